@@ -1,0 +1,39 @@
+/** Stable error codes. The list may grow. */
+export const ERROR_CODES = [
+  "invalid_input",
+  "invalid_config",
+  "not_initialized",
+  "not_found",
+  "ambiguous",
+  "conflict",
+  "forbidden",
+  "locked",
+  "unreachable",
+  "aborted",
+  "storage_failed",
+  "newer_format",
+  "internal",
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
+/** Every error that the library throws on purpose. The message names the cause and the fix. */
+export class PolpoError extends Error {
+  override readonly name = "PolpoError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `ENOENT`-style code of a system error, if it is one. */
+export function systemCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === "string" ? code : undefined;
+}

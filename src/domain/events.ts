@@ -1,0 +1,60 @@
+import * as z from "zod";
+import type { CheckResult } from "./expectation.js";
+import type { MissionStatus } from "./mission.js";
+import type { AgentActivity, RunOutcome } from "./run.js";
+import type { ApprovalKind, Decision, Exchange, Failure, TaskStatus } from "./task.js";
+
+/** Every event and its data. The list may grow, and so may each event's fields. */
+export interface EventMap {
+  "task:created": { taskId: string; title: string; missionId?: string };
+  "task:transition": { taskId: string; from: TaskStatus; to: TaskStatus };
+  "task:updated": { taskId: string; change: string };
+  "task:removed": { taskId: string };
+  "task:retry": { taskId: string; retries: number; reason: string };
+  "task:fix": { taskId: string; attempt: number; reason: string };
+  "task:maxRetries": { taskId: string; retries: number; failure: Failure };
+  "task:timeout": { taskId: string; message: string };
+  "task:recovered": { taskId: string; status: TaskStatus; runnerAlive: boolean };
+  "task:question": { taskId: string; question: string };
+  "task:answered": { taskId: string; question: string; answer: string; by: Exchange["by"] };
+  "agent:spawned": { taskId: string; agentName: string; runId: string; pid: number };
+  "agent:resumed": { taskId: string; agentName: string; runId: string; sessionId: string };
+  "agent:finished": { taskId: string; agentName: string; runId: string; outcome: RunOutcome["kind"] | "crashed" };
+  "agent:activity": { taskId: string; agentName: string; activity: AgentActivity };
+  "agent:stale": { taskId: string; agentName: string; quietMs: number; action: "warn" | "kill" };
+  "assessment:started": { taskId: string; checks: number };
+  "assessment:progress": { taskId: string; index: number; check: Omit<CheckResult, "output"> };
+  "assessment:complete": { taskId: string; passed: boolean; verified: boolean };
+  "orchestrator:started": { pid: number };
+  "orchestrator:tick": { running: number; waiting: number };
+  "orchestrator:shutdown": { keepRunners: boolean };
+  "mission:saved": { missionId: string; name: string };
+  "mission:executed": { missionId: string; name: string; tasks: number };
+  "mission:completed": { missionId: string; name: string; status: MissionStatus; allPassed: boolean };
+  "mission:resumed": { missionId: string; name: string };
+  "mission:deleted": { missionId: string; name: string };
+  "approval:requested": { approvalId: string; taskId: string; kind: ApprovalKind; reason: string };
+  "approval:resolved": { taskId: string } & Decision;
+  "provider:throttled": { provider: string; until: string; reason: string };
+  log: { level: "info" | "warn" | "error"; message: string; taskId?: string };
+}
+
+export type EventType = keyof EventMap;
+
+/** An event before it is stored. */
+export type NewEvent = { [T in EventType]: { type: T; data: EventMap[T] } }[EventType];
+
+/** `seq` counts from 1 without gaps; `at` is an ISO time. */
+export type StoredEvent = NewEvent & { seq: number; at: string };
+
+export const storedEventSchema = z.object({
+  seq: z.int().min(1),
+  at: z.string(),
+  type: z.string(),
+  data: z.record(z.string(), z.unknown()),
+});
+
+/** Whether `type` is `pattern`, or falls under one such as `task:*` or `*`. */
+export function matchesEvent(pattern: string, type: string): boolean {
+  return pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
+}

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { missionDefinitionSchema } from "./definition.js";
+import { snapshotSchema } from "./snapshot.js";
+import { TASK_STATUSES } from "./task.js";
+
+export const MISSION_STATUSES = ["draft", "scheduled", "active", "completed", "failed", "cancelled"] as const;
+export const missionStatusSchema = z.enum(MISSION_STATUSES);
+export type MissionStatus = z.infer<typeof missionStatusSchema>;
+
+export const tallySchema = z.record(z.enum(TASK_STATUSES), z.number());
+/** How many tasks are in each status. */
+export type Tally = z.infer<typeof tallySchema>;
+
+export function emptyTally(): Tally {
+  return { pending: 0, execution: 0, clarification: 0, review: 0, awaiting_approval: 0, done: 0, failed: 0 };
+}
+
+export const missionContextSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  tally: tallySchema,
+  /** The first few tasks that only wait. They have no actor of their own meanwhile. */
+  waiting: z.array(z.string()),
+});
+export type MissionContext = z.infer<typeof missionContextSchema>;
+
+export const missionRecordSchema = z.object({
+  id: z.string(),
+  status: missionStatusSchema,
+  createdAt: z.number(),
+  startedAt: z.number().optional(),
+  endedAt: z.number().optional(),
+  definition: missionDefinitionSchema,
+  /** In the definition's order, then any that were added later. Empty in a draft. */
+  taskIds: z.array(z.string()),
+  snapshot: snapshotSchema(missionContextSchema),
+});
+export type MissionRecord = z.infer<typeof missionRecordSchema>;

@@ -1,0 +1,28 @@
+import { join, resolve } from "node:path";
+
+export interface ProjectPaths {
+  /** The project's root, absolute. */
+  dir: string;
+  home: string;
+  config: string;
+  memory: string;
+  agentMemories: string;
+  systemContext: string;
+  tmp: string;
+  state: string;
+}
+
+export function projectPaths(dir: string): ProjectPaths {
+  const root = resolve(dir);
+  const home = join(root, ".polpo");
+  return {
+    dir: root,
+    home,
+    config: join(home, "polpo.json"),
+    memory: join(home, "memory.md"),
+    agentMemories: join(home, "memory"),
+    systemContext: join(home, "system-context.md"),
+    tmp: join(home, "tmp"),
+    state: join(home, "state"),
+  };
+}

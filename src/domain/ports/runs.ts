@@ -1,0 +1,45 @@
+import type { Mail, ProcessId, RunConfig, RunResult, RunSecrets, RunStatus, TranscriptMessage } from "../run.js";
+
+export interface RunState {
+  /** The runner that claimed the run, if one has. */
+  runner?: ProcessId;
+  status?: RunStatus;
+  result?: RunResult;
+}
+
+/** The supervisor's side of runs. Every call is safe to repeat. */
+export interface RunStore {
+  /** The ids of runs that are not yet cleared. */
+  list(): Promise<string[]>;
+  /** Undefined for a run that does not exist. A damaged status or result reads as absent. */
+  read(runId: string): Promise<RunState | undefined>;
+  /** Puts mail in a run's inbox. A runner takes it between turns. */
+  post(runId: string, mail: Mail): Promise<void>;
+  /** Calls back, as a hint only, when the run's status or result may have changed. Returns how to stop. */
+  watch(runId: string, onChange: () => void): () => void;
+  /** Forgets a run whose runner is gone. No runner can claim it afterwards. Its transcript stays. */
+  clear(runId: string): Promise<void>;
+  /** The messages after index `after`. Empty for a conversation that has not started. */
+  transcript(sessionId: string, query: { after: number; limit: number }): Promise<TranscriptMessage[]>;
+}
+
+/** Starts and ends runner processes. Every call is safe to repeat. */
+export interface Launcher {
+  /**
+   * Starts a runner and assigns it the run. Resolves with whichever runner claimed it, which may be one that
+   * an earlier supervisor started. Rejects, with the cause, if none could. `onExit` is a hint that it ended.
+   */
+  launch(config: RunConfig, secrets: RunSecrets, onExit: () => void): Promise<ProcessId>;
+  isAlive(runner: ProcessId): boolean;
+  /**
+   * Ends a run in whatever state it is: bars a late claim, asks a live runner to pause, kills it if it will not,
+   * and reaps every process that its tools started. Resolves once all are gone. A result that it left stays.
+   */
+  stop(runId: string): Promise<void>;
+  /** What the run's runner last printed, to explain a crash. */
+  lastWords(runId: string): Promise<string>;
+  /** Removes what killed processes left in `.polpo/tmp/` for runs that are not in `keep`. */
+  sweep(keep: ReadonlySet<string>): Promise<void>;
+  /** Lets go of everything that would keep this process alive. Runners go on. */
+  close(): Promise<void>;
+}

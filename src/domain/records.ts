@@ -1,0 +1,16 @@
+import * as z from "zod";
+import { missionRecordSchema } from "./mission.js";
+import { taskRecordSchema } from "./task.js";
+
+/** A small named value of the supervisor's own, such as its place in the ledger. */
+export const metaRecordSchema = z.object({ id: z.string(), status: z.literal("current"), value: z.unknown() });
+
+/** Every kind of stored record. One whose `status` is in `ended` is history; any other is live. */
+export const COLLECTIONS = {
+  tasks: { schema: taskRecordSchema, ended: ["done", "failed"] },
+  missions: { schema: missionRecordSchema, ended: ["completed", "failed", "cancelled"] },
+  meta: { schema: metaRecordSchema, ended: [] },
+} as const;
+
+export type Collection = keyof typeof COLLECTIONS;
+export type RecordOf<C extends Collection> = z.infer<(typeof COLLECTIONS)[C]["schema"]>;

@@ -1,0 +1,165 @@
+import * as z from "zod";
+import { taskDefinitionSchema } from "./definition.js";
+import { checkResultSchema } from "./expectation.js";
+import { mailSchema } from "./run.js";
+import { snapshotSchema } from "./snapshot.js";
+import { NO_USAGE, usageSchema } from "./usage.js";
+
+export const TASK_STATUSES = [
+  "pending",
+  "execution",
+  "clarification",
+  "review",
+  "awaiting_approval",
+  "done",
+  "failed",
+] as const;
+export const taskStatusSchema = z.enum(TASK_STATUSES);
+export type TaskStatus = z.infer<typeof taskStatusSchema>;
+
+export function holdsSlot(status: TaskStatus): boolean {
+  return status === "execution" || status === "clarification" || status === "review";
+}
+
+export function hasEnded(status: TaskStatus): boolean {
+  return status === "done" || status === "failed";
+}
+
+/** The list may grow. */
+export const failureCodeSchema = z.enum([
+  "checks_failed",
+  "timeout",
+  "provider_error",
+  "runner_error",
+  "max_turns",
+  "stuck",
+  "dependency_failed",
+  "rejected",
+  "cancelled",
+  "damaged_state",
+  "internal_error",
+]);
+export const failureSchema = z.object({ code: failureCodeSchema, message: z.string() });
+export type Failure = z.infer<typeof failureSchema>;
+
+/** Why a task waits for a person. The list may grow. */
+export const approvalKindSchema = z.enum(["completion", "question"]);
+export type ApprovalKind = z.infer<typeof approvalKindSchema>;
+
+export const verdictSchema = z.enum(["approved", "rejected", "revised"]);
+
+export const decisionSchema = z.object({
+  approvalId: z.string(),
+  kind: approvalKindSchema,
+  verdict: verdictSchema,
+  by: z.string(),
+  /** ISO time. */
+  at: z.string(),
+  note: z.string().optional(),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const exchangeSchema = z.object({
+  question: z.string(),
+  answer: z.string(),
+  by: z.enum(["orchestrator", "person"]),
+});
+export type Exchange = z.infer<typeof exchangeSchema>;
+
+/** A task's definition with its references resolved: `assignTo` is set, and `dependsOn` holds ids. */
+export const taskSpecSchema = taskDefinitionSchema.extend({
+  id: z.string(),
+  missionId: z.string().optional(),
+  assignTo: z.string(),
+});
+export type TaskSpec = z.infer<typeof taskSpecSchema>;
+
+/** Taken from the settings each time the task gets a slot. */
+export const taskLimitsSchema = z.object({
+  maxRetries: z.number(),
+  maxFixAttempts: z.number(),
+  maxQuestionRounds: z.number(),
+  timeoutMs: z.number(),
+});
+export type TaskLimits = z.infer<typeof taskLimitsSchema>;
+
+export const taskContextSchema = z.object({
+  spec: taskSpecSchema,
+  limits: taskLimitsSchema,
+  /** How many runs, conversations, approvals and messages the task has had. Their ids come from these. */
+  serials: z.object({ run: z.number(), session: z.number(), approval: z.number(), mail: z.number() }),
+  retries: z.number(),
+  fixAttempts: z.number(),
+  questionRounds: z.number(),
+  /** Runners in a row that died, or never started, without adding a reply. */
+  crashes: z.number(),
+  /** Working time of this round's ended runs. */
+  workedMs: z.number(),
+  /** The conversation that the next run continues. Without one, it starts afresh. */
+  sessionId: z.string().optional(),
+  /** The run that is intended, live or not yet collected. */
+  run: z
+    .object({
+      id: z.string(),
+      pid: z.number().optional(),
+      /** Whether it continues an earlier run's conversation. */
+      resumes: z.boolean(),
+      /** The last turn whose remark was considered, and how many remarks cost a classifier call. */
+      remarkTurn: z.number(),
+      classified: z.number(),
+    })
+    .optional(),
+  /** Messages that the transcript is not yet known to hold. */
+  mail: z.array(mailSchema),
+  /** What the agent asked, or may have asked. */
+  question: z
+    .object({ text: z.string(), source: z.enum(["tool", "final", "live"]), callId: z.string().optional() })
+    .optional(),
+  exchanges: z.array(exchangeSchema),
+  /** The agent's last word. */
+  output: z.string().optional(),
+  unanswered: z.string().optional(),
+  checks: z.array(checkResultSchema),
+  filesCreated: z.array(z.string()),
+  filesEdited: z.array(z.string()),
+  usage: usageSchema,
+  /** What last went wrong. It is the task's failure in `failed`, and a retry's briefing otherwise. */
+  setback: failureSchema.extend({ retryable: z.boolean(), detail: z.string().optional() }).optional(),
+  approval: z.object({ id: z.string(), kind: approvalKindSchema, reason: z.string() }).optional(),
+  decisions: z.array(decisionSchema),
+  /** Names of variables that a person let this task's commands see, beside its agent's `env`. */
+  grantedEnv: z.array(z.string()),
+});
+export type TaskContext = z.infer<typeof taskContextSchema>;
+
+export function newTaskContext(spec: TaskSpec): TaskContext {
+  return {
+    spec,
+    limits: { maxRetries: 0, maxFixAttempts: 0, maxQuestionRounds: 0, timeoutMs: 0 },
+    serials: { run: 0, session: 0, approval: 0, mail: 0 },
+    retries: 0,
+    fixAttempts: 0,
+    questionRounds: 0,
+    crashes: 0,
+    workedMs: 0,
+    mail: [],
+    exchanges: [],
+    checks: [],
+    filesCreated: [],
+    filesEdited: [],
+    usage: NO_USAGE,
+    decisions: [],
+    grantedEnv: [],
+  };
+}
+
+export const taskRecordSchema = z.object({
+  id: z.string(),
+  status: taskStatusSchema,
+  createdAt: z.number(),
+  startedAt: z.number().optional(),
+  /** The latest statuses that the task entered, oldest first. The last is its present one. */
+  history: z.array(z.object({ status: taskStatusSchema, at: z.number() })),
+  snapshot: snapshotSchema(taskContextSchema),
+});
+export type TaskRecord = z.infer<typeof taskRecordSchema>;

@@ -1,0 +1,26 @@
+/** At most `limit` characters of `text`: its start and its end, with the cut marked. */
+export function excerpt(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const mark = `\n[... ${text.length - limit} characters cut ...]\n`;
+  const head = Math.max(0, Math.floor((limit - mark.length) / 3));
+  const tail = Math.max(0, limit - mark.length - head);
+  return wellFormed(text.slice(0, head) + mark + text.slice(text.length - tail));
+}
+
+/** `text` on one line of at most `limit` characters. */
+export function oneLine(text: string, limit: number): string {
+  const line = text
+    .slice(0, limit * 8)
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length <= limit ? line : `${wellFormed(line.slice(0, limit - 1))}…`;
+}
+
+/** Drops the halves of surrogate pairs that a cut leaves behind: providers reject them. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "");
+}
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}

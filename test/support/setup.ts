@@ -1,0 +1,3 @@
+import { removeProviderVariables } from "../../scripts/keyless-env.mjs";
+
+removeProviderVariables();
