@@ -1,10 +1,13 @@
-import { ADDRESSED, DEMAND, REQUEST, SIGN_OFF } from "./cues.js";
+import { ADDRESSED, DEMAND, PLEASANTRY, REQUEST, SIGN_OFF } from "./cues.js";
 import { FOREIGN_REQUEST } from "./languages.js";
 import type { Sentence } from "./sentences.js";
 
 /** The sentences that may ask something of the reader, by a question mark or by their wording. */
 export function askingSentences(sentences: readonly Sentence[]): Sentence[] {
-  return sentences.filter((sentence, index) => mayAsk(sentence, index === sentences.length - 1));
+  return sentences.filter(
+    (sentence, index) =>
+      !(index > 0 && PLEASANTRY.test(sentence.words)) && mayAsk(sentence, index === sentences.length - 1),
+  );
 }
 
 function mayAsk({ words, kind, marked }: Sentence, last: boolean): boolean {

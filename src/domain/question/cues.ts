@@ -14,8 +14,8 @@ const REPLY =
 
 /** Asks outright for something, with or without a question mark. */
 export const DEMAND = anyOf(
-  `please (?:${SUPPLY}|let me know (?:which|what|how|where|whether))`,
-  `(?:can|could|would) you (?:please )?(?:${SUPPLY}|describe|explain|give|show|point|let me know)`,
+  `please (?:${SUPPLY}|add (?:\\S+ ){1,6}to the chat|let me know (?:which|what|how|where|whether))`,
+  `(?:can|could|would) you (?:please )?(?:${SUPPLY}|describe|explain|give|show|point|check|run|try|open|add|let me know)`,
 );
 
 /** May wait for the reader. Wide on purpose: a false match costs one model call, a miss loses a question. */
@@ -47,6 +47,10 @@ export const REQUEST = anyOf(
   "i (?:don't|do not) (?:see|have|know)|(?:not sure|unsure|unclear|not clear) (?:\\w+ )?(?:what|which|whether|how|if)",
   "(?:open|clarifying|remaining|quick|few|one|two|three|some|following|my) (?:questions?|decisions?)|questions? for you",
   "^questions?(?=:|$)|which (?:\\w+ ){0,3}you|(?:two|three|four|few|your|the) (?:options|choices|ways forward)",
+  `\\w{0,40}(?:${SECRET}) (?:is|are|was|has|have) (?:missing|required|needed|not set|unset|invalid|expired|denied)`,
+  "^(?:set|export|add|put) .{0,120}\\b(?:and|then) (?:re-?run|retry|i'll|i can|we can)|on hold",
+  "^(?:now )?(?:try|run|test|check)\\b.{0,120}\\b(?:and|then) (?:see|we'll|i'll|we can|i can|report)",
+  "ready for (?:your )?(?:review|approval)|^go ahead and",
   "y/n|yes/no",
 );
 
@@ -57,6 +61,15 @@ export const SIGN_OFF = new RegExp(
   "g",
 );
 
+/** A whole sentence of politeness. It counts only after something else was said. */
+export const PLEASANTRY = new RegExp(
+  "^(?:(?:is there |do you need |need )?anything else(?: (?:that )?(?:i can|you(?:'d| would) like|you need)[\\w ']{0,80})?|" +
+    "(?:does|did) (?:that|this) (?:help|answer|clarify)[\\w ']{0,60})\\?$",
+);
+
+/** Asks for leave to start on what was proposed. */
+export const GO_AHEAD = anyOf("(?:(?:should|shall|may|can) i|(?:want|like) me to|(?:ok|okay) to) (?:proceed|go ahead)");
+
 /** Speaks to the reader, even from a heading or a table. */
 export const ADDRESSED = anyOf("(?:do|would|can|could|are|did) you", "(?:should|shall) (?:i|we)", "want me to");
 
@@ -66,6 +79,7 @@ export const DECISION = anyOf(
   "(?:which|what|where|how|who|when)\\b.{0,80}\\b(?:should|shall|prefer|do you (?:want|mean))",
   "(?:should|shall|do you want|would you (?:like|rather))\\b.{0,160}\\bor",
   "(?:do|would) you (?:prefer|mean|have)|did you mean|your call",
+  "let me know (?:your (?:preferences?|choice|answers?|decision)|which (?:one|option|approach))",
 );
 
 /** Offers more work or asks for the next job. After finished work that is courtesy, and before it a real question. */
@@ -83,7 +97,8 @@ export const EXTRA = anyOf(
 export const FINISHED = anyOf(
   "^(?:i |i've |i have |we've )?(?:now |also |successfully )?(?:implemented|created|added|updated|fixed|wrote|written|" +
     "removed|renamed|refactored|committed|pushed|finished|completed|made|moved|changed|built|merged|deployed)",
-  "done|successfully|all set|(?:is|are) (?:now|complete|ready|in place|fixed)|complete(?=!|$)|now works",
+  "^(?:\\w+ )?done|(?:is|are|it's|that's) done|successfully|all set|(?:is|are) (?:now|complete|ready|in place|fixed)",
+  "completed?(?=!|$)|now works|accomplished|what changed|summary of",
   "(?:has|have) been (?:\\w+ed|written)|(?:tests?|checks?) (?:\\w+ )?(?:pass|passed|passing|green)",
 );
 
@@ -92,6 +107,9 @@ export const CARRIES_ON = anyOf(
   "let me(?! know)|let's|i'll|i will|i'm going|i am going|i (?:need to|should|must)",
   "^(?:yes|no|nope|because|probably|maybe|perhaps|actually|ah|oh|it|that's|answer|\\w+ing)",
 );
+
+/** Makes what the agent will do depend on the reader, so "I'll" in the same sentence is not carrying on. */
+export const HANDS_OVER = anyOf("let me know|tell me|please|(?:once|when|after) you|wait for your?");
 
 /** The agent talks to itself. */
 export const MUSING = anyOf("^(?:hmm+|wait|huh|maybe|perhaps|(?:but |so |and )?why|what if)", "i wonder");

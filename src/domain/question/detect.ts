@@ -1,9 +1,30 @@
 import { askingSentences } from "./asking.js";
-import { ADDRESSED, CARRIES_ON, DECISION, DEMAND, EXTRA, FINISHED, INTERROGATIVE, MUSING, OFFER } from "./cues.js";
+import {
+  ADDRESSED,
+  CARRIES_ON,
+  DECISION,
+  DEMAND,
+  EXTRA,
+  FINISHED,
+  GO_AHEAD,
+  HANDS_OVER,
+  INTERROGATIVE,
+  MUSING,
+  OFFER,
+} from "./cues.js";
 import { FOREIGN_DECISION, FOREIGN_EXTRA } from "./languages.js";
 import { readSentences, type Sentence } from "./sentences.js";
 
 export type QuestionVerdict = "question" | "ambiguous" | "completion";
+
+/** What the whole message says about how to read one of its sentences. */
+interface Context {
+  readonly short: boolean;
+  readonly finished: boolean;
+  readonly musing: boolean;
+  readonly first: Sentence | undefined;
+  readonly last: Sentence | undefined;
+}
 
 /** Up to this much prose, a message is little more than its question. */
 const SHORT_CHARS = 400;
@@ -21,14 +42,16 @@ export function detectQuestion(text: string): QuestionVerdict {
   const asking = askingSentences(sentences);
   if (asking.length === 0) return "completion";
   const closing = closingSentences(sentences);
-  const message = {
+  const context: Context = {
     short: proseLength(sentences) <= SHORT_CHARS,
-    finished: sentences.some(({ words, marked }) => !marked && (FINISHED.test(words) || FOREIGN_EXTRA.test(words))),
+    finished: sentences.some(reportsFinishedWork),
     musing: sentences.some(({ words }) => MUSING.test(words)),
+    first: sentences[0],
+    last: sentences.at(-1),
   };
   const candidates = asking.filter((sentence) => closing.has(sentence));
   if (candidates.some(({ words, marked }) => marked && EXTRA.test(words))) return "ambiguous";
-  return candidates.some((sentence) => clearlyAsks(sentence, message)) ? "question" : "ambiguous";
+  return candidates.some((sentence) => clearlyAsks(sentence, context)) ? "question" : "ambiguous";
 }
 
 /** The sentences that the message ends on: little follows them, and in it the agent does not carry on by itself. */
@@ -40,29 +63,43 @@ function closingSentences(sentences: readonly Sentence[]): Set<Sentence> {
     if (sentence.kind === "heading") break;
     if (sentence.marked || sentence.kind === "item") continue;
     trailing += sentence.words.length;
-    if (trailing > TRAILING_CHARS || CARRIES_ON.test(sentence.words)) break;
+    if (trailing > TRAILING_CHARS) break;
+    if (CARRIES_ON.test(sentence.words) && !HANDS_OVER.test(sentence.words)) break;
   }
   return closing;
 }
 
-function clearlyAsks(
-  { words, kind, marked }: Sentence,
-  { short, finished, musing }: { short: boolean; finished: boolean; musing: boolean },
-): boolean {
+function clearlyAsks(sentence: Sentence, context: Context): boolean {
+  const { words, kind, marked } = sentence;
+  const { short, finished, musing, last } = context;
   if (kind === "shown" || kind === "heading") return false;
-  if (DEMAND.test(words)) return !/\bif\b/.test(words) && (marked || (short && !finished));
-  if (!marked || (musing && !/\byou\b/.test(words))) return false;
+  if (DEMAND.test(words)) return !/\bif\b/.test(words) && (marked || !finished);
+  if (!marked) return !finished && words.startsWith("let me know") && DECISION.test(words) && !EXTRA.test(words);
+  if (musing && !/\byou\b/.test(words)) return false;
   if (kind === "item" && !ADDRESSED.test(words)) return false;
-  if (DECISION.test(words)) return !(OFFER.test(words) && (finished || !short)) || asksBeforeWork(words, finished);
-  if (!short || finished) return false;
-  return INTERROGATIVE.test(words) || (FOREIGN_DECISION.test(words) && !FOREIGN_EXTRA.test(words));
+  if (OFFER.test(words)) return offerBlocks(sentence, context);
+  if (DECISION.test(words)) return true;
+  if (finished) return false;
+  if (INTERROGATIVE.test(words)) return sentence === last || (short && /\b(?:i|you|your)\b/.test(words));
+  return short && FOREIGN_DECISION.test(words) && !FOREIGN_EXTRA.test(words);
 }
 
-/** A choice that is worded like an offer still blocks the agent when no work is reported as finished. */
-function asksBeforeWork(words: string, finished: boolean): boolean {
-  return !finished && /^(?:which|should)\b/.test(words);
+/** Tells "should I do this?" before the work, which stops the agent, from the same words as a courtesy after it. */
+function offerBlocks(sentence: Sentence, { short, finished, first }: Context): boolean {
+  const { words } = sentence;
+  if (/^which\b|\bshould i use\b/.test(words)) return true;
+  if (finished) return false;
+  if (GO_AHEAD.test(words) || (short && sentence === first)) return true;
+  return /\bshould (?:i|we)\b/.test(words) ? short || DECISION.test(words) : short && DECISION.test(words);
 }
 
+/** List items are left out: in a plan, they describe work that is still to come. */
+function reportsFinishedWork({ words, kind, marked }: Sentence): boolean {
+  return !marked && kind !== "item" && (FINISHED.test(words) || FOREIGN_EXTRA.test(words));
+}
+
+/** Leaves out a closing list, which holds the question's options. */
 function proseLength(sentences: readonly Sentence[]): number {
-  return sentences.reduce((sum, { words, kind }) => sum + (kind === "item" ? 0 : words.length), 0);
+  const end = sentences.findLastIndex(({ kind }) => kind !== "item") + 1;
+  return sentences.slice(0, end).reduce((sum, { words }) => sum + words.length, 0);
 }

@@ -13,8 +13,12 @@ const NAMED_MARK = /\*\*\?\*\*|\(\?\)|'\?'|\b(?:a|the|trailing|leading) \?(?= [a
  */
 export function maskNonProse(text: string, cut: boolean): string {
   let masked = maskFences(text, cut);
+  const whole = text.trim();
   for (const pattern of [INLINE_CODE, URL, QUOTATION, NAMED_MARK]) {
-    masked = masked.replace(pattern, (match) => "x".padStart(match.length));
+    // A message that is all one quotation is still the agent speaking.
+    masked = masked.replace(pattern, (match) =>
+      pattern === QUOTATION && match === whole ? match : "x".padStart(match.length),
+    );
   }
   return masked;
 }
