@@ -56,8 +56,8 @@ export const REQUEST = anyOf(
 
 /** A sign-off that waits for nothing, though it is worded as a request. */
 export const SIGN_OFF = new RegExp(
-  "(?:please )?(?:(?:feel free to |just )?let me know if (?:you (?:have|need|run into|encounter)|there(?:'s| is| are)) " +
-    "(?:any|further|more|other|help)|note\\b|be aware|keep in mind|feel free|see\\b|refer to|wait\\b|don't hesitate)",
+  "(?:please )?let me know if (?:you (?:have|need|run into|encounter)|there(?:'s| is| are)) " +
+    "(?:any|further|more|other|help)|please (?:note|be aware|keep in mind|feel free|see|refer to|wait|don't hesitate)\\b",
   "g",
 );
 

@@ -40,6 +40,7 @@ const KEPT: Record<string, string[]> = {
     "The plan is above. Say the word and I'll start.",
     "I won't push until you have read the diff.",
     "If that sounds right, I'll apply it.",
+    "The migration is drafted. I'll wait.",
     "Overwrite the lock file (y/n)",
   ],
   "blocked on a credential": [
