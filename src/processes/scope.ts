@@ -107,7 +107,7 @@ function unlessMissing(read: () => string[]): string[] {
   try {
     return read();
   } catch (error) {
-    if (systemCode(error) === "ENOENT") return [];
+    if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return [];
     throw error;
   }
 }

@@ -58,9 +58,5 @@ function withoutNulls(args: unknown): unknown {
 /** zod/mini ships no messages. */
 function describeIssue(issue: z.core.$ZodIssue): string {
   const name = issue.path.join(".") || "the arguments";
-  if (issue.code === "invalid_type") return `${name} must be of type ${issue.expected}`;
-  if (issue.code === "too_small" && issue.origin === "string") return `${name} must not be empty`;
-  if (issue.code === "too_small") return `${name} must be ${issue.inclusive ? "at least" : "above"} ${issue.minimum}`;
-  if (issue.code === "too_big") return `${name} must be at most ${issue.maximum}`;
-  return `${name} is not valid`;
+  return issue.code === "invalid_type" ? `${name} must be of type ${issue.expected}` : `${name} is not valid`;
 }

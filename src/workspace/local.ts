@@ -1,0 +1,136 @@
+import { randomUUID } from "node:crypto";
+import { open, readdir, rm, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { awakeTimeout, createStopwatch } from "../domain/awake.js";
+import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
+import type { CheckResult, Expectation } from "../domain/expectation.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import type { CheckOptions, Workspace, Workspaces } from "../domain/ports/workspace.js";
+import { createRedactor } from "../domain/redact.js";
+import { excerpt, oneLine } from "../domain/text.js";
+import { describeEnd, runCommand } from "../processes/command.js";
+import { reapScope } from "../processes/scope.js";
+import { pathExists } from "./file-exists.js";
+
+const OUTPUT_LIMIT = 8000;
+const SUMMARY_LIMIT = 300;
+
+type Verdict = Pick<CheckResult, "passed" | "summary" | "output">;
+
+/** The scopes of the checks that this process is running, whichever orchestrator in it they belong to. */
+const running = new Set<string>();
+
+/** Every task works in the project's own folder. */
+export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
+  const scopes = join(paths.state, "checks");
+  const workspace: Workspace = {
+    dir: paths.dir,
+    readText: (path, limit) => readText(resolve(paths.dir, path), limit),
+    check: (expectation, options) => check(expectation, options, paths.dir, scopes),
+  };
+  return {
+    open: async () => workspace,
+    async reapChecks() {
+      const names = (await readdir(scopes).catch(undefinedIfMissing)) ?? [];
+      await Promise.all(names.filter((name) => !running.has(name)).map((name) => removeScope(join(scopes, name))));
+    },
+  };
+}
+
+async function check(
+  expectation: Expectation,
+  options: CheckOptions,
+  dir: string,
+  scopes: string,
+): Promise<CheckResult> {
+  const redactor = createRedactor(options.redact);
+  const stopwatch = createStopwatch();
+  const verdict = await (expectation.type === "file_exists"
+    ? checkPaths(expectation.paths, options, dir)
+    : checkCommand(
+        expectation.command,
+        { ...options, timeoutMs: expectation.timeout ?? options.timeoutMs },
+        dir,
+        scopes,
+      )
+  ).catch((error): Verdict => ({ passed: false, summary: `could not be checked: ${messageOf(error)}`, output: "" }));
+  stopwatch.stop();
+  if (options.signal.aborted) {
+    throw new PolpoError("aborted", "The check was interrupted.", { cause: options.signal.reason });
+  }
+  return {
+    type: expectation.type,
+    label: redactor.text(expectation.type === "file_exists" ? expectation.paths.join(", ") : expectation.command),
+    passed: verdict.passed,
+    summary: oneLine(redactor.text(verdict.summary), SUMMARY_LIMIT),
+    output: excerpt(redactor.text(verdict.output), OUTPUT_LIMIT),
+    durationMs: stopwatch.elapsed(),
+  };
+}
+
+async function checkPaths(paths: string[], options: CheckOptions, dir: string): Promise<Verdict> {
+  const search = new AbortController();
+  const abort = (): void => search.abort(new Error(`timed out after ${options.timeoutMs / 1000}s`));
+  const cancelTimeout = awakeTimeout(options.timeoutMs, abort);
+  options.signal.addEventListener("abort", abort);
+  try {
+    const missing: string[] = [];
+    for (const path of paths) if (!(await pathExists(dir, path, search.signal))) missing.push(path);
+    if (missing.length === 0) return { passed: true, summary: "all present", output: "" };
+    const summary = `missing: ${missing.join(", ")}`;
+    return { passed: false, summary, output: summary.length > SUMMARY_LIMIT ? summary : "" };
+  } finally {
+    cancelTimeout();
+    options.signal.removeEventListener("abort", abort);
+  }
+}
+
+async function checkCommand(command: string, options: CheckOptions, cwd: string, scopes: string): Promise<Verdict> {
+  const { env, timeoutMs, signal } = options;
+  const name = `${encodeURIComponent(options.taskId)}-${randomUUID()}`;
+  const scopeDir = join(scopes, name);
+  const redactor = createRedactor(options.redact);
+  running.add(name);
+  try {
+    const result = await runCommand({
+      command,
+      cwd,
+      env,
+      scopeDir,
+      timeoutMs,
+      outputLimit: OUTPUT_LIMIT,
+      redactor,
+      signal,
+    });
+    return { passed: result.exitCode === 0, summary: describeEnd(result, timeoutMs), output: result.output };
+  } finally {
+    // The verdict stands if this fails. `reapChecks` tries again, and reports the error.
+    await removeScope(scopeDir).catch(() => {});
+    running.delete(name);
+  }
+}
+
+async function removeScope(scopeDir: string): Promise<void> {
+  await reapScope(scopeDir);
+  await rm(scopeDir, { recursive: true, force: true });
+}
+
+async function readText(path: string, limit: number): Promise<string | undefined> {
+  const stats = await stat(path).catch(undefinedIfMissing);
+  if (!stats?.isFile()) return undefined;
+  const file = await open(path);
+  try {
+    // A character takes at most three bytes for each unit of its length, and so does a byte-order mark.
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(stats.size, (limit + 1) * 3)));
+    const encoding = buffer[0] === 0xff && buffer[1] === 0xfe ? "utf16le" : "utf8";
+    const text = new StringDecoder(encoding).write(buffer.subarray(0, bytesRead)).replace(/^\uFEFF/, "");
+    return text.slice(0, limit).replace(/\p{Surrogate}/gu, "");
+  } finally {
+    await file.close();
+  }
+}
+
+function undefinedIfMissing(error: unknown): undefined {
+  if (!["ENOENT", "ENOTDIR", "ELOOP"].includes(systemCode(error) ?? "")) throw error;
+}
