@@ -1,18 +1,46 @@
 import * as z from "zod";
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DAY_MS = 86_400_000;
 
-function parseDuration(text: string): number | undefined {
-  const match = /^(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)?$/.exec(text.trim());
-  return match ? Math.round(Number(match[1]) * (UNIT_MS[match[2] ?? "ms"] ?? 1)) : undefined;
-}
+/** A timer set above 2^31 - 1 ms (24.8 days) fires at once, so no duration may reach that. */
+export const MAX_DURATION_MS: number = 24 * DAY_MS;
 
-/** Milliseconds, or text such as "90s". Parses to milliseconds. */
+/** Milliseconds, or text such as "90s", "1h30m" or "2 minutes". Parses to whole milliseconds. */
 export const durationSchema: z.ZodType<number, number | string> = z
-  .union([z.number(), z.string()])
+  .union([z.number(), z.string()], 'must be a duration. Write milliseconds, or text such as "90s" or "1h30m".')
   .transform((value, context) => {
-    const ms = typeof value === "number" ? value : parseDuration(value);
-    if (ms !== undefined && ms > 0) return ms;
-    context.addIssue({ code: "custom", message: 'expected a positive duration, such as 5000, "90s" or "30m"' });
+    const ms = Math.round(typeof value === "number" ? value : parseDuration(value));
+    if (ms >= 1 && ms <= MAX_DURATION_MS) return ms;
+    const message =
+      ms > MAX_DURATION_MS
+        ? 'is longer than 24 days, the most that a timer can wait. Write "24d" or less.'
+        : 'is not a positive duration. Write milliseconds, or text such as "90s", "1h30m" or "2 minutes".';
+    context.addIssue({ code: "custom", message });
     return z.NEVER;
   });
+
+const UNITS: readonly (readonly [RegExp, number])[] = [
+  [/^(ms|msecs?|milliseconds?)$/, 1],
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, DAY_MS],
+];
+
+/** NaN unless all of `text` is a duration. Units must descend, so "1h30" and "5m5m" are refused, not guessed. */
+function parseDuration(text: string): number {
+  let rest = text.trim().toLowerCase();
+  if (rest.length > 100) return Number.NaN;
+  if (/^\d+$/.test(rest)) return Number(rest);
+  let total = 0;
+  let previous = Number.POSITIVE_INFINITY;
+  while (rest !== "") {
+    const [part = "", amount, name = ""] = /^(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)[\s,]*/.exec(rest) ?? [];
+    const unit = UNITS.find(([names]) => names.test(name))?.[1];
+    if (unit === undefined || unit >= previous) return Number.NaN;
+    total += Number(amount) * unit;
+    previous = unit;
+    rest = rest.slice(part.length);
+  }
+  return total;
+}

@@ -8,15 +8,17 @@ const MAX_COMPARED = 80;
 export function nearest(word: string, known: Iterable<string>): string | undefined {
   const wanted = fold(word);
   let best: string | undefined;
-  let allowed = wanted.length < 3 ? 0 : wanted.length < 8 ? 1 : 2;
+  let fewest = Number.POSITIVE_INFINITY;
   for (const candidate of known) {
     const folded = fold(candidate);
     if (folded === wanted) return candidate;
+    const length = Math.max(wanted.length, folded.length);
+    const allowed = Math.min(fewest - 1, length < 3 ? 0 : length < 8 ? 1 : 2);
     if (allowed === 0 || Math.abs(folded.length - wanted.length) > allowed) continue;
     const typos = Math.max(1, distance(wanted.slice(0, MAX_COMPARED), folded.slice(0, MAX_COMPARED), allowed));
     if (typos > allowed) continue;
     best = candidate;
-    allowed = typos - 1;
+    fewest = typos;
   }
   return best;
 }

@@ -1,0 +1,35 @@
+import type * as z from "zod";
+import { agentSchema, settingsSchema } from "../domain/config.js";
+import { missionDefinitionSchema, taskDefinitionSchema } from "../domain/definition.js";
+import { expectationSchema } from "../domain/expectation.js";
+
+/** Each name, with the values (if any) that only ask for what this version does anyway. */
+export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>>;
+
+/**
+ * Keys (for a union: types) that belong to the file formats but that this version cannot act on. They are
+ * refused, never ignored. A name that its schema has gained is no longer looked up here.
+ */
+export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.core.$ZodType, Unsupported>([
+  [agentSchema, refuse("mcpServers", "acp")],
+  [
+    settingsSchema,
+    {
+      storage: ["file"],
+      isolation: ["none"],
+      runners: ["local"],
+      ...refuse("databaseUrl", "reviewers", "maxResolutionAttempts"),
+      ...refuse("budget", "approvalGates", "escalationPolicy", "sla", "notifications"),
+    },
+  ],
+  [missionDefinitionSchema, refuse("team", "deadline", "budget", "qualityThreshold", "schedule", "qualityGates")],
+  [
+    taskDefinitionSchema,
+    { sideEffects: [false], readOnly: [false], ...refuse("deadline", "budget", "retryPolicy", "allowTestChanges") },
+  ],
+  [expectationSchema, refuse("llm_review")],
+]);
+
+function refuse(...names: string[]): Unsupported {
+  return Object.fromEntries(names.map((name) => [name, []]));
+}
