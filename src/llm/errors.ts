@@ -11,12 +11,12 @@ export type ModelErrorKind = "fatal" | "outage" | "overflow" | "aborted" | "inva
 export class ModelError extends Error {
   override readonly name = "ModelError";
   readonly kind: ModelErrorKind;
-  /** The HTTP status of the last request, if it got that far. */
-  readonly status: number | undefined;
+  /** The server refused the request's shape, not its key, model or account: a plainer request may pass. */
+  readonly badRequest: boolean;
 
-  constructor(kind: ModelErrorKind, message: string, status?: number) {
+  constructor(kind: ModelErrorKind, message: string, options: { badRequest?: boolean } = {}) {
     super(message);
     this.kind = kind;
-    this.status = status;
+    this.badRequest = options.badRequest ?? false;
   }
 }

@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AssistantMessage, Context } from "@mariozechner/pi-ai";
+import { createStopwatch } from "../domain/awake.js";
+import type { ResolvedModel } from "../domain/model.js";
+import type { Ledger } from "../domain/ports/ledger.js";
+import type { Redactor } from "../domain/redact.js";
+import type { LedgerEntry, ProviderWait } from "../domain/spend.js";
+import { ModelError } from "./errors.js";
+import { diagnose, type Setback } from "./failure.js";
+import { usageOf, wholeReply } from "./reply.js";
+import { sendRequest } from "./request.js";
+
+export { INVALID_ARGUMENTS } from "./reply.js";
+
+const FIRST_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 30_000;
+const HOUR_MS = 3_600_000;
+/** After this long the provider is asked again, whatever its Retry-After said. */
+const MAX_HOLD_MS = HOUR_MS;
+/** All the waiting that a provider may ask of one call. */
+const MAX_HELD_HOURS = 6;
+/** Timers stop while the host sleeps, so a long wait looks at the clock this often. */
+const WAIT_SLICE_MS = 1000;
+
+export interface GatewayOptions {
+  model: ResolvedModel;
+  ledger: Ledger;
+  redactor: Redactor;
+  outageTimeoutMs: number;
+  streamIdleMs: number;
+  scope: { taskId?: string; missionId?: string };
+  /** Awaited before every request, retries too. What it throws reaches the caller untouched. */
+  admit?: () => Promise<void>;
+  now?: () => number;
+  /** The reply made progress. */
+  onChunk?: () => void;
+  /** A wait began, be it a backoff or the provider's hold; or, with undefined, it ended. */
+  onWait?: (wait: ProviderWait | undefined) => void;
+  onBooked?: (entry: LedgerEntry) => void;
+}
+
+export interface CallOptions {
+  purpose: string;
+  signal: AbortSignal;
+  /** Names the conversation, for providers that key their prompt cache by it. */
+  sessionId?: string;
+}
+
+export interface Gateway {
+  /**
+   * Resolves only with a whole, redacted reply, and otherwise throws `ModelError`. After a `length` stop
+   * the unfinished tool calls are gone, which may leave no content at all.
+   */
+  complete(context: Context, options: CallOptions): Promise<AssistantMessage>;
+}
+
+type Call = GatewayOptions & CallOptions & { now: () => number };
+
+/** The one way to call a model: admitted, redacted, booked, and retried through an outage. */
+export function createGateway(options: GatewayOptions): Gateway {
+  return {
+    complete: (context, { purpose, signal, sessionId }) =>
+      complete({ ...options, purpose, signal, sessionId, now: options.now ?? Date.now }, context),
+  };
+}
+
+async function complete(call: Call, { systemPrompt, messages, tools }: Context): Promise<AssistantMessage> {
+  const { provider, ref } = call.model.spec;
+  const declared = tools?.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const context: Context = call.redactor.deep({ systemPrompt, messages, tools: declared });
+  let heldMs = 0;
+  let outageMs = 0;
+  let failures = 0;
+  for (;;) {
+    heldMs = await waitOutHolds(call, heldMs);
+    throwIfAborted(call);
+    await call.admit?.();
+    const stopwatch = createStopwatch();
+    let requestMs = 0;
+    const outcome = await attempt(call, context).finally(() => {
+      requestMs = stopwatch.elapsed();
+      stopwatch.stop();
+    });
+    if ("role" in outcome) return outcome;
+
+    const { reason, throttled, retryAfterMs } = outcome;
+    if (retryAfterMs !== undefined) {
+      const holdMs = Math.ceil(Math.min(Math.max(retryAfterMs, FIRST_BACKOFF_MS), MAX_HOLD_MS));
+      await call.ledger.holdProvider({ provider, until: call.now() + holdMs, reason });
+      continue;
+    }
+    // The outage starts when the first request fails, however long that one had streamed.
+    if (failures++ > 0) outageMs += requestMs;
+    if (outageMs >= call.outageTimeoutMs) {
+      throw new ModelError(
+        "outage",
+        `${ref} failed ${failures} times and outageTimeout ran out. Last error: ${reason}`,
+      );
+    }
+    const delayMs = Math.ceil(Math.min(backoff(failures), call.outageTimeoutMs - outageMs));
+    const wait = { provider, until: call.now() + delayMs, reason };
+    if (throttled) await call.ledger.holdProvider(wait);
+    await waitUntil(call, wait);
+    outageMs += delayMs;
+  }
+}
+
+async function attempt(call: Call, context: Context): Promise<AssistantMessage | Setback> {
+  const { spec } = call.model;
+  const exchange = await sendRequest(call.model, context, call);
+  const usage = usageOf(exchange, context, spec);
+  if (usage) {
+    const usd = spec.cost ? usage.cost.total : null;
+    const entry = {
+      at: call.now(),
+      model: spec.ref,
+      purpose: call.purpose,
+      ...call.scope,
+      tokens: usage.totalTokens,
+      usd,
+    };
+    await call.ledger.book(entry);
+    call.onBooked?.(entry);
+  }
+  // A whole reply is paid for, so it is returned even if the signal fired meanwhile.
+  const reply = wholeReply(exchange);
+  if (reply) return call.redactor.deep({ ...reply, usage: usage ?? reply.usage });
+  throwIfAborted(call);
+  const failure = await diagnose(exchange, spec, call.now(), (text) => call.redactor.text(text));
+  if (failure instanceof ModelError) throw failure;
+  return failure;
+}
+
+/** Waits until no hold is in force. Takes and returns how long this call has been held in all. */
+async function waitOutHolds(call: Call, heldSoFarMs: number): Promise<number> {
+  const { provider, ref } = call.model.spec;
+  let heldMs = heldSoFarMs;
+  for (;;) {
+    const hold = await call.ledger.providerWait(provider, call.now());
+    if (!hold) return heldMs;
+    heldMs += Math.max(0, hold.until - call.now());
+    if (heldMs > MAX_HELD_HOURS * HOUR_MS) {
+      throw new ModelError(
+        "outage",
+        `${ref} asked for over ${MAX_HELD_HOURS} hours of waiting. Last error: ${hold.reason}`,
+      );
+    }
+    await waitUntil(call, hold);
+  }
+}
+
+async function waitUntil(call: Call, wait: ProviderWait): Promise<void> {
+  call.onWait?.(wait);
+  try {
+    // Counting down as well keeps a clock that is set back from stretching the wait.
+    for (let left = wait.until - call.now(); left > 0; left = Math.min(left - WAIT_SLICE_MS, wait.until - call.now())) {
+      await sleep(Math.min(left + 1, WAIT_SLICE_MS), undefined, { signal: call.signal }).catch(() =>
+        throwIfAborted(call),
+      );
+    }
+  } finally {
+    call.onWait?.(undefined);
+  }
+}
+
+function backoff(failures: number): number {
+  return Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (0.75 + Math.random() / 2);
+}
+
+function throwIfAborted({ signal, model }: Call): void {
+  if (signal.aborted) throw new ModelError("aborted", `The call to ${model.spec.ref} was aborted.`);
+}

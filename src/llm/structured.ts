@@ -1,0 +1,142 @@
+import type { AssistantMessage, Context, Message, Tool } from "@mariozechner/pi-ai";
+import type { ZodType } from "zod";
+import * as z from "zod/mini";
+import { oneLine } from "../domain/text.js";
+import { ModelError } from "./errors.js";
+import type { Gateway } from "./gateway.js";
+import { INVALID_ARGUMENTS, parseObject } from "./reply.js";
+
+const MAX_CORRECTIONS = 2;
+const MAX_PROBLEM = 1000;
+
+export interface VerdictRequest<T> {
+  purpose: string;
+  system: string;
+  user: string;
+  tool: { name: string; description: string; schema: ZodType<T> };
+  signal: AbortSignal;
+}
+
+type Reading<T> = { verdict: T } | { problem: string };
+
+/** Gateways whose server refused `tools` and then answered without them. */
+const toolless = new WeakSet<Gateway>();
+
+/** Asks for one validated verdict. Throws `ModelError`: of kind `invalid` if two corrections did not bring one. */
+export async function callForVerdict<T>(gateway: Gateway, request: VerdictRequest<T>): Promise<T> {
+  const { name } = request.tool;
+  const messages: Message[] = [{ role: "user", content: request.user, timestamp: Date.now() }];
+  for (let corrections = 0; ; corrections++) {
+    const reply = await ask(gateway, request, messages);
+    const reading = readVerdict(reply, request.tool);
+    if ("verdict" in reading) return reading.verdict;
+    const problem = oneLine(reading.problem, MAX_PROBLEM);
+    if (corrections === MAX_CORRECTIONS) {
+      throw new ModelError("invalid", `The model gave no valid "${name}" in ${corrections + 1} tries: ${problem}`);
+    }
+    const how = toolless.has(gateway) ? "Reply" : `Call the "${name}" tool once or, if you cannot call tools, reply`;
+    const text = `That reply cannot be used: ${problem}\n${how} with only one JSON object that fits this schema:\n${JSON.stringify(parametersOf(request.tool))}`;
+    messages.push(reply, ...feedback(reply, text));
+  }
+}
+
+async function ask<T>(gateway: Gateway, request: VerdictRequest<T>, messages: Message[]): Promise<AssistantMessage> {
+  const { purpose, signal, system, tool } = request;
+  const parameters = parametersOf(tool);
+  const complete = (context: Omit<Context, "messages">): Promise<AssistantMessage> =>
+    gateway.complete({ ...context, messages: [...messages] }, { purpose, signal });
+  if (!toolless.has(gateway)) {
+    try {
+      return await complete({
+        systemPrompt: system,
+        tools: [{ name: tool.name, description: tool.description, parameters }],
+      });
+    } catch (error) {
+      if (!(error instanceof ModelError && error.badRequest)) throw error;
+    }
+  }
+  const reply = await complete({
+    systemPrompt: `${system}\n\nNo tools are available. In place of calling "${tool.name}" (${tool.description}), reply with only one JSON object that fits this schema:\n${JSON.stringify(parameters)}`,
+  });
+  toolless.add(gateway);
+  return reply;
+}
+
+function parametersOf<T>({ schema }: VerdictRequest<T>["tool"]): Tool["parameters"] {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return parameters;
+}
+
+function readVerdict<T>(reply: AssistantMessage, { name, schema }: VerdictRequest<T>["tool"]): Reading<T> {
+  const calls = reply.content.flatMap((block) =>
+    block.type === "toolCall" && block.name === name ? [block.arguments] : [],
+  );
+  if (calls.some((args) => INVALID_ARGUMENTS in args))
+    return { problem: "the arguments were not a valid JSON object." };
+  if (calls.length === 0 && reply.stopReason === "length")
+    return { problem: "it was cut off at the output limit. Be brief." };
+  const text = reply.content.map((block) => (block.type === "text" ? block.text : "")).join("\n");
+  const candidates =
+    calls.length > 0 ? calls : objectsIn(withoutThinking(text)).map((object) => unwrapCall(object, name));
+  const results = candidates.map((candidate) => schema.safeParse(candidate));
+  const valid = results.filter((result) => result.success);
+  // A model may quote a verdict from the material that it is judging, so neither of two is trusted.
+  if (new Set(valid.map((result) => JSON.stringify(result.data))).size > 1)
+    return { problem: "it held several different verdicts." };
+  if (valid[0]) return { verdict: valid[0].data };
+  const error = results.at(-1)?.error;
+  return { problem: error ? z.prettifyError(error) : `it held neither a "${name}" call nor a JSON object.` };
+}
+
+/** Every call must get a result before the conversation can go on. */
+function feedback(reply: AssistantMessage, text: string): Message[] {
+  const timestamp = Date.now();
+  const results = reply.content
+    .filter((block) => block.type === "toolCall")
+    .map(
+      ({ id, name }): Message => ({
+        role: "toolResult",
+        toolCallId: id,
+        toolName: name,
+        content: [{ type: "text", text }],
+        isError: true,
+        timestamp,
+      }),
+    );
+  return results.length > 0 ? results : [{ role: "user", content: text, timestamp }];
+}
+
+/** Local reasoning models put their drafts in the text, before a closing tag. */
+function withoutThinking(text: string): string {
+  const end = text.trimStart().startsWith("<think>") ? text.indexOf("</think>") : -1;
+  return end < 0 ? text : text.slice(end);
+}
+
+/** The outermost JSON objects in `text`, in one pass. Prose and code fences around them do not matter. */
+function objectsIn(text: string): Record<string, unknown>[] {
+  const objects: Record<string, unknown>[] = [];
+  let start = 0;
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (inString) {
+      if (character === "\\") at++;
+      else if (character === '"') inString = false;
+    } else if (depth === 0) {
+      if (character === "{" && /^\s*"/.test(text.slice(at + 1, at + 80))) [start, depth] = [at, 1];
+    } else if (character === '"') inString = true;
+    else if (character === "{") depth++;
+    else if (character === "}" && --depth === 0) {
+      const object = parseObject(text.slice(start, at + 1));
+      if (object) objects.push(object);
+    }
+  }
+  return objects;
+}
+
+/** A tool call written out as text. */
+function unwrapCall(object: Record<string, unknown>, name: string): unknown {
+  const args = object.name === name ? (object.arguments ?? object.parameters) : undefined;
+  return (typeof args === "string" ? parseObject(args) : args) ?? object;
+}
