@@ -7,11 +7,12 @@ export const TEMP_SUFFIX = ".tmp";
 
 /**
  * Replaces the file in one step: a reader, or a crash, finds the old text or the new. With `sync: false` that holds
- * when a process is killed, but not when the power fails.
+ * when a process is killed, but not when the power fails. `tempDir`, on the same file system, is where the
+ * text is written first; by default that is beside the file.
  */
-export function writeFileAtomic(path: string, data: string, options: { sync?: boolean } = {}): void {
+export function writeFileAtomic(path: string, data: string, options: { sync?: boolean; tempDir?: string } = {}): void {
   const sync = options.sync ?? true;
-  const temp = `${path}.${uniqueName()}${TEMP_SUFFIX}`;
+  const temp = join(options.tempDir ?? dirname(path), `${basename(path)}.${uniqueName()}${TEMP_SUFFIX}`);
   const fd = fs.openSync(temp, "wx", 0o600);
   try {
     try {

@@ -1,0 +1,50 @@
+import fs from "node:fs";
+import { LowSync, type SyncAdapter } from "lowdb";
+import * as z from "zod";
+import { FORMAT_VERSION } from "../../domain/format.js";
+import { isId } from "../../domain/ids.js";
+import { COLLECTIONS, type Collection } from "../../domain/records.js";
+import { formatSchema, parseVersioned, type StateFolder } from "./folder.js";
+
+/** Which commit wrote something: the nth since the store was opened as `session`. */
+export const stampSchema = z.object({ session: z.string(), n: z.int() });
+export type Stamp = z.infer<typeof stampSchema>;
+
+/** A record as plain JSON, checked only as far as choosing its path needs. */
+export const rawRecordSchema = z.looseObject({ id: z.string().refine(isId, "not a valid id"), status: z.string() });
+export type RawRecord = z.infer<typeof rawRecordSchema>;
+
+const documentSchema = formatSchema.extend({ commit: stampSchema, record: rawRecordSchema });
+export type Document = z.infer<typeof documentSchema>;
+
+/** The document at `path`, with its record as its collection's schema gives it, or what is wrong with it. */
+export function readDocument(folder: StateFolder, path: string, collection: Collection): Document | string {
+  const db = open(folder, path, {});
+  db.read();
+  if (db.data === NOT_JSON) return "it is empty, cut short or not JSON";
+  const document = documentSchema.safeParse(db.data);
+  if (!document.success) return firstIssue(document.error);
+  const record = COLLECTIONS[collection].schema.safeParse(document.data.record);
+  return record.success ? { ...document.data, record: record.data } : firstIssue(record.error);
+}
+
+/** Atomic but not synced: the journal vouches for it until the next checkpoint. */
+export function writeDocument(folder: StateFolder, path: string, commit: Stamp, record: RawRecord): void {
+  open(folder, path, { format: FORMAT_VERSION, commit, record }).write();
+}
+
+export function firstIssue(error: z.ZodError): string {
+  const [issue] = error.issues;
+  return `${issue?.path.join(".") || "its content"} is wrong (${issue?.message})`;
+}
+
+const NOT_JSON = Symbol("not JSON");
+
+/** lowdb's own file adapters share one temporary name between writers and know nothing of format versions. */
+function open(folder: StateFolder, path: string, data: object): LowSync<unknown> {
+  const adapter: SyncAdapter<unknown> = {
+    read: () => parseVersioned(fs.readFileSync(path, "utf8"), path) ?? NOT_JSON,
+    write: (value) => folder.write(path, `${JSON.stringify(value)}\n`, { sync: false }),
+  };
+  return new LowSync(adapter, data);
+}

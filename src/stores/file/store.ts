@@ -1,0 +1,162 @@
+import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { PolpoError, systemCode } from "../../domain/errors.js";
+import { matchesEvent, type StoredEvent } from "../../domain/events.js";
+import { isId, newId } from "../../domain/ids.js";
+import type { Change, Damage, PageQuery, Store } from "../../domain/ports/store.js";
+import { COLLECTIONS, type Collection, type RecordOf } from "../../domain/records.js";
+import { withStorage } from "../failure.js";
+import { EventLog, type LoggedEvent } from "./event-log.js";
+import { StateFolder } from "./folder.js";
+import { type Entry, encodeEntry, Journal } from "./journal.js";
+import { LIVE, Shelves } from "./shelves.js";
+
+const IDLE_MS = 500;
+const RETRY_MS = 2000;
+/** A checkpoint works in slices this long, so that syncing thousands of documents never stalls the supervisor. */
+const SLICE_MS = 20;
+/** Past the first size of the journal each commit does a slice of a checkpoint; past the second, all of it. */
+const LARGE_JOURNAL_BYTES = 1024 * 1024;
+const MAX_JOURNAL_BYTES = 64 * 1024 * 1024;
+
+/** Opens the store under `stateDir`, and finishes what a killed process began. The caller holds the project's lock. */
+export async function openFileStore(stateDir: string, options: { onDamage(damage: Damage): void }): Promise<Store> {
+  const folder = new StateFolder(resolve(stateDir), (damage) => options.onDamage(damage));
+  return withStorage(folder.dir, () => new FileStore(folder));
+}
+
+class FileStore implements Store {
+  readonly #dir: string;
+  readonly #journal: Journal;
+  readonly #log: EventLog;
+  readonly #shelves: Record<Collection, Shelves>;
+  readonly #session = newId("open");
+  #commits = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(folder: StateFolder) {
+    this.#dir = folder.dir;
+    this.#journal = new Journal(folder);
+    this.#log = new EventLog(folder);
+    const shelves = (Object.keys(COLLECTIONS) as Collection[]).map((name) => [name, new Shelves(folder, name)]);
+    this.#shelves = Object.fromEntries(shelves);
+
+    folder.prepare();
+    const entries = this.#journal.recover();
+    for (const entry of entries) this.#stageRecords(entry);
+    for (const shelves of Object.values(this.#shelves)) shelves.keepNewerDocuments();
+    this.#log.recover(entries.flatMap((entry) => entry.events));
+    if (entries.length > 0) this.#catchUp(SLICE_MS);
+  }
+
+  async commit(change: Change): Promise<StoredEvent[]> {
+    return this.#use(() => {
+      if (change.put.length + change.remove.length + change.events.length === 0) return [];
+      const lastSeq = this.#log.lastSeq;
+      const { line, entry } = encodeEntry(change, { session: this.#session, n: ++this.#commits }, lastSeq);
+      for (const { collection, record } of entry.put) this.#shelves[collection].vet(record.id);
+      for (const { collection, id } of entry.remove) this.#shelves[collection].vet(id);
+      this.#journal.append(line);
+
+      this.#stageRecords(entry);
+      this.#log.stage(entry.events);
+      const { size } = this.#journal;
+      this.#catchUp(size > MAX_JOURNAL_BYTES ? Infinity : size > LARGE_JOURNAL_BYTES ? SLICE_MS : 0);
+      return change.events.map((event, index) => ({ ...event, seq: lastSeq + index + 1 }));
+    });
+  }
+
+  async get<C extends Collection>(collection: C, id: string): Promise<RecordOf<C> | undefined> {
+    return this.#use(() => (isId(id) ? this.#record(collection, id) : undefined));
+  }
+
+  async live<C extends Collection>(collection: C): Promise<RecordOf<C>[]> {
+    return this.#use(() =>
+      [...this.#shelves[collection].ids(LIVE)].sort().flatMap((id) => this.#record(collection, id) ?? []),
+    );
+  }
+
+  async page<C extends Collection>(collection: C, { after, limit, status, order }: PageQuery): Promise<RecordOf<C>[]> {
+    return this.#use(() => {
+      const shelves = this.#shelves[collection];
+      const ids = (status === undefined ? shelves.all : [shelves.shelfOf(status)])
+        .flatMap((shelf) => [...shelves.ids(shelf)])
+        .filter((id) => after === undefined || (order === "oldest" ? id > after : id < after))
+        .sort();
+      const records: RecordOf<C>[] = [];
+      for (const id of order === "oldest" ? ids : ids.reverse()) {
+        if (records.length >= limit) break;
+        const record = this.#record(collection, id);
+        if (record && (status === undefined || record.status === status)) records.push(record);
+      }
+      return records;
+    });
+  }
+
+  async countEnded(collection: Collection): Promise<Record<string, number>> {
+    const shelves = this.#shelves[collection];
+    return this.#use(() => Object.fromEntries(shelves.ended.map((status) => [status, shelves.ids(status).size])));
+  }
+
+  async events({ after, limit, types }: Parameters<Store["events"]>[0]): Promise<StoredEvent[]> {
+    const end = this.#use(() => this.#log.lastSeq);
+    const found: LoggedEvent[] = [];
+    for (let seq = Math.max(0, Math.floor(after)); seq < end && found.length < limit; ) {
+      const { events, next } = this.#use(() => this.#log.readOn(seq));
+      for (const event of events) if (types?.some((type) => matchesEvent(type, event.type)) ?? true) found.push(event);
+      seq = next;
+      // A filter may pass over a long log, and other work goes on meanwhile.
+      if (seq < end && found.length < limit) await setImmediate();
+    }
+    return found.slice(0, limit) as StoredEvent[];
+  }
+
+  lastSeq(): number {
+    return this.#log.lastSeq;
+  }
+
+  /** A checkpoint that fails here loses nothing: the next open replays the journal. */
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#catchUp(Infinity);
+    withStorage(this.#dir, () => this.#journal.dropRemains());
+  }
+
+  #use<T>(work: () => T): T {
+    if (this.#closed) throw new PolpoError("conflict", `The store in ${this.#dir} is closed. Open it again to use it.`);
+    return withStorage(this.#dir, work);
+  }
+
+  #record<C extends Collection>(collection: C, id: string): RecordOf<C> | undefined {
+    return this.#shelves[collection].get(id) as RecordOf<C> | undefined;
+  }
+
+  #stageRecords({ commit, put, remove }: Entry): void {
+    for (const { collection, record } of put) this.#shelves[collection].stage(record.id, { commit, record });
+    for (const { collection, id } of remove) this.#shelves[collection].stage(id, { commit });
+  }
+
+  /** Applies what is staged and spends up to `budgetMs` on a checkpoint. The rest, or a failure, is left to a timer. */
+  #catchUp(budgetMs: number): void {
+    clearTimeout(this.#timer);
+    let delay = budgetMs > 0 ? 0 : IDLE_MS;
+    try {
+      for (const shelves of Object.values(this.#shelves)) shelves.apply();
+      this.#log.apply();
+      if (budgetMs > 0 && this.#checkpoint(performance.now() + budgetMs)) return;
+    } catch (error) {
+      if (systemCode(error) === undefined) throw error;
+      delay = RETRY_MS;
+    }
+    if (!this.#closed) this.#timer = setTimeout(() => this.#catchUp(SLICE_MS), delay).unref();
+  }
+
+  #checkpoint(deadline: number): boolean {
+    if (!Object.values(this.#shelves).every((shelves) => shelves.sync(deadline))) return false;
+    this.#log.sync();
+    if (this.#journal.size > 0) this.#journal.empty();
+    return true;
+  }
+}

@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import { join, resolve } from "node:path";
+import { ensureDir } from "../durable.js";
+import { storageFailure } from "../failure.js";
+import { listenAt } from "./address.js";
+import { call } from "./client.js";
+import { claim } from "./generations.js";
+import { type Holder, socketName } from "./holder.js";
+import { ControlServer } from "./server.js";
+
+export type { Holder };
+
+/** The project's lock. It is a listening socket, so the system frees it however its holder ends. */
+export interface Lock {
+  /** Answers other processes, those that already wait too. `signal` aborts when the caller goes away. */
+  serve(handler: (request: unknown, signal: AbortSignal) => Promise<unknown>): void;
+  /** Aborts the handlers in flight, gives them a moment to reply, and turns other requests away. Safe to repeat. */
+  release(): Promise<void>;
+}
+
+/** Takes the lock, or says who has it, without waiting. Of any number that try at once, exactly one gets it. */
+export async function acquireLock(
+  stateDir: string,
+  role: Holder["role"],
+): Promise<{ lock: Lock } | { holder: Holder }> {
+  const dir = resolve(stateDir, "lock");
+  const name = socketName(role);
+  const server = new ControlServer();
+  let released: Promise<void> | undefined;
+  const release = (): Promise<void> => {
+    released ??= server.close().then(() => removeSocket(join(dir, name)));
+    return released;
+  };
+  try {
+    ensureDir(dir);
+    if ((fs.statSync(dir).mode & 0o077) !== 0) fs.chmodSync(dir, 0o700);
+    await listenAt(server.listener, dir, name);
+    const holder = await claim(dir, name);
+    if (!holder) return { lock: { serve: (handler) => server.serve(handler), release } };
+    await release();
+    return { holder };
+  } catch (error) {
+    await release();
+    throw storageFailure(dir, error);
+  }
+}
+
+/**
+ * Has the lock's holder answer `request`, however long that takes. Undefined if there is no holder or it certainly
+ * did not start on the request: take the lock, or call again. Throws what the handler threw, `aborted`, or
+ * `unreachable` if the holder falls silent or ends midway.
+ */
+export async function callHolder(
+  stateDir: string,
+  request: unknown,
+  options: { signal?: AbortSignal } = {},
+): Promise<{ reply: unknown } | undefined> {
+  const dir = resolve(stateDir, "lock");
+  try {
+    return await call(dir, request, options.signal);
+  } catch (error) {
+    throw storageFailure(dir, error);
+  }
+}
+
+function removeSocket(path: string): void {
+  try {
+    fs.unlinkSync(path);
+  } catch {
+    // The lock is free once nothing listens, and the next holder removes what is left.
+  }
+}
