@@ -18,7 +18,10 @@ export function startShell(command: string, cwd: string, env: Record<string, str
   const markerFile = openSync(`${record.file}.tag`, "w");
   rmSync(`${record.file}.tag`);
   const pipe = openPipe(`${record.file}.pipe`);
+  const padding: number[] = [];
   try {
+    // libuv reports a failed start through the lowest free descriptors, and loses the report if one is MARKER_FD.
+    while ((padding.at(-1) ?? 0) < MARKER_FD) padding.push(openSync("/dev/null", "r"));
     const unused = Array<"ignore">(MARKER_FD - 3).fill("ignore");
     const shell = findShell(env.PATH);
     const [file, args] = pipe ? [shell, []] : ["/bin/sh", ["-c", 'exec "$@" 2>&1', "sh", shell]];
@@ -33,7 +36,7 @@ export function startShell(command: string, cwd: string, env: Record<string, str
     pipe?.reader.destroy();
     throw error;
   } finally {
-    closeSync(markerFile);
+    for (const fd of [markerFile, ...padding]) closeSync(fd);
     if (pipe) closeSync(pipe.writer);
   }
 }

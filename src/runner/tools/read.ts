@@ -51,9 +51,9 @@ async function* readLines(
   let midLine = false;
   let line = lineBuilder(redactor);
   for await (const chunk of createReadStream(path, { signal }) as AsyncIterable<Buffer>) {
-    const atStart = number === 1 && !midLine;
+    const atStart: boolean = number === 1 && !midLine;
     if (atStart && isBinary(chunk)) throw new Error(`${name} is a binary or UTF-16 file. Inspect it with bash.`);
-    let from = atStart && chunk.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
+    let from: number = atStart && chunk.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
     while (from < chunk.length) {
       const newline = chunk.indexOf(NEWLINE, from);
       midLine = newline === -1;
