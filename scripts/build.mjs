@@ -10,12 +10,16 @@ import { root } from "./root.mjs";
 
 const dist = join(root, "dist");
 const runnerBundle = join(dist, "runner-bundle");
+const packing = ["pack", "publish"].includes(process.env.npm_command);
+const earlierChunks = packing && fs.existsSync(runnerBundle) ? filesUnder(runnerBundle).map(withInode) : [];
 
 const steps = await Promise.allSettled([emitJavaScript(), emitDeclarations(), bundleRunner()]);
 const failures = steps.filter((step) => step.status === "rejected");
 for (const { reason } of failures) console.error(`The build failed: ${reason.stdout || reason.message}`);
 if (failures.length > 0) process.exit(1);
 dropAllBut(new Set([...steps[0].value, ...steps[1].value]));
+// The bundle keeps chunks that it did not rewrite, for runners still using them. A package must not carry those.
+for (const { path, inode } of earlierChunks) if (withInode(path).inode === inode) fs.rmSync(path, { force: true });
 
 async function emitJavaScript() {
   const { outputFiles } = await build({
@@ -66,4 +70,8 @@ function filesUnder(folder) {
     .readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
+}
+
+function withInode(path) {
+  return { path, inode: fs.statSync(path, { throwIfNoEntry: false })?.ino };
 }

@@ -1,0 +1,90 @@
+// `npm start`: runs the example mission on a copy of examples/invoices, through the built command.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command } from "commander";
+import { startScriptedModel } from "./demo/server.mjs";
+import { removeProviderVariables } from "./keyless-env.mjs";
+import { root } from "./root.mjs";
+
+const BAD_INPUT = 2;
+/** Slow enough to watch the live view, which only a terminal shows. */
+const PACE_MS = process.stdout.isTTY ? 900 : 0;
+const bin = join(root, "dist/bin.js");
+const polpo = `node ${quote(bin)}`;
+
+const command = new Command("npm start --")
+  .description("Runs the example mission on a copy of examples/invoices. Other options go to `polpo run`.")
+  .option("--model <provider:id>", "a real model, with its key taken from the environment (default: a scripted one)")
+  .option("--base-url <url>", "where that model is served, if it is your own OpenAI-compatible server")
+  .allowUnknownOption()
+  .allowExcessArguments()
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_INPUT))
+  .parse();
+const { model, baseUrl } = command.opts();
+if (baseUrl !== undefined && model === undefined) command.error("error: --base-url needs --model <provider:id>");
+const say = command.args.includes("--json") ? console.error : console.log;
+
+const dir = mkdtempSync(join(tmpdir(), "polpo-example-"));
+cpSync(join(root, "examples/invoices"), dir, { recursive: true });
+process.exitCode = await (model === undefined ? runScripted() : runReal());
+if (process.exitCode === BAD_INPUT) sayHowToGoOn();
+else sayWhatToTry();
+
+async function runScripted() {
+  say("This example uses a scripted model on loopback: it needs no key and spends nothing.");
+  say("The supervisor, the agents' processes, their edits and the tests are all real.");
+  say("To use a real model: npm start -- --model provider:id\n");
+  const server = await startScriptedModel(PACE_MS);
+  try {
+    const scripted = { baseUrl: server.baseUrl, models: [{ id: "demo", cost: { input: 0, output: 0 } }] };
+    return await runMission("scripted:demo", { scripted }, removeProviderVariables({ ...process.env }));
+  } finally {
+    await server.close();
+  }
+}
+
+function runReal() {
+  say(`This example uses ${model}, at its provider's usual prices.\n`);
+  return runMission(model, baseUrl === undefined ? {} : { [model.split(":")[0]]: { baseUrl } }, process.env);
+}
+
+/** Resolves with the command's exit code. */
+async function runMission(agentModel, providers, env) {
+  const config = { agents: [{ name: "dev", role: "JavaScript developer", model: agentModel }], providers };
+  writeFileSync(join(dir, ".polpo/polpo.json"), `${JSON.stringify(config, null, 2)}\n`);
+  const child = spawn(process.execPath, [bin, "run", "mission.yaml", ...command.args], {
+    cwd: dir,
+    env,
+    stdio: "inherit",
+  });
+  // Ctrl-C reaches the command from the terminal. This process only has to outlast it, while it pauses its runners.
+  process.on("SIGINT", () => {});
+  process.on("SIGTERM", () => child.kill("SIGTERM"));
+  const [code, signal] = await once(child, "exit");
+  return code ?? 128 + constants.signals[signal];
+}
+
+function sayHowToGoOn() {
+  say(`\nNothing was run. Start the example again, or edit ${join(dir, ".polpo/polpo.json")} and then:\n`);
+  say(`  cd ${quote(dir)} && ${polpo} run mission.yaml`);
+}
+
+function sayWhatToTry() {
+  say(`\nThe project's copy is in ${dir}. Things to try there:\n`);
+  say(`  cd ${quote(dir)}`);
+  say("  npm test");
+  say("  npm start");
+  say(`  ${polpo} task show "Add sales tax"`);
+  say(`  ${polpo} task transcript "Format money"`);
+  say(`  ${polpo} events`);
+  if (model === undefined && process.exitCode !== 0) {
+    say("\nThe scripted model has ended, so this copy's mission cannot go on. Start the example again for a new one.");
+  }
+}
+
+function quote(path) {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}

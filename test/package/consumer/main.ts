@@ -1,0 +1,28 @@
+// A user's program, compiled and run against the installed package.
+import { createOrchestrator, detectQuestion, taskMachine } from "polpo-actors";
+
+/** Rejects `any` too, which is what a broken declaration decays to. */
+type Precisely<Actual, Expected> = 0 extends 1 & Actual ? never : Expected;
+
+const polpo = await createOrchestrator({ dir: "." });
+const statuses: string[] = [];
+polpo.on("task:transition", ({ to }) => statuses.push(to satisfies Precisely<typeof to, string>));
+
+await polpo.start();
+const { allPassed } = await polpo.missions.run({
+  name: "library",
+  tasks: [{ title: "Create library.txt", expectations: [{ type: "file_exists", paths: ["library.txt"] }] }],
+});
+const tasks = await polpo.tasks.list();
+tasks satisfies Precisely<(typeof tasks)[number], { title: string }[]>;
+await polpo.stop();
+
+const verdict = detectQuestion("Should I use JWT or sessions?");
+console.log(
+  JSON.stringify({
+    allPassed: allPassed satisfies Precisely<typeof allPassed, boolean>,
+    statuses,
+    verdict: verdict satisfies Precisely<typeof verdict, "question" | "ambiguous" | "completion">,
+    machine: taskMachine.id satisfies Precisely<typeof taskMachine, string>,
+  }),
+);
