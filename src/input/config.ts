@@ -4,7 +4,7 @@ import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { parseJson } from "./json.js";
 import { formatPath, type Path, quote, Report } from "./report.js";
-import { readTextFile } from "./text.js";
+import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
 
 const MAX_CONFIG_BYTES = 2 ** 20;
@@ -30,7 +30,7 @@ export function parseConfig(value: unknown): LoadedConfig {
 
 function readConfigText(path: string): string {
   try {
-    return readTextFile(path, MAX_CONFIG_BYTES);
+    return withoutFence(readTextFile(path, MAX_CONFIG_BYTES));
   } catch (error) {
     const cause = error instanceof Error ? error.cause : undefined;
     if (systemCode(cause) === "ENOENT" || systemCode(cause) === "ENOTDIR") {

@@ -51,7 +51,7 @@ function checkSyntax(text: string, report: Report): void {
     depth--;
   };
   const onError = (code: ParseErrorCode, offset: number): void => {
-    report.fail([], `is not valid JSON. ${SYNTAX_FIXES[printParseErrorCode(code)] ?? "Correct it here."}`, offset);
+    report.failSyntax(`is not valid JSON. ${SYNTAX_FIXES[printParseErrorCode(code)] ?? "Correct it here."}`, offset);
   };
   visit(text, { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close, onError }, OPTIONS);
 }

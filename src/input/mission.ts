@@ -10,7 +10,7 @@ import { type GraphTask, graphProblems } from "../domain/graph.js";
 import { parseJson } from "./json.js";
 import { isRecord } from "./plain.js";
 import { quote, Report, suggestion } from "./report.js";
-import { readTextFile } from "./text.js";
+import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
 import { parseYaml } from "./yaml.js";
 
@@ -29,7 +29,7 @@ export interface Loaded<Definition> {
 
 /** Reads a JSON or YAML mission. Without a `name`, it takes the file's. Throws `invalid_input`. */
 export function readMissionFile(path: string, options: MissionOptions = {}): Loaded<MissionDefinition> {
-  const text = readTextFile(path, MAX_MISSION_BYTES);
+  const text = withoutFence(readTextFile(path, MAX_MISSION_BYTES));
   const report = new Report("mission", { path, text });
   const { name, ext } = parsePath(path);
   const value = isJson(ext, text) ? parseJson(text, report) : parseYaml(text, report);

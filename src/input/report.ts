@@ -65,6 +65,14 @@ export class Report {
     throw this.#error();
   }
 
+  /** Throws with a syntax error. A no-break space on its line is the likelier cause, and cannot be seen. */
+  failSyntax(message: string, offset: number): never {
+    const text = this.#file?.text ?? "";
+    const [line = ""] = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1);
+    const hint = line.includes("\u00A0") ? " This line holds a no-break space: type a plain one in its place." : "";
+    this.fail([], message + hint, offset);
+  }
+
   /** Throws if there is a problem. Otherwise gives `value`, which may be undefined only after a problem. */
   accept<T>(value: T | undefined): T {
     if (this.#problemCount > 0 || value === undefined) throw this.#error();

@@ -26,6 +26,14 @@ export function readTextFile(path: string, maxBytes: number): string {
   return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
 }
 
+/** Blanks a Markdown code fence around all of `text`, as left by copying from a chat. Line numbers stay. */
+export function withoutFence(text: string): string {
+  const [opening] = /^\s*```\w*[ \t]*\n/.exec(text) ?? [];
+  const body = text.trimEnd();
+  if (opening === undefined || !body.endsWith("\n```")) return text;
+  return opening.replace(/[^\n]/g, "") + body.slice(opening.length, -3);
+}
+
 /** Reads in chunks and stops past `maxBytes`, since a pipe has no size to ask for. */
 function readBytes(path: string, maxBytes: number): Buffer {
   let file: number | undefined;

@@ -40,7 +40,7 @@ function compose(text: string, report: Report): unknown {
     const [error] = errors;
     if (error) {
       const fix = error.code === "TAB_AS_INDENT" ? "Indent with spaces." : `Check the indentation. ${QUOTE_IT}`;
-      report.fail([], `is not valid YAML: ${oneLine(error.message, 160)}. ${fix}`, error.pos[0]);
+      report.failSyntax(`is not valid YAML: ${oneLine(error.message, 160)}. ${fix}`, error.pos[0]);
     }
     if (contents === null || (isScalar(contents) && contents.value === null)) continue;
     if (root !== null) report.fail([], "holds a second YAML document. Keep one in each file.", range[0]);
