@@ -1,5 +1,5 @@
 import { type Node, type ParseErrorCode, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { MAX_DEPTH, TOO_DEEP } from "./plain.js";
+import { MAX_DEPTH, MAX_VALUES, TOO_BIG, TOO_DEEP } from "./plain.js";
 import type { Path, Report } from "./report.js";
 
 export const DUPLICATE_KEY = "is given twice. Keep one.";
@@ -44,7 +44,12 @@ export function parseJson(text: string, report: Report): unknown {
 /** Stops at the first error, since those after it mostly follow from it, and before the parser's stack can overflow. */
 function checkSyntax(text: string, report: Report): void {
   let depth = 0;
+  let values = 0;
+  const count = (): void => {
+    if (++values > MAX_VALUES) report.fail([], TOO_BIG);
+  };
   const open = (offset: number): void => {
+    count();
     if (++depth > MAX_DEPTH) report.fail([], TOO_DEEP, offset);
   };
   const close = (): void => {
@@ -53,7 +58,8 @@ function checkSyntax(text: string, report: Report): void {
   const onError = (code: ParseErrorCode, offset: number): void => {
     report.failSyntax(`is not valid JSON. ${SYNTAX_FIXES[printParseErrorCode(code)] ?? "Correct it here."}`, offset);
   };
-  visit(text, { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close, onError }, OPTIONS);
+  const nesting = { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close };
+  visit(text, { ...nesting, onLiteralValue: count, onError }, OPTIONS);
 }
 
 function toValue(node: Node, path: Path, report: Report): unknown {

@@ -2,8 +2,9 @@ import type { Report } from "./report.js";
 
 export const MAX_DEPTH = 64;
 export const TOO_DEEP: string = `is nested more than ${MAX_DEPTH} levels deep. Flatten it.`;
-const MAX_VALUES = 1_000_000;
+export const MAX_VALUES = 1_000_000;
 const MAX_CHARACTERS = 32_000_000;
+export const TOO_BIG = "holds over 1 million values or 32 million characters, with aliases expanded. Split it.";
 
 /**
  * A copy of `root` that is certain to be JSON data of bounded size. A value that is referred to twice, as by a
@@ -17,9 +18,7 @@ export function plainCopy(root: unknown, report: Report): unknown {
 
   function copy(value: unknown): unknown {
     if (typeof value === "string") characters += value.length;
-    if (++values > MAX_VALUES || characters > MAX_CHARACTERS) {
-      report.fail([], "holds over 1 million values or 32 million characters, with aliases expanded. Split it.");
-    }
+    if (++values > MAX_VALUES || characters > MAX_CHARACTERS) report.fail([], TOO_BIG);
     if (value === undefined || value === null) return null;
     if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
     if (!Array.isArray(value) && !isRecord(value)) {

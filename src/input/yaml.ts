@@ -8,6 +8,8 @@ import type { Path, Report } from "./report.js";
 const QUOTE_IT = 'Put text in quotes if it holds ": " or starts with a symbol.';
 /** Merges copy keys, so they are bounded here; plain aliases are shared, and bounded when they are expanded. */
 const MAX_MERGED_KEYS = 1_000_000;
+/** Words, marks and spaces. The parser keeps an object for each, so a dense file costs far more than its size. */
+const MAX_LEXEMES = 3_000_000;
 
 let loaded: typeof Yaml | undefined;
 
@@ -53,7 +55,9 @@ function compose(text: string, report: Report): unknown {
 function* tokens(text: string, report: Report): Generator<Yaml.CST.Token> {
   const { Lexer, Parser } = yaml();
   const parser = new Parser();
+  let lexemes = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (++lexemes > MAX_LEXEMES) report.fail([], "holds over 3 million YAML tokens. Split it, or write it as JSON.");
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH + 2) report.fail([], TOO_DEEP, parser.offset);
   }

@@ -146,6 +146,10 @@ describe("limits", () => {
     expect(refusedFile(name, "[".repeat(100_000))).toContain("nested more than 64 levels");
   });
 
+  test("values in a file", () => {
+    expect(refusedFile("m.json", `[${"1,".repeat(1_000_000)}]`)).toContain("over 1 million values");
+  });
+
   test("aliases that multiply", () => {
     const levels = Array.from({ length: 12 }, (_, i) => `x-${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`);
     expect(refusedFile("m.yaml", ["x-0: &a0 x", ...levels].join("\n"))).toContain("with aliases expanded");
