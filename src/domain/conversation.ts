@@ -1,0 +1,92 @@
+// An agent's conversation as its transcript stores it: enough to go on with any provider, and to recount every limit.
+import * as z from "zod/mini";
+import { mailSchema } from "./run.js";
+
+const callSchema = z.object({
+  type: z.literal("toolCall"),
+  id: z.string(),
+  name: z.string(),
+  arguments: z.record(z.string(), z.unknown()),
+  thoughtSignature: z.optional(z.string()),
+});
+export type Call = z.infer<typeof callSchema>;
+
+/** Signatures are opaque. Providers want them back with the blocks that they came with. */
+const blockSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string(), textSignature: z.optional(z.string()) }),
+  z.object({
+    type: z.literal("thinking"),
+    thinking: z.string(),
+    thinkingSignature: z.optional(z.string()),
+    redacted: z.optional(z.boolean()),
+  }),
+  callSchema,
+]);
+
+const mailMarkSchema = z.pick(mailSchema, { id: true, kind: true });
+
+const userSchema = z.object({
+  type: z.literal("user"),
+  text: z.string(),
+  mail: z.optional(mailMarkSchema),
+  /** Set on the runner's own feedback: about a reply's form, or about a repeated call. */
+  correction: z.optional(z.enum(["form", "repeat"])),
+});
+
+const replySchema = z.object({
+  type: z.literal("reply"),
+  blocks: z.array(blockSchema),
+  origin: z.object({ api: z.string(), provider: z.string(), model: z.string() }),
+  /** The size of the request and this reply together, as the provider counted it. */
+  tokens: z.number(),
+  /** The model hit its output limit. */
+  truncated: z.boolean(),
+});
+export type Reply = z.infer<typeof replySchema>;
+
+/** Results follow their reply in the order of its calls. That order pairs them, since some servers repeat call ids. */
+const resultSchema = z.object({
+  type: z.literal("result"),
+  callId: z.string(),
+  name: z.string(),
+  text: z.string(),
+  /** A `malformed` call named no tool, or had bad arguments. */
+  status: z.enum(["ok", "failed", "malformed", "interrupted"]),
+  /** The mail that answered an `ask`. */
+  mail: z.optional(mailMarkSchema),
+});
+export type CallResult = z.infer<typeof resultSchema>;
+
+const compactionSchema = z.object({
+  type: z.literal("compaction"),
+  /** Entries before this position, counted from 0, give way to the digest. */
+  keepFrom: z.number(),
+  digest: z.string(),
+  /** The length to which the kept tool results before this entry are cut. */
+  clip: z.optional(z.number()),
+});
+export type Compaction = z.infer<typeof compactionSchema>;
+
+export const entrySchema = z.discriminatedUnion("type", [
+  userSchema,
+  replySchema,
+  /** Stored before a tool starts: from here on the next open call may have had its effect. */
+  z.object({ type: z.literal("started"), callId: z.string() }),
+  resultSchema,
+  compactionSchema,
+]);
+export type Entry = z.infer<typeof entrySchema>;
+
+/** The entries that a model is shown. */
+export type Message = Extract<Entry, { type: "user" | "reply" | "result" }>;
+
+export function callsOf(reply: Reply): Call[] {
+  return reply.blocks.filter((block) => block.type === "toolCall");
+}
+
+export function textOf(reply: Reply): string {
+  return reply.blocks
+    .flatMap((block) => (block.type === "text" ? [block.text] : []))
+    .join("\n")
+    .trim();
+}

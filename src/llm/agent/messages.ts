@@ -1,0 +1,42 @@
+import type { AssistantMessage, Message as PiMessage } from "@mariozechner/pi-ai";
+import { callsOf, type Message, type Reply } from "../../domain/conversation.js";
+
+export function toPiMessage(message: Message): PiMessage {
+  switch (message.type) {
+    case "user":
+      return { role: "user", content: message.text, timestamp: 0 };
+    case "reply":
+      return toPiReply(message);
+    case "result":
+      return {
+        role: "toolResult",
+        toolCallId: message.callId,
+        toolName: message.name,
+        content: [{ type: "text", text: message.text }],
+        isError: message.status !== "ok",
+        timestamp: 0,
+      };
+  }
+}
+
+export function toPiReply(reply: Reply): AssistantMessage {
+  const nothing = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return {
+    role: "assistant",
+    content: reply.blocks,
+    ...reply.origin,
+    usage: { ...nothing, totalTokens: 0, cost: { ...nothing, total: 0 } },
+    stopReason: callsOf(reply).length > 0 ? "toolUse" : "stop",
+    timestamp: 0,
+  };
+}
+
+export function fromPiReply({ content, api, provider, model, usage, stopReason }: AssistantMessage): Reply {
+  return {
+    type: "reply",
+    blocks: content,
+    origin: { api, provider, model },
+    tokens: usage.input + usage.cacheRead + usage.cacheWrite + usage.output,
+    truncated: stopReason === "length",
+  };
+}

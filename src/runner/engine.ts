@@ -1,0 +1,191 @@
+import {
+  type Call,
+  type CallResult,
+  callsOf,
+  type Entry,
+  type Message,
+  type Reply,
+  textOf,
+} from "../domain/conversation.js";
+import type { Redactor } from "../domain/redact.js";
+import type { Mail, RunConfig } from "../domain/run.js";
+import { type LoopHost, runLoop } from "../llm/agent/loop.js";
+import { ModelError } from "../llm/errors.js";
+import { compactAfterOverflow, compactIfFull, type Window } from "./conversation/compaction.js";
+import { judgeConduct } from "./conversation/conduct.js";
+import { lastTurn, mailOf, turnsInRound } from "./conversation/position.js";
+import { viewOf } from "./conversation/view.js";
+import { failure, RunEnded } from "./ending.js";
+import type { Monitor } from "./monitor.js";
+import { askTool, fitsSchema, parametersOf, questionOf, unusableCall } from "./toolbox.js";
+import type { Tool } from "./tools/tool.js";
+
+const INTERRUPTED =
+  "This call was interrupted before it finished, and was not run again. " +
+  "It may have had all, some or none of its effect: check before you repeat it.";
+
+export interface EngineOptions {
+  config: RunConfig;
+  gateway: LoopHost["gateway"];
+  /** All but `ask`. */
+  tools: Tool[];
+  redactor: Redactor;
+  monitor: Monitor;
+  /** Its reason is a `RunEnded`. */
+  signal: AbortSignal;
+  /** The transcript so far. `record` adds to it. */
+  entries: readonly Entry[];
+  /** Resolves once the entry is durable. */
+  record(entry: Entry): Promise<void>;
+  inbox(): Mail[];
+}
+
+interface Engine extends EngineOptions {
+  window: Window;
+  /** The mail that answers the `ask` call in progress. */
+  answer?: Mail;
+}
+
+/**
+ * Carries the conversation on from wherever its transcript stands, and ends by throwing: a `RunEnded`, if all is well.
+ * Each decision is read from the transcript, so a fresh start, a resume and the next turn are the same steps.
+ */
+export async function converse(options: EngineOptions): Promise<never> {
+  const { config, redactor, signal, entries } = options;
+  const ask = askTool(() => engine.answer?.text ?? "");
+  const tools = config.tools.includes("ask") ? [...options.tools, ask] : options.tools;
+  const systemPrompt = redactor.text(config.systemPrompt);
+  const loopTools = tools.map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    parameters: parametersOf(tool),
+    async run(args: Call["arguments"]) {
+      const problem = unusableCall({ name: tool.name, arguments: args }, tools);
+      if (problem) throw new Error(problem);
+      // An answer that has come is stored even if a pause has too.
+      return tool.run(args, tool === ask ? new AbortController().signal : signal);
+    },
+  }));
+  const fixedChars = systemPrompt.length + JSON.stringify(loopTools).length;
+  const engine: Engine = { ...options, tools, window: { tokens: config.model.contextWindow, fixedChars } };
+  const host: LoopHost = {
+    model: config.model,
+    gateway: options.gateway,
+    sessionId: config.sessionId,
+    signal,
+    systemPrompt,
+    tools: loopTools,
+    beforeRequest: () => beforeRequest(engine),
+    onReply: (reply) => onReply(engine, reply),
+    beforeCall: (call) => beforeCall(engine, call),
+    afterCall: (call, result) => afterCall(engine, call, result),
+  };
+
+  if (entries.length === 0) await engine.record({ type: "user", text: redactor.text(config.taskPrompt) });
+  for (;;) {
+    try {
+      await runLoop(host, await unfinishedReply(engine));
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === "overflow")) throw error;
+      await makeRoom(engine, error);
+    }
+  }
+}
+
+/** Closes a call that a crash cut off, and returns the last reply with only the calls that never started. */
+async function unfinishedReply(engine: Engine): Promise<Reply | undefined> {
+  const turn = lastTurn(engine.entries);
+  const cutOff = turn?.started ? turn.open.shift() : undefined;
+  if (cutOff) await recordResult(engine, cutOff, { status: "interrupted", text: INTERRUPTED });
+  return turn && turn.open.length > 0 ? { ...turn.reply, blocks: turn.open } : undefined;
+}
+
+/** Between turns: corrects the model, hands it its mail, and ends the run if there is nothing more to ask of it. */
+async function beforeRequest(engine: Engine): Promise<Message[]> {
+  const { config, entries, record } = engine;
+  const mail = newMail(engine);
+  const verdict = judgeConduct(entries, config.tools);
+  if (verdict?.kind === "correct") await record({ type: "user", text: verdict.text, correction: verdict.correction });
+  // Mail may be just what a stuck agent needs.
+  if (verdict?.kind === "stuck" && mail.length === 0) throw failure("stuck", verdict.message, true);
+  for (const { id, kind, text } of mail) await record({ type: "user", text, mail: { id, kind } });
+
+  const last = entries.at(-1);
+  if (last?.type === "reply" && callsOf(last).length === 0)
+    throw new RunEnded({ kind: "finished", output: textOf(last) });
+  engine.signal.throwIfAborted();
+  if (turnsInRound(entries) >= config.maxTurns) {
+    const message = `The agent used all ${config.maxTurns} of its turns. Raise maxTurns, or split the task.`;
+    throw failure("max_turns", message, true);
+  }
+  const compaction = compactIfFull(entries, engine.window);
+  if (compaction) await record(compaction);
+  return viewOf(entries);
+}
+
+async function makeRoom(engine: Engine, overflow: ModelError): Promise<void> {
+  const compaction = compactAfterOverflow(engine.entries, engine.window);
+  if (compaction) return engine.record(compaction);
+  const message =
+    `The conversation does not fit the context window of ${engine.config.model.ref}, and cannot be made smaller. ` +
+    `Shorten the task, the memory or AGENTS.md, or choose a model with a larger window. ${overflow.message}`;
+  throw failure("provider_error", message, false);
+}
+
+async function onReply({ redactor, record, monitor }: Engine, raw: Reply): Promise<Reply> {
+  const blocks = raw.blocks.map((block) => {
+    if (block.type === "text") return { ...block, text: redactor.text(block.text) };
+    if (block.type === "thinking") return { ...block, thinking: redactor.text(block.thinking) };
+    return { ...block, name: redactor.text(block.name), arguments: redactor.deep(block.arguments) };
+  });
+  const reply = { ...raw, blocks };
+  await record(reply);
+  monitor.replied(reply);
+  return reply;
+}
+
+async function beforeCall(engine: Engine, call: Call): Promise<void> {
+  const question = engine.config.tools.includes("ask") ? questionOf(call) : undefined;
+  if (question !== undefined) {
+    engine.answer = newMail(engine).find((mail) => mail.replyTo === call.id);
+    if (engine.answer) return;
+    engine.monitor.toolStarted(call.name);
+    throw new RunEnded({ kind: "asked", question, callId: call.id });
+  }
+  engine.signal.throwIfAborted();
+  await engine.record({ type: "started", callId: call.id });
+  engine.monitor.toolStarted(call.name);
+}
+
+async function afterCall(engine: Engine, call: Call, { text, isError }: { text: string; isError: boolean }) {
+  const { answer, tools, signal } = engine;
+  engine.answer = undefined;
+  engine.monitor.signOfLife();
+  if (!isError)
+    return recordResult(engine, call, { status: "ok", text, mail: answer && { id: answer.id, kind: answer.kind } });
+  const problem = unusableCall(call, tools);
+  if (problem || !fitsSchema(call, tools))
+    return recordResult(engine, call, { status: "malformed", text: problem ?? text });
+  return recordResult(
+    engine,
+    call,
+    signal.aborted ? { status: "interrupted", text: INTERRUPTED } : { status: "failed", text },
+  );
+}
+
+function recordResult(engine: Engine, call: Call, result: Pick<CallResult, "status" | "text" | "mail">): Promise<void> {
+  const text = engine.redactor.text(result.text);
+  return engine.record({ type: "result", callId: call.id, name: call.name, ...result, text });
+}
+
+/** Mail from the config and then the inbox that the transcript does not hold yet, redacted. */
+function newMail({ config, entries, inbox, redactor }: Engine): Mail[] {
+  const all = [...config.mail, ...inbox()];
+  if (all.length === 0) return [];
+  const seen = new Set(entries.map((entry) => mailOf(entry)?.id));
+  return all.flatMap((mail) => {
+    if (seen.has(mail.id)) return [];
+    seen.add(mail.id);
+    return { ...mail, text: redactor.text(mail.text) };
+  });
+}

@@ -1,0 +1,149 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createStopwatch } from "../domain/awake.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Env } from "../domain/model.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import type { Launcher } from "../domain/ports/runs.js";
+import { createRedactor } from "../domain/redact.js";
+import type { ProcessId, RunConfig, RunSecrets } from "../domain/run.js";
+import { excerpt } from "../domain/text.js";
+import { runnerEnv } from "../llm/models.js";
+import { isAlive, signalProcess } from "../processes/identity.js";
+import { reapScope } from "../processes/scope.js";
+import { ensureDir, writeFileAtomic } from "../stores/durable.js";
+import { seal } from "../stores/runs/envelope.js";
+import { ifPresent, safeId } from "../stores/runs/files.js";
+import type { RunFolder } from "../stores/runs/run-folder.js";
+import type { FileRunStore } from "../stores/runs/run-store.js";
+import { startRunner } from "./spawn.js";
+
+/** Generous, since a loaded machine may be starting many runners at once. */
+const CLAIM_TIMEOUT_MS = 60_000;
+/** Time for a runner to end its commands, which have a grace period of their own, and to store its result. */
+const PAUSE_GRACE_MS = 8_000;
+const POLL_MS = 10;
+const LAST_WORDS_LENGTH = 2_000;
+/** A run's config, or the draft of one. */
+const CONFIG_NAME = /^([a-z0-9_-]+)\.json(\..+\.tmp)?$/;
+
+/** Runs each agent in a detached process on this machine. */
+export function createLauncher(options: { paths: ProjectPaths; runs: FileRunStore; env: Env }): Launcher {
+  const { paths, runs, env } = options;
+  const configPathOf = (runId: string) => join(paths.tmp, `${safeId(runId)}.json`);
+  const launching = new Map<string, Promise<ProcessId>>();
+  let closed = false;
+
+  async function launch(config: RunConfig, secrets: RunSecrets, onExit: () => void): Promise<ProcessId> {
+    const { runId } = config;
+    const run = runs.create(runId);
+    if (run.isClaimed()) return claimant(run, runId);
+
+    const configPath = configPathOf(runId);
+    ensureDir(paths.tmp);
+    writeFileAtomic(configPath, seal(withoutSecrets(config, secrets)), { sync: false });
+    const child = await startRunner({ cwd: paths.dir, env, logFile: run.logFile });
+    let ending: string | undefined;
+    void child.ended.then((how) => {
+      ending = how;
+    });
+    child.assign({ runId, stateDir: paths.state, configPath, secrets, env: runnerEnv(config.model, env) });
+
+    if (!(await waitUntil(() => run.isClaimed() || ending !== undefined, CLAIM_TIMEOUT_MS))) child.kill();
+    if (run.exists() && !run.isClaimed()) {
+      const how = ending ?? `did nothing for ${CLAIM_TIMEOUT_MS / 1000} seconds`;
+      throw new PolpoError("internal", `The runner ${how} before it took up its run. ${lastWords(run)}`.trim());
+    }
+    const runner = claimant(run, runId);
+    if (runner.pid === child.pid) void child.ended.then(() => closed || onExit());
+    // A rival that has a status has read its config, and perhaps removed it before this one was written.
+    else if (run.status()) fs.rmSync(configPath, { force: true });
+    return runner;
+  }
+
+  return {
+    launch(config, secrets, onExit) {
+      const attempt =
+        launching.get(config.runId) ??
+        launch(config, secrets, onExit)
+          .catch((error) => Promise.reject(asLaunchError(error)))
+          .finally(() => launching.delete(config.runId));
+      launching.set(config.runId, attempt);
+      return attempt;
+    },
+    isAlive,
+    async stop(runId) {
+      const run = runs.folder(runId);
+      if (!run.isClaimed()) run.claim(undefined);
+      const runner = run.runner();
+      if (runner) await endRunner(runner);
+      await reapScope(run.scopeDir);
+      if (fs.existsSync(configPathOf(runId))) fs.rmSync(configPathOf(runId), { force: true });
+    },
+    lastWords: async (runId) => lastWords(runs.folder(runId)),
+    async sweep(keep) {
+      for (const name of ifPresent(() => fs.readdirSync(paths.tmp)) ?? []) {
+        const runId = CONFIG_NAME.exec(name)?.[1];
+        if (runId && !keep.has(runId) && !launching.has(runId)) fs.rmSync(join(paths.tmp, name), { force: true });
+      }
+    },
+    async close() {
+      closed = true;
+      await Promise.allSettled(launching.values());
+    },
+  };
+}
+
+function claimant(run: RunFolder, runId: string): ProcessId {
+  const runner = run.runner();
+  if (runner) return runner;
+  throw new PolpoError("aborted", `The run ${runId} was stopped before a runner took it up. Start a new run.`);
+}
+
+function withoutSecrets(config: RunConfig, secrets: RunSecrets): RunConfig {
+  const { text } = createRedactor(secrets.apiKey ? [secrets.apiKey, ...secrets.redact] : secrets.redact);
+  return {
+    ...config,
+    systemPrompt: text(config.systemPrompt),
+    taskPrompt: text(config.taskPrompt),
+    mail: config.mail.map((mail) => ({ ...mail, text: text(mail.text) })),
+  };
+}
+
+async function endRunner(runner: ProcessId): Promise<void> {
+  const isGone = () => !isAlive(runner);
+  signalProcess(runner, "SIGTERM");
+  // A suspended process would not see the request.
+  signalProcess(runner, "SIGCONT");
+  if (await waitUntil(isGone, PAUSE_GRACE_MS)) return;
+  signalProcess(runner, "SIGKILL");
+  if (await waitUntil(isGone, PAUSE_GRACE_MS)) return;
+  throw new PolpoError(
+    "internal",
+    `The runner with pid ${runner.pid} outlived SIGKILL. Check for a hung disk or mount.`,
+  );
+}
+
+function lastWords(run: RunFolder): string {
+  return excerpt((ifPresent(() => fs.readFileSync(run.logFile, "utf8")) ?? "").trim(), LAST_WORDS_LENGTH);
+}
+
+function asLaunchError(error: unknown): PolpoError {
+  if (error instanceof PolpoError) return error;
+  const message = `A runner could not be started: ${messageOf(error)}. Check that .polpo/ is writable and has room.`;
+  return new PolpoError("storage_failed", message, { cause: error });
+}
+
+async function waitUntil(condition: () => boolean, timeoutMs: number): Promise<boolean> {
+  const stopwatch = createStopwatch();
+  try {
+    while (!condition()) {
+      if (stopwatch.elapsed() > timeoutMs) return false;
+      await sleep(POLL_MS);
+    }
+    return true;
+  } finally {
+    stopwatch.stop();
+  }
+}

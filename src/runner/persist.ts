@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, systemCode } from "../domain/errors.js";
+import type { Monitor } from "./monitor.js";
+
+const RETRY_MS = 500;
+/** Errors that a person can put right while the run waits. */
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM"];
+
+/** Makes a write that must be safe to repeat, and keeps trying while the disk is full or read-only. */
+export type Persist = <T>(write: () => T | Promise<T>) => Promise<T>;
+
+/** Once `signal` has fired, each write gets one try, and a failure throws the signal's reason. */
+export function createPersist(monitor: Pick<Monitor, "waitForDisk">, signal: AbortSignal): Persist {
+  return async (write) => {
+    try {
+      for (;;) {
+        try {
+          return await write();
+        } catch (error) {
+          if (!lacksRoom(error)) throw error;
+          signal.throwIfAborted();
+          const reason = `Cannot write under .polpo/ (${messageOf(error)}). Free some space, or make it writable.`;
+          monitor.waitForDisk({ provider: "disk", until: Date.now() + RETRY_MS, reason });
+          await sleep(RETRY_MS);
+        }
+      }
+    } finally {
+      monitor.waitForDisk(undefined);
+    }
+  };
+}
+
+function lacksRoom(error: unknown): boolean {
+  return NO_ROOM.includes(systemCode(error) ?? "") || (error instanceof Error && lacksRoom(error.cause));
+}

@@ -1,0 +1,165 @@
+import fs from "node:fs";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Redactor } from "../domain/redact.js";
+import { type RunConfig, type RunOutcome, runConfigSchema } from "../domain/run.js";
+import { ModelError } from "../llm/errors.js";
+import { createGateway } from "../llm/gateway.js";
+import { identify } from "../processes/identity.js";
+import { reapScope } from "../processes/scope.js";
+import { openFileLedger } from "../stores/ledger.js";
+import { unseal } from "../stores/runs/envelope.js";
+import { openRunStore } from "../stores/runs/run-store.js";
+import type { Transcript } from "../stores/runs/transcript.js";
+import type { Assignment } from "./assignment.js";
+import { mailOf } from "./conversation/position.js";
+import { failure, RunEnded } from "./ending.js";
+import { converse } from "./engine.js";
+import { createMonitor } from "./monitor.js";
+import { createPersist } from "./persist.js";
+import { createScopeKeeper } from "./scope-keeper.js";
+import { createTools } from "./tools/index.js";
+
+/** Under a second, so that the heartbeat keeps its promise of one a second even when a timer is late. */
+const BEAT_MS = 500;
+const MAX_LOG_BYTES = 256 * 1024;
+
+/** Claims the run, works on it, and stores its result. Returns at once if the run is not this process's to take. */
+export async function serveRun(assignment: Assignment, redactor: Redactor, pause: AbortSignal): Promise<void> {
+  const { runId, stateDir, configPath, secrets } = assignment;
+  const runs = openRunStore(stateDir);
+  const run = runs.folder(runId);
+  const self = identify(process.pid);
+  if (!self) throw new Error("The runner cannot find itself in the process table. It needs /proc or ps.");
+  if (!run.claim(self)) return;
+
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  const onPause = () => stopper.abort(new RunEnded({ kind: "paused" }));
+  if (pause.aborted) onPause();
+  pause.addEventListener("abort", onPause);
+
+  const monitor = createMonitor(run);
+  const persist = createPersist(monitor, signal);
+  const scope = createScopeKeeper(run.scopeDir);
+  const disowned = new AbortController();
+  let timeLeftMs = Number.POSITIVE_INFINITY;
+  let transcript: Transcript | undefined;
+
+  /** A run whose folder went has no supervisor to report to, and another runner may hold its conversation. */
+  function stillOwned(): boolean {
+    if (!run.isClaimed()) disowned.abort();
+    if (disowned.signal.aborted) onPause();
+    return !disowned.signal.aborted;
+  }
+
+  function checkTime(): void {
+    if (monitor.workedMs() < timeLeftMs) return;
+    stopper.abort(
+      failure("timeout", "The agent ran out of time. Raise the task's time limit, or split the task.", true),
+    );
+  }
+
+  const heartbeat = setInterval(() => {
+    if (!stillOwned()) return;
+    checkTime();
+    monitor.beat();
+    scope.remember();
+    boundLog();
+  }, BEAT_MS);
+
+  async function work(): Promise<never> {
+    const config = readConfig(configPath);
+    await persist(() => fs.rmSync(configPath, { force: true }));
+    monitor.beat();
+    timeLeftMs = config.timeLeftMs;
+    checkTime();
+    const opened = await persist(() => runs.openTranscript(config.sessionId));
+    transcript = opened;
+    const ledger = openFileLedger(stateDir);
+    return converse({
+      config,
+      redactor,
+      monitor,
+      signal,
+      entries: opened.entries,
+      inbox: run.inbox,
+      record: (entry) =>
+        persist(() => {
+          if (!stillOwned()) signal.throwIfAborted();
+          scope.remember();
+          opened.append(entry);
+        }),
+      tools: createTools(config.tools, {
+        cwd: config.cwd,
+        projectDir: config.projectDir,
+        allowedPaths: config.allowedPaths,
+        env: secrets.toolEnv,
+        scopeDir: run.scopeDir,
+        redactor,
+        onFile: (path, action) => monitor.touched(redactor.text(path), action),
+        onOutput: monitor.signOfLife,
+      }),
+      gateway: createGateway({
+        model: { spec: config.model, apiKey: secrets.apiKey },
+        ledger: {
+          ...ledger,
+          book: (entry) => persist(() => ledger.book(entry)),
+          holdProvider: (wait) => persist(() => ledger.holdProvider(wait)),
+        },
+        redactor,
+        outageTimeoutMs: config.outageTimeoutMs,
+        streamIdleMs: config.streamIdleMs,
+        scope: { taskId: config.taskId, missionId: config.missionId },
+        onChunk: monitor.signOfLife,
+        onWait: monitor.waitForProvider,
+        onBooked: monitor.spent,
+      }),
+    });
+  }
+
+  try {
+    const outcome = await work().catch((error) => outcomeOf(error, signal, redactor));
+    monitor.waitForProvider(undefined);
+    await reapScope(run.scopeDir);
+    if (!stillOwned()) return await scope.reapRemembered();
+    const result = {
+      outcome,
+      status: monitor.beat(),
+      delivered: transcript?.entries.flatMap((entry) => mailOf(entry)?.id ?? []) ?? [],
+      warnings: [...(transcript?.warnings ?? [])],
+    };
+    // A timeout has fired `signal` by now, and its result is still worth waiting for room.
+    const persistResult = createPersist(monitor, AbortSignal.any([pause, disowned.signal]));
+    await persistResult(() => {
+      // A launcher that lost the race for this run may have written the config again.
+      fs.rmSync(configPath, { force: true });
+      run.writeResult(result);
+    });
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+function readConfig(path: string): RunConfig {
+  const config = unseal(fs.readFileSync(path, "utf8"), runConfigSchema, path);
+  if (!config) throw new PolpoError("invalid_input", `The run's config ${path} is damaged.`);
+  return config;
+}
+
+function outcomeOf(error: unknown, signal: AbortSignal, redactor: Redactor): RunOutcome {
+  if (error instanceof RunEnded) return error.outcome;
+  if (signal.reason instanceof RunEnded) return signal.reason.outcome;
+  const message = redactor.text(messageOf(error));
+  if (error instanceof ModelError) return { kind: "failed", code: "provider_error", message, retryable: false };
+  const retryable = !(error instanceof PolpoError && error.code === "newer_format");
+  return { kind: "failed", code: "runner_error", message, retryable };
+}
+
+/** Standard error is a file opened for appending, so writing goes on from the start. */
+function boundLog(): void {
+  try {
+    if (fs.fstatSync(2).size > MAX_LOG_BYTES) fs.ftruncateSync(2, 0);
+  } catch {
+    // A log that cannot be cut cannot grow either.
+  }
+}

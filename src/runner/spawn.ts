@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+import { PolpoError } from "../domain/errors.js";
+import type { Env } from "../domain/model.js";
+import type { Assignment } from "./assignment.js";
+
+/** This file lies two folders below the package's root, in `src/` and in `dist/` alike. */
+const BUNDLE = fileURLToPath(new URL("../../dist/runner-bundle/main.js", import.meta.url));
+
+/** What Node and the system's libraries read before the runner's first line runs. */
+const START_UP_VARIABLE =
+  /^(PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|SSL_CERT_\w+|OPENSSL_CONF|(DY)?LD_LIBRARY_PATH|NODE_(EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED|USE_\w+|V8_COVERAGE)|(HTTPS?|NO)_PROXY)$/i;
+const INSPECTOR_FLAG = /(?<=^|\s)(--(inspect-port|debug-port|inspect-publish-uid)[= ]\S+|--inspect\S*)/g;
+
+/** A runner that has no run yet. It exits by itself if this process ends first. */
+export interface IdleRunner {
+  /** Undefined if the process could not be started. */
+  pid: number | undefined;
+  /** Resolves, with how it ended, and never rejects. */
+  ended: Promise<string>;
+  assign(assignment: Assignment): void;
+  kill(): void;
+}
+
+/** Starts a detached runner, which never keeps this process alive and outlives it once assigned. */
+export async function startRunner(options: { cwd: string; env: Env; logFile: string }): Promise<IdleRunner> {
+  if (!fs.existsSync(BUNDLE)) {
+    throw new PolpoError("internal", `The runner's bundle ${BUNDLE} is missing. Run "npm run build", or reinstall.`);
+  }
+  const { execa } = await import("execa");
+  // A descriptor, not a pipe: a runner that wrote to a dead supervisor's pipe would die with it.
+  const log = fs.openSync(options.logFile, "a", 0o600);
+  try {
+    const child = execa(process.execPath, [BUNDLE], {
+      cwd: options.cwd,
+      env: startUpEnv(options.env),
+      extendEnv: false,
+      detached: true,
+      cleanup: false,
+      reject: false,
+      // execa takes any descriptor, though its types list only the first few.
+      stdio: ["pipe", "ignore", log as 2],
+    });
+    child.unref();
+    return {
+      pid: child.pid,
+      ended: child.then(({ exitCode, signal, shortMessage }) => {
+        if (signal) return `was killed by ${signal}`;
+        return exitCode === undefined ? `could not be started (${shortMessage})` : `exited with code ${exitCode}`;
+      }),
+      assign: (assignment) => void child.stdin.end(`${JSON.stringify(assignment)}\n`),
+      kill: () => void child.kill("SIGKILL"),
+    };
+  } finally {
+    fs.closeSync(log);
+  }
+}
+
+function startUpEnv(env: Env): Env {
+  const nodeOptions = env.NODE_OPTIONS?.replace(INSPECTOR_FLAG, "").trim();
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => START_UP_VARIABLE.test(name))),
+    ...(nodeOptions && { NODE_OPTIONS: nodeOptions }),
+  };
+}

@@ -1,0 +1,82 @@
+import fs from "node:fs";
+import { callsOf, type Entry, textOf } from "../../domain/conversation.js";
+import type { TranscriptMessage } from "../../domain/run.js";
+import { unseal } from "./envelope.js";
+import { ifPresent } from "./files.js";
+import { lineSchema, NEWLINE } from "./transcript.js";
+
+const CHUNK_BYTES = 64 * 1024;
+const REMEMBERED_TRANSCRIPTS = 64;
+
+export type Pager = (path: string, query: { after: number; limit: number }) => TranscriptMessage[];
+
+/** Reads pages of transcripts. It remembers where each message ends, so a follower reads every byte once. */
+export function createPager(): Pager {
+  const known = new Map<string, { inode: number; ends: number[] }>();
+
+  function endsOf(path: string, { ino, size }: fs.Stats): number[] {
+    const seen = known.get(path);
+    const ends = seen?.inode === ino && (seen.ends.at(-1) ?? 0) <= size ? seen.ends : [0];
+    known.delete(path);
+    known.set(path, { inode: ino, ends });
+    const [oldest] = known.keys();
+    if (known.size > REMEMBERED_TRANSCRIPTS && oldest) known.delete(oldest);
+    return ends;
+  }
+
+  return (path, { after, limit }) => {
+    const fd = ifPresent(() => fs.openSync(path, "r"));
+    if (fd === undefined) return [];
+    try {
+      const ends = endsOf(path, fs.fstatSync(fd));
+      const page: TranscriptMessage[] = [];
+      let index = Math.max(0, Math.min(Math.floor(after), ends.length - 1));
+      for (const { text, end } of linesFrom(fd, ends[index] ?? 0)) {
+        if (page.length >= limit) break;
+        const line = unseal(text, lineSchema, path);
+        const shown = line && show(line.entry);
+        if (!shown) continue;
+        ends[++index] = end;
+        if (index > after) page.push({ index, at: line.at, ...shown });
+      }
+      return page;
+    } finally {
+      fs.closeSync(fd);
+    }
+  };
+}
+
+/** Whole lines only: the last one may still be on its way. */
+function* linesFrom(fd: number, offset: number): Generator<{ text: string; end: number }> {
+  let pieces: Buffer[] = [];
+  for (let position = offset; ; ) {
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const chunk = buffer.subarray(0, fs.readSync(fd, buffer, 0, CHUNK_BYTES, position));
+    if (chunk.length === 0) return;
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
+      yield { text: Buffer.concat([...pieces, chunk.subarray(start, end)]).toString(), end: position + end + 1 };
+      pieces = [];
+      start = end + 1;
+    }
+    pieces.push(chunk.subarray(start));
+    position += chunk.length;
+  }
+}
+
+function show(entry: Entry): Omit<TranscriptMessage, "index" | "at"> | undefined {
+  switch (entry.type) {
+    case "user":
+      return { role: "user", text: entry.text };
+    case "reply": {
+      const toolCalls = callsOf(entry).map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
+      return { role: "assistant", text: textOf(entry), ...(toolCalls.length > 0 && { toolCalls }) };
+    }
+    case "result":
+      return { role: "tool", text: entry.text, toolName: entry.name, isError: entry.status !== "ok" };
+    case "compaction":
+      return { role: "note", text: `The conversation was compacted to fit the context window.\n\n${entry.digest}` };
+    case "started":
+      return undefined;
+  }
+}

@@ -1,0 +1,79 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { isId } from "../../domain/ids.js";
+import type { RunStore } from "../../domain/ports/runs.js";
+import { syncDir } from "../durable.js";
+import { ifPresent, safeId } from "./files.js";
+import { createPager } from "./pager.js";
+import { type RunFolder, runFolder, WATCHED_NAMES } from "./run-folder.js";
+import { openTranscript, type Transcript } from "./transcript.js";
+
+const CLEARED_SUFFIX = ".cleared";
+
+/** The RunStore port, and what the launcher and the runner need beyond it. */
+export interface FileRunStore extends RunStore {
+  /** Makes the run's folder, if it is not there. Only the launcher does this. */
+  create(runId: string): RunFolder;
+  folder(runId: string): RunFolder;
+  /** For the runner that holds the conversation: opening repairs the file. */
+  openTranscript(sessionId: string): Transcript;
+}
+
+/** Keeps each run in `<state>/runs/<runId>/`, and each conversation in `<state>/transcripts/<sessionId>.jsonl`. */
+export function openRunStore(stateDir: string): FileRunStore {
+  const runsDir = join(stateDir, "runs");
+  const folder = (runId: string) => runFolder(join(runsDir, safeId(runId)));
+  const transcriptPath = (sessionId: string) => join(stateDir, "transcripts", `${safeId(sessionId)}.jsonl`);
+  const names = () => ifPresent(() => fs.readdirSync(runsDir)) ?? [];
+  const page = createPager();
+  const watches = new Set<{ runId: string; onChange: () => void; watcher: fs.FSWatcher | undefined }>();
+
+  return {
+    folder,
+    create(runId) {
+      const run = folder(runId);
+      run.create();
+      for (const watch of watches) if (watch.runId === runId) watch.watcher ??= watchFolder(run.dir, watch.onChange);
+      return run;
+    },
+    openTranscript: (sessionId) => openTranscript(stateDir, transcriptPath(sessionId)),
+    list: async () => names().filter(isId).sort(),
+    async read(runId) {
+      const run = folder(runId);
+      return run.exists() ? { runner: run.runner(), status: run.status(), result: run.result() } : undefined;
+    },
+    post: async (runId, mail) => folder(runId).post(mail),
+    watch(runId, onChange) {
+      const watch = { runId, onChange, watcher: isId(runId) ? watchFolder(folder(runId).dir, onChange) : undefined };
+      watches.add(watch);
+      return () => {
+        watches.delete(watch);
+        watch.watcher?.close();
+      };
+    },
+    async clear(runId) {
+      // Removing file by file would leave a moment with a folder and no claim, in which a late runner could take it.
+      const { dir } = folder(runId);
+      ifPresent(() => {
+        fs.renameSync(dir, `${dir}.${process.pid}-${Date.now()}${CLEARED_SUFFIX}`);
+        syncDir(runsDir);
+      });
+      for (const name of names()) {
+        if (name.endsWith(CLEARED_SUFFIX)) fs.rmSync(join(runsDir, name), { recursive: true, force: true });
+      }
+    },
+    transcript: async (sessionId, query) => page(transcriptPath(sessionId), query),
+  };
+}
+
+/** Undefined where the folder is missing or the system has no watches left: the tick then does the work. */
+function watchFolder(dir: string, onChange: () => void): fs.FSWatcher | undefined {
+  try {
+    const watcher = fs.watch(dir, { persistent: false }, (_event, name) => {
+      if (name === null || WATCHED_NAMES.includes(name)) onChange();
+    });
+    return watcher.on("error", () => watcher.close());
+  } catch {
+    return undefined;
+  }
+}
