@@ -2,13 +2,14 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { PolpoError } from "../domain/errors.js";
+import { FORMAT_VERSION } from "../domain/format.js";
 import type { Ledger } from "../domain/ports/ledger.js";
 import type { Damage } from "../domain/ports/store.js";
 import { type LedgerEntry, ledgerEntrySchema, providerWaitSchema } from "../domain/spend.js";
 import { ensureDir, syncDir } from "./durable.js";
 import { withStorage } from "./failure.js";
 import { holdProvider, longestWait } from "./provider-waits.js";
-import { namesIn, parseJson, sizeOf, splitLines } from "./reading.js";
+import { namesIn, parseJson, parseVersioned, sizeOf, splitLines } from "./reading.js";
 
 const APPEND_TRIES = 3;
 
@@ -37,7 +38,7 @@ export function openFileLedger(stateDir: string, options: { onDamage?: Report } 
 function book(dir: string, entry: LedgerEntry): void {
   ensureDir(dir);
   // The leading newline ends whatever a killed writer left, so that a torn line cannot swallow this one.
-  const bytes = Buffer.from(`\n${JSON.stringify(entry)}`);
+  const bytes = Buffer.from(`\n${JSON.stringify({ format: FORMAT_VERSION, ...entry })}`);
   const path = join(dir, `${new Date().toISOString().slice(0, 10)}.jsonl`);
   const fd = fs.openSync(path, "a", 0o600);
   try {
@@ -75,7 +76,7 @@ function readDay(path: string, offset: number, entries: LedgerEntry[], report: R
   if (isWhole) lines.push(rest.toString());
   let unreadable = 0;
   for (const line of lines.filter(Boolean)) {
-    const entry = ledgerEntrySchema.safeParse(parseJson(line));
+    const entry = ledgerEntrySchema.safeParse(parseVersioned(line, path));
     if (entry.success) entries.push(entry.data);
     else unreadable++;
   }

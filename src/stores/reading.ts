@@ -1,7 +1,11 @@
 import fs from "node:fs";
-import { systemCode } from "../domain/errors.js";
+import * as z from "zod/mini";
+import { PolpoError, systemCode } from "../domain/errors.js";
+import { FORMAT_VERSION } from "../domain/format.js";
 
 export const NEWLINE = 0x0a;
+
+const anyFormatSchema = z.object({ format: z.int() });
 
 /** What `read` gives, or undefined if the file or folder that it reads does not exist. */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -29,6 +33,17 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Parses stored JSON (undefined if it is not JSON), and throws `newer_format` if a later release wrote it. */
+export function parseVersioned(text: string, path: string): unknown {
+  const value = parseJson(text);
+  const format = anyFormatSchema.safeParse(value).data?.format ?? FORMAT_VERSION;
+  if (format <= FORMAT_VERSION) return value;
+  throw new PolpoError(
+    "newer_format",
+    `${path} is in format ${format}, and this release reads format ${FORMAT_VERSION}. Upgrade polpo-actors to use it.`,
+  );
 }
 
 /** The lines that end in a newline, and the bytes after the last of them. */

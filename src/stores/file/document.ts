@@ -4,7 +4,8 @@ import * as z from "zod";
 import { FORMAT_VERSION } from "../../domain/format.js";
 import { isId } from "../../domain/ids.js";
 import { COLLECTIONS, type Collection } from "../../domain/records.js";
-import { formatSchema, parseVersioned, type StateFolder } from "./folder.js";
+import { parseVersioned } from "../reading.js";
+import { formatSchema, type StateFolder } from "./folder.js";
 
 /** Which commit wrote something: the nth since the store was opened as `session`. */
 export const stampSchema = z.object({ session: z.string(), n: z.int() });

@@ -1,13 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { PolpoError } from "../../domain/errors.js";
 import { FORMAT_VERSION } from "../../domain/format.js";
 import type { Damage } from "../../domain/ports/store.js";
 import { damagedPath, ensureDir, setAside, syncDir, writeFileAtomic } from "../durable.js";
-import { namesIn, parseJson, unlessMissing } from "../reading.js";
+import { namesIn, parseVersioned, unlessMissing } from "../reading.js";
 
-const anyFormatSchema = z.object({ format: z.int().min(1) });
 export const formatSchema = z.object({ format: z.literal(FORMAT_VERSION) });
 
 /** The state folder, as the parts of the file store share it: whole-file writes, and what to do about damage. */
@@ -65,17 +63,6 @@ export class StateFolder {
     }
     this.report({ message: `${path} is damaged: ${problem}. The rest is kept, and the original is now ${copy}.` });
   }
-}
-
-/** Parses stored JSON (undefined if it is not JSON), and throws `newer_format` if a later release wrote it. */
-export function parseVersioned(text: string, path: string): unknown {
-  const value = parseJson(text);
-  const format = anyFormatSchema.safeParse(value).data?.format ?? FORMAT_VERSION;
-  if (format <= FORMAT_VERSION) return value;
-  throw new PolpoError(
-    "newer_format",
-    `${path} is in format ${format}, and this release reads format ${FORMAT_VERSION}. Upgrade polpo-actors to use it.`,
-  );
 }
 
 /** Syncs a file that was written earlier, unless it has gone since. */

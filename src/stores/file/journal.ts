@@ -8,9 +8,9 @@ import { isId } from "../../domain/ids.js";
 import type { Change } from "../../domain/ports/store.js";
 import { COLLECTIONS, type Collection } from "../../domain/records.js";
 import { appendDurably } from "../durable.js";
-import { sizeOf, splitLines, unlessMissing } from "../reading.js";
+import { parseVersioned, sizeOf, splitLines, unlessMissing } from "../reading.js";
 import { firstIssue, rawRecordSchema, type Stamp, stampSchema } from "./document.js";
-import { formatSchema, parseVersioned, type StateFolder, syncFile } from "./folder.js";
+import { formatSchema, type StateFolder, syncFile } from "./folder.js";
 
 const MAX_COMMIT_BYTES = 256 * 1024 * 1024;
 

@@ -148,7 +148,7 @@ export class Shelves {
   }
 
   #dir(shelf: string): string {
-    return join(this.#folder.dir, this.#collection, shelf);
+    return join(this.#folder.dir, "records", this.#collection, shelf);
   }
 
   #path(shelf: string, id: string): string {
