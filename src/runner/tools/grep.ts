@@ -10,6 +10,8 @@ import { defineTool, type Tool, type ToolContext } from "./tool.js";
 const MOST_MATCHES = 200;
 const LONGEST_LINE = 300;
 const LONGEST_PATTERN = 4000;
+/** A time limit costs a thread, which is more than scanning a small file does, so files share one. */
+const BATCH_CHARACTERS = 256_000;
 
 export function grepTool(context: ToolContext): Tool {
   return defineTool({
@@ -30,18 +32,24 @@ export function grepTool(context: ToolContext): Tool {
       const stats = await statExisting(start, path);
       const listing = createListing(MOST_MATCHES, "Narrow the pattern, path or glob.");
       const skipped: string[] = [];
+      const batch: { name: string; text: string }[] = [];
+      let batchSize = 0;
 
+      const scan = ({ name, text }: { name: string; text: string }): boolean =>
+        linesOf(text).every(
+          (line, index) =>
+            !regex.test(line) || listing.add(`${name}:${index + 1}:${around(context.redactor.text(line), regex)}`),
+        );
+      const scanBatch = (): boolean => timeLimited(() => batch.splice(0).every(scan), "The pattern");
       const searchFile = (file: string): boolean => {
         const name = bounds.display(file);
         const text = loadText(file);
         if (text === undefined) skipped.push(name);
-        if (!text) return true;
-        const scan = (): boolean =>
-          linesOf(text).every(
-            (line, index) =>
-              !regex.test(line) || listing.add(`${name}:${index + 1}:${around(context.redactor.text(line), regex)}`),
-          );
-        return timeLimited(scan, `In ${name}, the pattern`);
+        else batch.push({ name, text });
+        batchSize += text?.length ?? 0;
+        if (batchSize < BATCH_CHARACTERS) return true;
+        batchSize = 0;
+        return scanBatch();
       };
 
       let note = "";
@@ -61,6 +69,7 @@ export function grepTool(context: ToolContext): Tool {
         requireFile(stats, path);
         searchFile(start);
       }
+      scanBatch();
       if (skipped.length > 0) {
         const why = `unreadable or over ${LARGEST_FILE_MB} MB`;
         note += `\n[Not searched, ${why}: ${plural(skipped.length, "file")}, such as ${skipped[0]}. Use bash.]`;
