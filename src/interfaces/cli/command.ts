@@ -1,0 +1,93 @@
+// The vocabulary of the command table. The table loads for `--help`, so it imports anything heavy lazily.
+import { InvalidArgumentError } from "commander";
+import type { Api } from "../../operations/registry.js";
+import type { Line } from "./lines.js";
+import type { Session } from "./session.js";
+
+export const EXIT = { ok: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130, terminated: 143 } as const;
+
+/** A command line's arguments and options, by their camel-cased names. */
+export type Given = Record<string, unknown>;
+
+/** An option's help, with a parser if its value is not plain text. */
+export type OptionSpec = string | { help: string; parse(value: string, previous: unknown): unknown };
+
+interface Usage {
+  /** `status`, or `task list`. */
+  name: string;
+  summary: string;
+  /** What follows `polpo`. */
+  example: string;
+  arguments?: Record<string, string>;
+  options?: Record<string, OptionSpec>;
+  /** Whether it runs when its group is named alone. */
+  isDefault?: boolean;
+}
+
+export interface CommandSpec extends Usage {
+  /** The operation that this command offers. */
+  operation?: OperationName;
+  /** Resolves with the exit code, or with nothing for success. */
+  run(session: Session, given: Given): Promise<number | undefined>;
+}
+
+export type OperationName = { [Noun in keyof Api]: `${Noun}.${keyof Api[Noun] & string}` }[keyof Api];
+
+type OutputOf<Name> = Name extends `${infer Noun extends keyof Api}.${infer Verb}`
+  ? Api[Noun][Verb & keyof Api[Noun]] extends (...input: never[]) => Promise<infer Output>
+    ? Output
+    : never
+  : never;
+
+interface Presentation<Name> {
+  /** Makes the operation's input, which the operation validates. By default, what was given. */
+  input?(given: Given, session: Session): unknown;
+  present(output: OutputOf<Name>, session: Session): Line[];
+  /** Whether it leaves work for a supervisor, so that the user should hear if there is none. */
+  queues?: boolean;
+}
+
+/** A command that calls one operation and prints what it returns. */
+export function operation<Name extends OperationName>(name: Name, spec: Usage & Presentation<Name>): CommandSpec {
+  return {
+    ...spec,
+    operation: name,
+    async run(session, given) {
+      const input = spec.input ? await spec.input(given, session) : given;
+      const polpo = await session.polpo();
+      const [noun, verb] = name.split(".") as [keyof Api, string];
+      const methods = polpo[noun] as unknown as Record<string, (input: unknown) => Promise<OutputOf<Name>>>;
+      const result = (await methods[verb]?.(input)) as OutputOf<Name>;
+      session.output.warn((result as { warnings?: string[] }).warnings ?? []);
+      session.output.result(result, () => spec.present(result, session));
+      if (spec.queues) await sayIfUnsupervised(session);
+      return EXIT.ok;
+    },
+  };
+}
+
+async function sayIfUnsupervised(session: Session): Promise<void> {
+  // The work is stored, so failing to give a hint must not make the command fail.
+  const status = await (await session.polpo()).status.show().catch(() => undefined);
+  if (!status || status.supervisor || !status.canMove) return;
+  session.output.progress([`No supervisor is running. This will move it: ${session.command("run")}`]);
+}
+
+export function numeric(help: string): OptionSpec {
+  return {
+    help,
+    parse(value) {
+      if (value.trim() === "" || !Number.isFinite(Number(value))) throw new InvalidArgumentError("Give a number.");
+      return Number(value);
+    },
+  };
+}
+
+export function repeatable(help: string): OptionSpec {
+  return { help: `${help} (repeatable)`, parse: (value, previous) => [...listOf(previous), value] };
+}
+
+/** The values of a repeatable option or a variadic argument. */
+export function listOf(value: unknown): string[] {
+  return Array.isArray(value) ? value : [];
+}

@@ -1,0 +1,79 @@
+import { PolpoError } from "../../../domain/errors.js";
+import type { Task } from "../../../domain/views.js";
+import { type CommandSpec, type Given, listOf, operation, repeatable } from "../command.js";
+import type { Line } from "../lines.js";
+import { approvalLines } from "../present/approvals.js";
+import { statusSpan } from "../present/format.js";
+
+const ref = "an approval's id, or its task's id or title";
+const decisionOptions = {
+  "--note <text>": "the text, instead of giving it as words",
+  "--answer <text>": "the same as --note",
+  "--reason <text>": "the same as --note",
+  "--feedback <text>": "the same as --note",
+  "--by <name>": "who decides, for the record (default: the system's user)",
+};
+const env = { "--env <name>": repeatable("a variable of the supervisor that the task's commands may see") };
+
+export const approvalCommands: CommandSpec[] = [
+  operation("approvals.list", {
+    name: "approval list",
+    summary: "List what waits for a person",
+    example: "approval list",
+    present: (approvals, session) =>
+      approvals.length === 0
+        ? ["Nothing waits for a person."]
+        : approvals.flatMap((one) => approvalLines(one, session)),
+  }),
+  operation("approvals.approve", {
+    name: "approval approve",
+    summary: "Approve finished work, or answer an agent's question",
+    example: "approval approve Deploy The token is in DEPLOY_TOKEN --env DEPLOY_TOKEN",
+    arguments: { "<id>": ref, "[text...]": "a note; for a question, the answer" },
+    options: { ...decisionOptions, ...env },
+    input: decision,
+    present: decided("Approved"),
+    queues: true,
+  }),
+  operation("approvals.reject", {
+    name: "approval reject",
+    summary: "Reject it: the task fails",
+    example: "approval reject Deploy Not this week",
+    arguments: { "<id>": ref, "[text...]": "why" },
+    options: decisionOptions,
+    input: decision,
+    present: decided("Rejected"),
+    queues: true,
+  }),
+  operation("approvals.revise", {
+    name: "approval revise",
+    summary: "Send it back to the same conversation with feedback",
+    example: "approval revise API Return 404 for an unknown user",
+    arguments: { "<id>": ref, "[text...]": "what to change" },
+    options: { ...decisionOptions, ...env },
+    input(given) {
+      const { note, ...rest } = decision(given);
+      if (note === undefined) throw new PolpoError("invalid_input", "Say what to change, as words or with --feedback.");
+      return { ...rest, feedback: note };
+    },
+    present: decided("Sent back"),
+    queues: true,
+  }),
+];
+
+function decision({ text, note, answer, reason, feedback, ...rest }: Given): Given {
+  const texts = [listOf(text).join(" ") || undefined, note, answer, reason, feedback].filter(
+    (one) => one !== undefined,
+  );
+  if (texts.length > 1) {
+    throw new PolpoError(
+      "invalid_input",
+      "Give the text once: as words, or in quotes after one option such as --note.",
+    );
+  }
+  return { ...rest, note: texts[0] };
+}
+
+function decided(verb: string): (task: Task) => Line[] {
+  return (task) => [[`${verb} "${task.title}" (${task.id}). It is now `, statusSpan(task.status), "."]];
+}

@@ -1,0 +1,32 @@
+import type { CommandSpec, OptionSpec } from "../command.js";
+import { approvalCommands } from "./approvals.js";
+import { eventsCommand } from "./events.js";
+import { initCommand } from "./init.js";
+import { memoryCommands, memoryTarget } from "./memory.js";
+import { missionCommands } from "./missions.js";
+import { agentCommands, runCommand, statusCommand } from "./project.js";
+import { taskCommands } from "./tasks.js";
+
+/** Every command, in the order of the help. */
+export const commands: CommandSpec[] = [
+  initCommand,
+  runCommand,
+  statusCommand,
+  ...taskCommands,
+  ...missionCommands,
+  ...approvalCommands,
+  ...agentCommands,
+  eventsCommand,
+  ...memoryCommands,
+];
+
+/** The commands that have subcommands, with the options that all of those take. */
+export const groups: Record<string, { summary: string; options?: Record<string, OptionSpec> }> = {
+  task: { summary: "List, inspect, add and steer tasks" },
+  mission: { summary: "List, store, start and end missions" },
+  approval: { summary: "Decide what waits for a person" },
+  agent: { summary: "List the agents" },
+  memory: { summary: "Read and write what agents are always told", options: memoryTarget },
+};
+
+export const examples: string[] = ["init", "run mission.yaml", 'task show "Add the login route"', "status --json"];

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import { projectPaths } from "../../../domain/paths.js";
+import type { InitOptions, InitResult } from "../../../input/init.js";
+import { type CommandSpec, EXIT } from "../command.js";
+import { type Line, section } from "../lines.js";
+import type { Session } from "../session.js";
+
+export const initCommand: CommandSpec = {
+  name: "init",
+  summary: "Write .polpo/ and a sample mission in this folder. Nothing is overwritten",
+  example: "init --model local:coder --base-url http://127.0.0.1:8080/v1",
+  options: {
+    "--model <provider:id>": "the agent's model (default: one whose provider's key is set)",
+    "--base-url <url>": "the address of a provider of your own",
+    "--api-key-env <name>": "the variable that holds its key",
+    "--agent <name>": "the agent's name (default: dev)",
+    "-y, --yes": "ask nothing",
+  },
+  async run(session, given) {
+    const { defaultModel, initProject } = await import("../../../input/init.js");
+    const dir = session.givenDir ?? ".";
+    const hasFlags = Object.keys(given).length > 0 || session.givenDir !== undefined || session.output.json;
+    const asks = !hasFlags && process.stdin.isTTY && process.stdout.isTTY && !existsSync(projectPaths(dir).config);
+    const options: InitOptions | undefined = asks ? await askModel(defaultModel(process.env)) : given;
+    if (!options) return EXIT.interrupted;
+    const result = await initProject(dir, options, process.env);
+    session.output.warn(result.warnings);
+    session.output.result(result, () => initLines(result, session));
+    return EXIT.ok;
+  },
+};
+
+/** Resolves with nothing if the person leaves with Ctrl-C or Ctrl-D. */
+async function askModel(suggested: string): Promise<InitOptions | undefined> {
+  const { createInterface } = await import("node:readline");
+  const reader = createInterface({ input: process.stdin, output: process.stdout });
+  return new Promise((resolve) => {
+    reader.once("close", () => resolve(undefined));
+    reader.question(`Model, as provider:id [${suggested}]: `, (answer) => {
+      resolve({ model: answer.trim() || suggested });
+      reader.close();
+    });
+  });
+}
+
+function initLines({ created, kept, model, missingKey, mission }: InitResult, session: Session): Line[] {
+  const shown = (path: string) => relative(".", path);
+  return [
+    model ? `The agent uses ${model}. You can change that in polpo.json.` : "This project is already set up.",
+    ...section("Created", created.map(shown)),
+    ...section("Left as they were", kept.map(shown)),
+    ...section("Next", [...(missingKey ? [`export ${missingKey}=...`] : []), session.command("run", shown(mission))]),
+  ];
+}

@@ -1,0 +1,89 @@
+import { plural } from "../../../domain/text.js";
+import { type CommandSpec, numeric, operation } from "../command.js";
+import { listing } from "../lines.js";
+import { loadMission } from "../mission-file.js";
+import { statusSpan, tallyText, usageText } from "../present/format.js";
+import { taskTable } from "../present/tasks.js";
+
+const byRef = { "<id>": "a mission's id or name" };
+const replace = { "--replace": "give up an unfinished mission of this name whose definition differs" };
+
+export const missionCommands: CommandSpec[] = [
+  operation("missions.list", {
+    name: "mission list",
+    summary: "List missions, oldest first",
+    example: "mission list --status active",
+    options: {
+      "--status <status>": "only missions in this status",
+      "--after <id>": "only missions created after this one",
+      "--limit <n>": numeric("at most this many"),
+    },
+    present: (missions) =>
+      listing(
+        ["ID", "STATUS", "NAME", "TASKS"],
+        missions.map(({ id, status, name, tally }) => [id, statusSpan(status), name, tallyText(tally)]),
+        "No missions.",
+      ),
+  }),
+  operation("missions.show", {
+    name: "mission show",
+    summary: "Show a mission's report",
+    example: "mission show auth",
+    arguments: byRef,
+    present: ({ name, missionId, status, definition, tasks, usage }, session) => [
+      [`Mission "${name}" (${missionId}): `, statusSpan(status)],
+      ...(definition
+        ? [
+            `${plural(definition.tasks.length, "task")}:`,
+            ...definition.tasks.map((task) => `  ${task.title}`),
+            `Start it: ${session.command("mission", "execute", missionId)}`,
+          ]
+        : ["", ...taskTable(tasks), "", usageText(usage)]),
+    ],
+  }),
+  operation("missions.create", {
+    name: "mission create",
+    summary: "Store a mission as a draft",
+    example: "mission create auth.yaml",
+    arguments: { "<file>": "a mission, in JSON or YAML" },
+    options: replace,
+    input: async ({ file, ...rest }, session) => ({ ...rest, definition: await loadMission(session, String(file)) }),
+    present: ({ name, id, status }, session) =>
+      status === "draft"
+        ? [`Stored "${name}" as a draft (${id}).`, `Start it: ${session.command("mission", "execute", id)}`]
+        : [`"${name}" (${id}) is already ${status}.`],
+  }),
+  operation("missions.execute", {
+    name: "mission execute",
+    summary: "Start a stored mission, without waiting for it",
+    example: "mission execute auth",
+    arguments: byRef,
+    options: replace,
+    present: ({ name, id, resumed }) => [
+      resumed ? `"${name}" (${id}) is already active.` : `Started "${name}" (${id}).`,
+    ],
+    queues: true,
+  }),
+  operation("missions.resume", {
+    name: "mission resume",
+    summary: "Retry what failed in a mission, and keep what is done",
+    example: "mission resume auth",
+    arguments: byRef,
+    present: ({ name, id, tally }) => [`Resumed "${name}" (${id}): ${tallyText(tally)}.`],
+    queues: true,
+  }),
+  operation("missions.abort", {
+    name: "mission abort",
+    summary: "Cancel a mission and its unfinished tasks",
+    example: "mission abort auth",
+    arguments: byRef,
+    present: ({ name, id }) => [`Aborted "${name}" (${id}).`],
+  }),
+  operation("missions.delete", {
+    name: "mission delete",
+    summary: "Delete a mission that is not active, with its tasks",
+    example: "mission delete auth",
+    arguments: byRef,
+    present: ({ name, id }) => [`Deleted "${name}" (${id}).`],
+  }),
+];

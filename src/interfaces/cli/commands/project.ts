@@ -1,0 +1,36 @@
+import { type CommandSpec, operation } from "../command.js";
+import { listing } from "../lines.js";
+import { statusLines } from "../present/status.js";
+
+export const runCommand: CommandSpec = {
+  name: "run",
+  summary: "Supervise until nothing can move: a mission, or everything unfinished",
+  example: "run mission.yaml",
+  arguments: { "[file]": "a mission, in JSON or YAML" },
+  options: {
+    "--replace": "give up an unfinished mission of this name whose definition differs",
+    "--keep-runners": "on Ctrl-C or SIGTERM, leave the agents working",
+  },
+  run: async (session, given) => (await import("../run/run.js")).run(session, given),
+};
+
+export const statusCommand: CommandSpec = operation("status.show", {
+  name: "status",
+  summary: "Show the supervisor, the live runs, and why tasks wait",
+  example: "status",
+  present: statusLines,
+});
+
+export const agentCommands: CommandSpec[] = [
+  operation("agents.list", {
+    name: "agent list",
+    summary: "List the configured agents and the tasks that they hold",
+    example: "agent list",
+    present: (agents) =>
+      listing(
+        ["NAME", "MODEL", "ROLE", "TASKS"],
+        agents.map(({ name, model, role, taskIds }) => [name, model, role ?? "", taskIds.join(" ")]),
+        "No agents.",
+      ),
+  }),
+];

@@ -1,0 +1,80 @@
+import { type CommandSpec, listOf, numeric, operation, repeatable } from "../command.js";
+import { taskDetailLines, taskTable } from "../present/tasks.js";
+import { transcriptCommand } from "./transcript.js";
+
+const byRef = { "<id>": "a task's id or title" };
+
+export const taskCommands: CommandSpec[] = [
+  operation("tasks.list", {
+    name: "task list",
+    summary: "List tasks, oldest first",
+    example: "task list --status failed",
+    options: {
+      "--status <status>": "only tasks in this status",
+      "--mission <id>": "only this mission's tasks",
+      "--after <id>": "only tasks created after this one",
+      "--limit <n>": numeric("at most this many"),
+    },
+    present: taskTable,
+  }),
+  operation("tasks.show", {
+    name: "task show",
+    summary: "Show a task with its result, checks, questions and decisions",
+    example: 'task show "Fix the parser"',
+    arguments: byRef,
+    present: taskDetailLines,
+  }),
+  operation("tasks.add", {
+    name: "task add",
+    summary: "Add a task, on its own or to an active mission",
+    example: 'task add "Fix the parser" --test "npm test"',
+    arguments: { "<title>": "what to do, in a line" },
+    options: {
+      "--description <text>": "what to do, in full",
+      "--assign-to <agent>": "who does it (default: the first agent)",
+      "--depends-on <task>": repeatable("a task that must be done first"),
+      "--test <command>": repeatable("a test command that must pass"),
+      "--script <command>": repeatable("a script that must succeed"),
+      "--file-exists <path>": repeatable("a file that must exist"),
+      "--require-approval": "hold the reviewed work for a person",
+      "--priority <n>": numeric("higher starts first"),
+      "--max-retries <n>": numeric("fresh attempts after the first"),
+      "--max-duration <duration>": "working time for an attempt, such as 90s or 30m",
+      "--mission <id>": "the active mission that it joins",
+    },
+    input: ({ test, script, fileExists, ...task }) => ({
+      ...task,
+      expectations: [
+        ...(fileExists ? [{ type: "file_exists", paths: fileExists }] : []),
+        ...listOf(test).map((command) => ({ type: "test", command })),
+        ...listOf(script).map((command) => ({ type: "script", command })),
+      ],
+    }),
+    present: (task) => [`Added "${task.title}" (${task.id}) for ${task.agentName}.`],
+    queues: true,
+  }),
+  operation("tasks.retry", {
+    name: "task retry",
+    summary: "Try a failed task again, with the tasks that failed because of it",
+    example: 'task retry "Fix the parser"',
+    arguments: byRef,
+    present: (task) => [`"${task.title}" (${task.id}) will be tried again.`],
+    queues: true,
+  }),
+  operation("tasks.cancel", {
+    name: "task cancel",
+    summary: "Cancel a task and stop its agent",
+    example: 'task cancel "Fix the parser"',
+    arguments: byRef,
+    present: (task) => [`Cancelled "${task.title}" (${task.id}).`],
+  }),
+  operation("tasks.say", {
+    name: "task say",
+    summary: "Tell a task's agent something",
+    example: 'task say "Fix the parser" Leave the lexer alone',
+    arguments: { ...byRef, "<text...>": "the message" },
+    input: ({ id, text }) => ({ id, text: listOf(text).join(" ") }),
+    present: (task) => [`The agent of "${task.title}" will hear it before its next turn.`],
+  }),
+  transcriptCommand,
+];

@@ -1,0 +1,75 @@
+import type { TranscriptMessage } from "../../../domain/run.js";
+import { type CommandSpec, EXIT, numeric } from "../command.js";
+import { block, bold, dim, type Line } from "../lines.js";
+import { pause, reread } from "../polling.js";
+import type { Session } from "../session.js";
+
+const POLL_MS = 400;
+
+export const transcriptCommand: CommandSpec = {
+  name: "task transcript",
+  summary: "Print a task's conversation",
+  example: 'task transcript "Fix the parser" --follow',
+  operation: "tasks.transcript",
+  arguments: { "<id>": "a task's id or title" },
+  options: {
+    "--attempt <n>": numeric("which conversation, from 1 (default: the latest)"),
+    "--follow": "go on printing until the task ends; with --json, one message a line",
+  },
+  async run(session, given) {
+    const { id, attempt, follow } = given as { id: string; attempt?: number; follow?: boolean };
+    await (follow ? followTranscript : printTranscript)(session, id, attempt);
+    return EXIT.ok;
+  },
+};
+
+async function printTranscript(session: Session, id: string, attempt: number | undefined): Promise<void> {
+  const { tasks } = await session.polpo();
+  const task = await tasks.show({ id });
+  // Named outright, so that a retry that begins meanwhile cannot mix two conversations.
+  const query = { id: task.id, attempt: attempt ?? (task.sessionIds.length || undefined) };
+  const whole = await tasks.transcript(query);
+  for (let page = whole.messages; page.length > 0; whole.messages.push(...page)) {
+    page = (await tasks.transcript({ ...query, after: page.at(-1)?.index })).messages;
+  }
+  session.output.result(whole, () =>
+    whole.messages.length > 0 ? whole.messages.flatMap(messageLines) : [`"${task.title}" has no conversation yet.`],
+  );
+}
+
+/** Goes on into later attempts, unless one was chosen. */
+async function followTranscript(session: Session, ref: string, chosen: number | undefined): Promise<void> {
+  const { output } = session;
+  const { tasks } = await session.polpo();
+  const { id, sessionIds } = await tasks.show({ id: ref });
+  let attempt = chosen ?? Math.max(1, sessionIds.length);
+  let after = 0;
+  while (!output.closed.aborted) {
+    // Read before the messages, so that the last of them are printed before an end is believed.
+    const task = await reread(() => tasks.show({ id }));
+    const hasBegun = chosen !== undefined || task.sessionIds.length > 0;
+    const messages = hasBegun ? (await reread(() => tasks.transcript({ id, attempt, after }))).messages : [];
+    if (output.json) output.jsonLines(messages.map((message) => ({ attempt, ...message })));
+    else output.progress(messages.flatMap(messageLines));
+    after = messages.at(-1)?.index ?? after;
+    if (messages.length > 0) await output.drained();
+    else if (task.sessionIds.length > attempt) {
+      if (chosen !== undefined) return;
+      [attempt, after] = [attempt + 1, 0];
+      output.progress([bold(`Attempt ${attempt}`), ""]);
+    } else if (task.endedAt) return;
+    else await pause(POLL_MS, output.closed);
+  }
+}
+
+function messageLines({ role, at, text, toolName, toolCalls = [], isError }: TranscriptMessage): Line[] {
+  const speaker = `${role}${toolName ? ` ${toolName}` : ""}${isError ? " (error)" : ""}`;
+  return [
+    [{ text: speaker, tone: isError ? "bad" : "bold" }, dim(`  ${at}`)],
+    ...block(text, "  "),
+    ...toolCalls.map(
+      (call): Line => [{ text: `  → ${call.name} `, tone: "busy" }, JSON.stringify(call.arguments ?? {})],
+    ),
+    "",
+  ];
+}

@@ -1,0 +1,18 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { MissionDefinition } from "../../domain/definition.js";
+import { projectPaths } from "../../domain/paths.js";
+import type { Session } from "./session.js";
+
+/** Reads and checks a mission without touching any state. `file` is in the current folder, or else in the project. */
+export async function loadMission(session: Session, file: string): Promise<MissionDefinition> {
+  const [{ loadConfig }, { readMissionFile }] = await Promise.all([
+    import("../../input/config.js"),
+    import("../../input/mission.js"),
+  ]);
+  const { config } = loadConfig(projectPaths(session.dir));
+  const path = [file, resolve(session.dir, file)].find((candidate) => existsSync(candidate)) ?? file;
+  const { definition, warnings } = readMissionFile(path, { agents: config.agents.map((agent) => agent.name) });
+  session.output.warn(warnings);
+  return definition;
+}

@@ -1,0 +1,62 @@
+import type { LiveEvent } from "../../../domain/events.js";
+import type { TaskStatus } from "../../../domain/task.js";
+import { oneLine } from "../../../domain/text.js";
+import { dim, type Line, type Span, type Tone } from "../lines.js";
+import { durationText } from "./format.js";
+
+const MAX_TEXT = 300;
+
+/** An event as a line of a run's progress, or nothing if it is not worth one. `title` is its task's. */
+export function progressLine(event: LiveEvent, title: string | undefined): Line | undefined {
+  const said = describe(event);
+  if (!said) return undefined;
+  const time = new Date(event.at).toTimeString().slice(0, 8);
+  return [dim(`${time} `), title === undefined ? "" : `${oneLine(title, 80)}: `, said];
+}
+
+function describe({ type, data }: LiveEvent): Span | undefined {
+  switch (type) {
+    case "task:transition":
+      return ENDINGS[data.to];
+    case "agent:spawned":
+      return say(`${data.agentName} is working`);
+    case "task:question":
+      return say(`asks: ${data.question}`, "busy");
+    case "task:answered":
+      return say(`answered by the ${data.by}: ${data.answer}`);
+    case "assessment:progress":
+      return data.check.passed
+        ? say(`check passed: ${data.check.label}`)
+        : say(`check failed: ${data.check.label} (${data.check.summary})`, "warn");
+    case "task:fix":
+      return say(`fix attempt ${data.attempt}`, "warn");
+    case "task:retry":
+      return say(`will be retried: ${data.reason}`, "warn");
+    case "task:timeout":
+      return say(data.message, "warn");
+    case "task:recovered":
+      return say(data.runnerAlive ? "adopted, with its agent still at work" : "picked up where it stopped");
+    case "agent:stale":
+      return say(
+        `silent for ${durationText(data.quietMs)}${data.action === "kill" ? ", so it is stopped" : ""}`,
+        "warn",
+      );
+    case "approval:requested":
+      return say(`waits for a person: ${data.reason}`, "warn");
+    case "approval:resolved":
+      return say(data.verdict === "withdrawn" ? "no longer waits for a person" : `${data.verdict} by ${data.by}`);
+    case "provider:throttled":
+      return say(`waiting for ${data.provider} until ${data.until}: ${data.reason}`, "warn");
+    case "log":
+      return { text: data.message, tone: ({ info: "dim", warn: "warn", error: "bad" } as const)[data.level] };
+    default:
+      return undefined;
+  }
+}
+
+const ENDINGS: Partial<Record<TaskStatus, Span>> = { done: say("done", "good"), failed: say("failed", "bad") };
+
+function say(words: string, tone?: Tone): Span {
+  const text = oneLine(words, MAX_TEXT);
+  return tone ? { text, tone } : text;
+}

@@ -1,0 +1,127 @@
+import { PolpoError } from "../../../domain/errors.js";
+import type { LiveEvent, StoredEvent } from "../../../domain/events.js";
+import type { ProjectStatus } from "../../../domain/views.js";
+import type { Orchestrator } from "../../../operations/orchestrator.js";
+import { pause, reread } from "../polling.js";
+import { progressLine } from "../present/events.js";
+import type { Frame, View } from "./view.js";
+
+const PAGE = 1000;
+/** Activity is not stored, so without an event the picture is still taken again this often. */
+const REFRESH_MS = 500;
+/** Between rounds, it rests this many times as long as a picture took, so watching never crowds out the work. */
+const REST_FACTOR = 5;
+const MIN_REST_MS = 10;
+
+interface Setting {
+  polpo: Orchestrator;
+  view: View;
+  before: ProjectStatus;
+  /** The mission that this run is about, if it is about one. */
+  missionId: string | undefined;
+  signal: AbortSignal;
+}
+
+/** Shows the work as it goes, through operations alone, and supervises whenever nobody else does. */
+export class Follower {
+  supervising = false;
+  readonly #setting: Setting;
+  readonly #tasks = new Map<string, { title: string; missionId?: string }>();
+  #after: number;
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+    this.#after = setting.before.lastEvent;
+    for (const task of setting.before.unfinished) this.#tasks.set(task.id, task);
+  }
+
+  /** Resolves when nothing that this run waits for can move, or on the signal. */
+  async follow(): Promise<void> {
+    const { polpo, view, signal } = this.#setting;
+    // A log without a seq could not be stored, as on a full disk, so no listing will bring it.
+    const stopListening = polpo.on("log", (_, event) => event.seq === undefined && this.#show([event]));
+    try {
+      if (signal.aborted) return;
+      if (!(await this.#supervise())) view.say(["Another supervisor has the work. Following along."]);
+      while (!signal.aborted && (await this.#round()));
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      stopListening();
+    }
+  }
+
+  /** Resolves with whether to go on. */
+  async #round(): Promise<boolean> {
+    const { view, signal } = this.#setting;
+    const began = performance.now();
+    const frame = await reread(() => this.#frame());
+    const cost = performance.now() - began;
+    const events = await this.#catchUp(0);
+    view.update(frame);
+    const canMove = this.supervising || !frame.mission ? frame.status.canMove : frame.mission.canMove;
+    // A frame is several reads. An approval that came or went between them makes it no ground for leaving.
+    if (!canMove && !view.isAsking()) return events.some(({ type }) => type.startsWith("approval:"));
+    if (!this.supervising && !frame.status.supervisor && (await this.#supervise())) {
+      view.say(["The supervisor has gone. This process takes over."]);
+    }
+    if (events.length === 0) await this.#catchUp(REFRESH_MS);
+    await pause(Math.min(REFRESH_MS, Math.max(MIN_REST_MS, cost * REST_FACTOR)), signal);
+    return true;
+  }
+
+  async #supervise(): Promise<boolean> {
+    try {
+      await this.#setting.polpo.start();
+      this.supervising = true;
+    } catch (error) {
+      if (!(error instanceof PolpoError) || error.code !== "locked") throw error;
+    }
+    return this.supervising;
+  }
+
+  async #frame(): Promise<Frame> {
+    const { polpo, view, missionId: id, signal } = this.#setting;
+    const status = await polpo.status.show({}, { signal });
+    for (const task of status.unfinished) this.#tasks.set(task.id, task);
+    const wantsReport = id !== undefined && (view.isLive || !this.supervising);
+    const mission = wantsReport ? await polpo.missions.show({ id }, { signal }) : undefined;
+    const waiting = Math.max(status.tasks.awaiting_approval, mission?.tally.awaiting_approval ?? 0);
+    const approvals = view.isLive && waiting > 0 ? await polpo.approvals.list({}, { signal }) : [];
+    return { status, mission, approvals: approvals.filter((one) => id === undefined || one.missionId === id) };
+  }
+
+  /** Shows the events that are new, and resolves with them. */
+  async #catchUp(waitMs: number): Promise<StoredEvent[]> {
+    const { polpo, signal } = this.#setting;
+    const events = await reread(() => polpo.events.list({ after: this.#after, limit: PAGE, waitMs }, { signal }));
+    this.#after = events.at(-1)?.seq ?? this.#after;
+    for (const event of events) await this.#learnTask(event);
+    this.#show(events);
+    return events.length === PAGE ? events.concat(await this.#catchUp(0)) : events;
+  }
+
+  async #learnTask(event: StoredEvent): Promise<void> {
+    if (event.type === "task:created") this.#tasks.set(event.data.taskId, event.data);
+    const id = taskIdOf(event);
+    if (id === undefined || this.#tasks.has(id) || !progressLine(event, id)) return;
+    const { polpo, signal } = this.#setting;
+    // A task that was deleted meanwhile goes by its id.
+    const { title, missionId } = await polpo.tasks.show({ id }, { signal }).catch(() => ({ title: id, missionId: "" }));
+    this.#tasks.set(id, { title, missionId });
+  }
+
+  #show(events: LiveEvent[]): void {
+    const { view, missionId } = this.#setting;
+    const lines = events.map((event) => {
+      const task = this.#tasks.get(taskIdOf(event) ?? "");
+      const isOthers = !this.supervising && missionId !== undefined && task && task.missionId !== missionId;
+      return isOthers ? undefined : progressLine(event, task?.title);
+    });
+    view.say(lines.filter((line) => line !== undefined));
+  }
+}
+
+function taskIdOf({ data }: LiveEvent): string | undefined {
+  return "taskId" in data ? data.taskId : undefined;
+}

@@ -1,0 +1,85 @@
+import stringWidth from "string-width";
+import type { ProjectStatus, Run, Task } from "../../../domain/views.js";
+import type { Orchestrator } from "../../../operations/orchestrator.js";
+import { bold, dim, type Line, type Span, table } from "../lines.js";
+import * as format from "../present/format.js";
+import { Asker } from "./asker.js";
+import { clip, Screen, type Size } from "./screen.js";
+import type { Frame, View } from "./view.js";
+
+/** More would push what was just said, such as a report to approve, out of the window. */
+const MAX_ROWS = 15;
+const MAX_ROWS_WHILE_ASKING = 4;
+
+/** A board of the unfinished tasks under the lines that stay, and under that the prompt, if there is one. */
+export function openLiveView(stream: NodeJS.WriteStream, polpo: Orchestrator, before: ProjectStatus): View {
+  const began = Date.now();
+  let frame: Frame | undefined;
+  const screen = new Screen(stream, (size) => {
+    const prompt = asker?.promptLines(size.columns) ?? [];
+    const room = size.rows - prompt.length - 3;
+    const rows = Math.min(room, prompt.length > 0 ? MAX_ROWS_WHILE_ASKING : MAX_ROWS);
+    const board = frame ? ["", ...boardLines(frame, before, began, { columns: size.columns, rows })] : [];
+    return [...board, ...prompt];
+  });
+  const asker: Asker | undefined = process.stdin.isTTY ? new Asker(polpo, screen) : undefined;
+  return {
+    isLive: true,
+    say: (lines) => screen.print(lines),
+    update(next) {
+      frame = next;
+      asker?.update(next.approvals);
+      screen.print([]);
+    },
+    isAsking: () => asker?.isAsking() ?? false,
+    close() {
+      asker?.close();
+      screen.close();
+    },
+  };
+}
+
+/** A heading, at most `rows` tasks, and how many more there are. */
+function boardLines({ status, mission }: Frame, before: ProjectStatus, began: number, size: Size): Line[] {
+  const tally = mission?.tally ?? {
+    ...status.tasks,
+    done: Math.max(0, status.tasks.done - before.tasks.done),
+    failed: Math.max(0, status.tasks.failed - before.tasks.failed),
+  };
+  const total = Object.values(tally).reduce((sum, count) => sum + count, 0);
+  const tasks = (mission?.tasks ?? status.unfinished).filter(({ endedAt }) => !endedAt);
+  const shown = tasks.sort((a, b) => rank(a) - rank(b)).slice(0, Math.max(0, size.rows));
+  const hidden = total - tally.done - tally.failed - shown.length;
+  const runs = new Map(status.runs.map((run) => [run.taskId, run]));
+  const facts = [
+    `${tally.done}/${total} done`,
+    tally.failed > 0 && `${tally.failed} failed`,
+    tally.awaiting_approval > 0 && `${tally.awaiting_approval} for you`,
+    format.durationText(Date.now() - began),
+    mission && format.usageText(mission.usage),
+  ];
+  return [
+    [bold(mission ? `${clip(mission.name, 24)}  ` : ""), facts.filter(Boolean).join(" · ")],
+    ...table(
+      shown.map((task) => row(task, runs.get(task.id), size.columns)),
+      stringWidth,
+    ),
+    ...(hidden > 0 ? [dim(`and ${hidden} more`)] : []),
+  ];
+}
+
+function rank({ phase, status }: Task): number {
+  return phase ? 0 : status === "awaiting_approval" ? 1 : 2;
+}
+
+function row(task: Task, run: Run | undefined, columns: number): Span[] {
+  const { tokens, usd } = task.usage;
+  return [
+    format.stateSpan(task),
+    clip(task.title, Math.min(48, Math.max(10, Math.floor(columns * 0.3)))),
+    format.elapsedText(task),
+    task.startedAt ? `${format.tokensText(tokens)} tok` : "",
+    task.startedAt ? format.costText(usd) : "",
+    dim(task.waitingOn ?? (run ? format.activityText(run) : "")),
+  ];
+}

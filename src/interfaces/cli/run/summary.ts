@@ -1,0 +1,87 @@
+import { emptyTally } from "../../../domain/mission.js";
+import { hasEnded } from "../../../domain/task.js";
+import { oneLine } from "../../../domain/text.js";
+import { addUsage, NO_USAGE } from "../../../domain/usage.js";
+import type { Task, TaskDetail } from "../../../domain/views.js";
+import { block, bold, dim, indented, type Line, section } from "../lines.js";
+import { approvalLines } from "../present/approvals.js";
+import { firstFew, statusSpan, tallyText, usageText } from "../present/format.js";
+import { checkLines } from "../present/tasks.js";
+import type { Session } from "../session.js";
+import { allTasks, MAX_FAILURES, type Outcome } from "./outcome.js";
+
+const MAX_LISTED = 20;
+
+/** How a run ended: what is done, what failed and why, what waits, what it cost, and what to type next. */
+export function summaryLines(outcome: Outcome, session: Session, interrupted: boolean): Line[] {
+  const tasks = allTasks(outcome);
+  if (tasks.length === 0) return [`Nothing is unfinished. Start a mission with: ${session.command("run", "FILE")}`];
+  const listed = (heading: string, chosen: (task: Task) => unknown, note: (task: Task) => string | undefined) =>
+    section(
+      heading,
+      firstFew(tasks.filter(chosen), MAX_LISTED, (task) => [[task.title, dim(note(task) ? `: ${note(task)}` : "")]]),
+    );
+  const isHeld = ({ status }: Task) => !hasEnded(status) && status !== "awaiting_approval";
+  const failed = tasks.filter(({ status }) => status === "failed").length;
+  const none = () => undefined;
+  return [
+    ...listed("Done, with all checks passed", (task) => task.verified, none),
+    ...listed("Done, but unverified: no checks were given", (task) => task.status === "done" && !task.verified, none),
+    ...listed(
+      "Ended on a question that got no answer",
+      (task) => hasEnded(task.status) && task.unanswered,
+      (task) => oneLine(task.unanswered ?? "", 300),
+    ),
+    ...section("Failed", firstFew(outcome.failures, MAX_FAILURES, failureLines, failed)),
+    ...section(
+      "Waiting for you",
+      firstFew(outcome.approvals, MAX_LISTED, (approval) => approvalLines(approval, session)),
+    ),
+    ...listed("Not finished", isHeld, (task) => task.waitingOn ?? task.status),
+    "",
+    ...outcome.missions.map(({ name, status, tally }): Line => {
+      return [
+        `Mission "${name}" ${status === "active" ? "is still " : ""}`,
+        statusSpan(status),
+        `: ${tallyText(tally)}.`,
+      ];
+    }),
+    ...(outcome.tasks.length > 0 ? [`Tasks outside missions: ${tallyOf(outcome.tasks)}.`] : []),
+    `Used ${usageText(tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE))}.`,
+    ...section("Next", nextSteps(outcome, session, interrupted)),
+  ];
+}
+
+function failureLines({ id, title, failure, checks }: TaskDetail): Line[] {
+  const failedChecks = failure?.code === "checks_failed" ? checks.filter(({ passed }) => !passed) : [];
+  return [
+    [bold(title), ` (${id}): `, statusSpan("failed", failure?.code)],
+    ...indented([...block(failure?.message ?? ""), ...failedChecks.flatMap(checkLines)]),
+  ];
+}
+
+function nextSteps(outcome: Outcome, session: Session, interrupted: boolean): Line[] {
+  const step = (purpose: string, ...words: string[]): Line => [dim(`${purpose}: `), session.command(...words)];
+  const [failure] = outcome.failures;
+  const retries = [
+    ...outcome.missions
+      .filter(({ tally }) => tally.failed > 0)
+      .map(({ missionId }) => step("retry what failed", "mission", "resume", missionId)),
+    ...outcome.failures
+      .filter((task) => !task.missionId && task.failure?.code !== "dependency_failed")
+      .map(({ id }) => step("retry it", "task", "retry", id)),
+  ];
+  const unfinished = allTasks(outcome).some(({ status }) => !hasEnded(status));
+  return [
+    ...(failure ? [step("see why", "task", "show", failure.id)] : []),
+    ...retries,
+    ...(outcome.approvals.length > 0 ? [step("see what waits", "approval", "list")] : []),
+    ...(unfinished || retries.length > 0 ? [step(interrupted ? "go on" : "then go on", "run")] : []),
+  ];
+}
+
+function tallyOf(tasks: Task[]): string {
+  const tally = emptyTally();
+  for (const { status } of tasks) tally[status]++;
+  return tallyText(tally);
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { PolpoError } from "../../domain/errors.js";
+import { projectPaths } from "../../domain/paths.js";
+import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
+import { neutralise } from "./lines.js";
+import type { Output } from "./output.js";
+
+export interface Library {
+  createOrchestrator(options: OrchestratorOptions): Promise<Orchestrator>;
+}
+
+/** What one command works with: its output, its project, and the orchestrator once it asks for it. */
+export class Session {
+  readonly output: Output;
+  /** `--dir`, as it was typed. */
+  readonly givenDir: string | undefined;
+  readonly #library: () => Promise<Library>;
+  #polpo: Orchestrator | undefined;
+
+  constructor(output: Output, givenDir: string | undefined, library: () => Promise<Library>) {
+    // An unset shell variable must not quietly select the current project.
+    if (givenDir === "") throw new PolpoError("invalid_input", "--dir is empty. Give the project's folder.");
+    this.output = output;
+    this.givenDir = givenDir;
+    this.#library = library;
+  }
+
+  get dir(): string {
+    return this.givenDir === undefined ? nearestProject(process.cwd()) : resolve(this.givenDir);
+  }
+
+  async polpo(): Promise<Orchestrator> {
+    this.#polpo ??= await (await this.#library()).createOrchestrator({ dir: this.dir });
+    this.output.warn(this.#polpo.warnings);
+    return this.#polpo;
+  }
+
+  /** A command for the user to type, safe to paste into a shell. */
+  command(...words: string[]): string {
+    const dir = this.givenDir === undefined ? [] : ["--dir", this.givenDir];
+    return ["polpo", ...words, ...dir].map(shellWord).join(" ");
+  }
+
+  async close(): Promise<void> {
+    await this.#polpo?.stop();
+  }
+}
+
+function nearestProject(start: string): string {
+  for (let dir = start; ; dir = dirname(dir)) {
+    if (existsSync(projectPaths(dir).config)) return dir;
+    if (dir === dirname(dir)) return start;
+  }
+}
+
+export function shellWord(word: string): string {
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+  if (neutralise(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  const bytes = [...Buffer.from(word)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`);
+  return `$'${bytes.join("")}'`;
+}
