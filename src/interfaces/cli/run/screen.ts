@@ -40,7 +40,7 @@ export class Screen {
     const columns = Math.max(1, (this.#stream.columns || 80) - 1);
     const rows = Math.max(1, (this.#stream.rows || 24) - 1);
     const region = this.#draw({ columns, rows }).slice(-rows);
-    const drawn = region.map((line) => render(fit(line, columns), color)).join("\n");
+    const drawn = region.map((line) => render(clipLine(line, columns), color)).join("\n");
     if (lines.length === 0 && drawn === this.#drawn) return;
     this.#drawn = drawn;
     const kept = lines.map((line) => `${render(line, color)}\n`).join("");
@@ -63,7 +63,7 @@ export class Screen {
   };
 }
 
-function fit(line: Line, columns: number): Span[] {
+function clipLine(line: Line, columns: number): Span[] {
   let room = columns;
   return spansOf(line).map((span) => {
     const text = clip(textOf(span), room);

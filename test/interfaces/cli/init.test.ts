@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { DEFAULT_MODELS, initProject } from "../../../src/input/init.js";
+import { cli, cliJson, startCliOnTerminal } from "../../support/cli.js";
+import { call } from "../../support/model-server.js";
+import { scriptedProject } from "../../support/project.js";
+import { tempDir } from "../../support/temp.js";
+
+it("writes a project whose sample mission runs and is verified", async () => {
+  const content = "console.log(`Hello, ${process.argv[2]}!`);";
+  const { server } = await scriptedProject(({ turn }) =>
+    turn === 0 ? call("write", { path: "hello-polpo.mjs", content }) : "Done. I created the script.",
+  );
+  const cwd = tempDir();
+  const flags = ["--model", "local:coder", "--base-url", server.baseUrl, "--api-key-env", "MY_KEY", "--agent", "ada"];
+  const { stdout } = await cli(["init", ...flags], { cwd });
+  expect(stdout).toContain("export MY_KEY=...\n  polpo run .polpo/sample-mission.json");
+  expect(readFileSync(join(cwd, ".polpo/memory.md"), "utf8")).toBe("");
+
+  const run = await cliJson(["run", ".polpo/sample-mission.json"], { cwd, env: { MY_KEY: "a-key-for-this-test" } });
+  expect(run).toMatchObject({ code: 0, json: { tasks: [{ agentName: "ada", verified: true }] } });
+  expect(server.requests[0]?.headers.authorization).toBe("Bearer a-key-for-this-test");
+});
+
+it("overwrites nothing, and says that the options were not applied", async () => {
+  const cwd = tempDir();
+  await cli(["init"], { cwd });
+  writeFileSync(join(cwd, ".polpo/memory.md"), "mine");
+  const again = await cliJson(["init", "--model", "openai:gpt-5"], { cwd });
+  expect(again).toMatchObject({ code: 0, json: { created: [] }, stderr: expect.stringContaining("not applied") });
+  expect(readFileSync(join(cwd, ".polpo/memory.md"), "utf8")).toBe("mine");
+});
+
+it.each(DEFAULT_MODELS)("accepts its own default %s", async (model) => {
+  expect(await initProject(tempDir(), { model }, {})).toMatchObject({
+    model,
+    missingKey: expect.stringMatching(/_KEY$/),
+  });
+});
+
+it("picks a model whose key is set", async () => {
+  const result = await initProject(tempDir(), {}, { GEMINI_API_KEY: "set" });
+  expect(result).toMatchObject({ model: expect.stringMatching(/^google:/), missingKey: undefined });
+});
+
+it.each([
+  [{ model: "coder" }, "provider:id"],
+  [{ model: "local:coder" }, "--base-url"],
+  [{ model: "openai:gpt-55" }, "Unknown model"],
+  [{ baseUrl: "http://127.0.0.1:1" }, "need --model"],
+  [{ model: "local:coder", baseUrl: "nowhere" }, "http"],
+  [{ model: "openai:gpt-5", apiKeyEnv: "sk-not-a-name" }, "never the key"],
+])("refuses %j and writes nothing", async (options, message) => {
+  const dir = tempDir();
+  await expect(initProject(dir, options, {})).rejects.toThrow(message);
+  expect(readdirSync(dir)).toEqual([]);
+});
+
+it("asks for the model on a terminal", async () => {
+  const cwd = tempDir();
+  const init = startCliOnTerminal(["init"], { cwd });
+  await expect.poll(init.stdout).toContain("Model, as provider:id");
+  init.type("openai:gpt-5\r");
+  expect((await init.exited).code).toBe(0);
+  expect(readFileSync(join(cwd, ".polpo/polpo.json"), "utf8")).toContain("openai:gpt-5");
+});

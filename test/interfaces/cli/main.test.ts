@@ -1,0 +1,73 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { commands } from "../../../src/interfaces/cli/commands/index.js";
+import { operations } from "../../../src/operations/registry.js";
+import { bin, cli, cliJson } from "../../support/cli.js";
+import { tempDir } from "../../support/temp.js";
+
+const WITHOUT_COMMAND = { "runs.list": "`polpo status` shows the live runs" };
+
+describe("the command table", () => {
+  it("offers every operation, but for those with a stated reason", () => {
+    const offered = new Set<string | undefined>(commands.map((spec) => spec.operation));
+    expect([...operations.keys()].filter((name) => !offered.has(name))).toEqual(Object.keys(WITHOUT_COMMAND));
+  });
+
+  it("is all in the manual", () => {
+    const manual = readFileSync(new URL("../../../docs/cli.md", import.meta.url), "utf8");
+    const terms = commands.flatMap(({ name, options }) => [
+      name,
+      ...(Object.keys(options ?? {})
+        .join()
+        .match(/--[\w-]+/g) ?? []),
+    ]);
+    expect(terms.filter((term) => !manual.includes(term))).toEqual([]);
+  });
+});
+
+describe("usage", () => {
+  it.each(["--help", "--version"])("%s loads no package but commander, and not the library", (flag) => {
+    const dir = tempDir({
+      "hooks.mjs": `import { writeSync } from "node:fs";
+        export function load(url, context, next) { writeSync(1, "loaded " + url + "\\n"); return next(url, context); }`,
+      "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
+    });
+    const printed = execFileSync(process.execPath, ["--import", join(dir, "register.mjs"), bin, flag]).toString();
+    expect(new Set(printed.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));
+    expect(printed).not.toContain("dist/index.js");
+  });
+
+  it("gives examples in help", async () => {
+    expect(await cli(["task", "add", "--help"])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Examples:\n  polpo task add"),
+    });
+  });
+
+  it.each([
+    [["staus"], "Did you mean status?"],
+    [["task", "list", "--statsu"], "Did you mean --status?"],
+    [["task"], "Name a command"],
+    [["task", "show"], "missing required argument"],
+    [["events", "--after", "soon"], "Give a number"],
+    [["run", "--replace"], "needs a mission file"],
+    [["status", "--dir", ""], "--dir is empty"],
+    [["approval", "revise", "x"], "Say what to change"],
+    [["approval", "approve", "x", "one", "--note", "two"], "Give the text once"],
+  ])("refuses %j with exit code 2, as JSON and on standard error", async (args, message) => {
+    expect(await cliJson(args, { cwd: tempDir() })).toMatchObject({
+      code: 2,
+      json: { error: { code: "invalid_input", message: expect.stringContaining(message) } },
+      stderr: expect.stringContaining(message),
+    });
+  });
+
+  it("points to init outside a project", async () => {
+    expect(await cliJson(["status"], { cwd: tempDir() })).toMatchObject({
+      code: 2,
+      json: { error: { code: "not_initialized" } },
+    });
+  });
+});
