@@ -11,7 +11,7 @@ import { root } from "./root.mjs";
 const dist = join(root, "dist");
 const runnerBundle = join(dist, "runner-bundle");
 const packing = ["pack", "publish"].includes(process.env.npm_command);
-const earlierChunks = packing && fs.existsSync(runnerBundle) ? filesUnder(runnerBundle).map(withInode) : [];
+const earlierChunks = packing && fs.existsSync(runnerBundle) ? filesUnder(runnerBundle).map(withTime) : [];
 
 const steps = await Promise.allSettled([emitJavaScript(), emitDeclarations(), bundleRunner()]);
 const failures = steps.filter((step) => step.status === "rejected");
@@ -19,7 +19,7 @@ for (const { reason } of failures) console.error(`The build failed: ${reason.std
 if (failures.length > 0) process.exit(1);
 dropAllBut(new Set([...steps[0].value, ...steps[1].value]));
 // The bundle keeps chunks that it did not rewrite, for runners still using them. A package must not carry those.
-for (const { path, inode } of earlierChunks) if (withInode(path).inode === inode) fs.rmSync(path, { force: true });
+for (const { path, written } of earlierChunks) if (withTime(path).written === written) fs.rmSync(path, { force: true });
 
 async function emitJavaScript() {
   const { outputFiles } = await build({
@@ -72,6 +72,6 @@ function filesUnder(folder) {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
-function withInode(path) {
-  return { path, inode: fs.statSync(path, { throwIfNoEntry: false })?.ino };
+function withTime(path) {
+  return { path, written: fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs };
 }
