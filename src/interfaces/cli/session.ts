@@ -15,6 +15,8 @@ export class Session {
   readonly output: Output;
   /** `--dir`, as it was typed. */
   readonly givenDir: string | undefined;
+  /** Opening a project may find damage, which the user must hear of. Off while a view shows the logs itself. */
+  warnsOfLogs = true;
   readonly #library: () => Promise<Library>;
   #polpo: Orchestrator | undefined;
 
@@ -31,8 +33,10 @@ export class Session {
   }
 
   async polpo(): Promise<Orchestrator> {
-    this.#polpo ??= await (await this.#library()).createOrchestrator({ dir: this.dir });
+    if (this.#polpo) return this.#polpo;
+    this.#polpo = await (await this.#library()).createOrchestrator({ dir: this.dir });
     this.output.warn(this.#polpo.warnings);
+    this.#polpo.on("log", ({ level, message }) => this.warnsOfLogs && level !== "info" && this.output.warn([message]));
     return this.#polpo;
   }
 

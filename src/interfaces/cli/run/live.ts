@@ -10,6 +10,8 @@ import type { Frame, View } from "./view.js";
 /** More would push what was just said, such as a report to approve, out of the window. */
 const MAX_ROWS = 15;
 const MAX_ROWS_WHILE_ASKING = 4;
+/** In fewer columns, a row leaves out its spend to keep room for what the task is doing. */
+const NARROW = 64;
 
 /** A board of the unfinished tasks under the lines that stay, and under that the prompt, if there is one. */
 export function openLiveView(stream: NodeJS.WriteStream, polpo: Orchestrator, before: ProjectStatus): View {
@@ -73,13 +75,14 @@ function rank({ phase, status }: Task): number {
 }
 
 function row(task: Task, run: Run | undefined, columns: number): Span[] {
-  const { tokens, usd } = task.usage;
+  // A task's usage is brought up to date on ticks, and a run's own count may be ahead of it.
+  const tokens = Math.max(task.usage.tokens, run?.activity.totalTokens ?? 0);
+  const spent = task.startedAt ? [`${format.tokensText(tokens)} tok`, format.costText(task.usage.usd)] : ["", ""];
   return [
-    format.stateSpan(task),
-    clip(task.title, Math.min(48, Math.max(10, Math.floor(columns * 0.3)))),
+    task.status === "awaiting_approval" ? format.statusSpan(task.status, "for you") : format.stateSpan(task),
+    clip(task.title, Math.min(48, Math.max(10, Math.floor(columns * 0.28)))),
     format.elapsedText(task),
-    task.startedAt ? `${format.tokensText(tokens)} tok` : "",
-    task.startedAt ? format.costText(usd) : "",
+    ...(columns < NARROW ? [] : spent),
     dim(task.waitingOn ?? (run ? format.activityText(run) : "")),
   ];
 }

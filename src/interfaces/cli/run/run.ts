@@ -31,6 +31,7 @@ export async function run(session: Session, { file, replace, keepRunners }: RunO
     }
 
     const view = await openView(session, polpo, before);
+    session.warnsOfLogs = false;
     const follower = new Follower({ polpo, view, before, missionId: mission?.id, signal: signals.stopping });
     let outcome: Outcome | undefined;
     try {
@@ -39,6 +40,7 @@ export async function run(session: Session, { file, replace, keepRunners }: RunO
       if (!signals.stopping.aborted) outcome = await readOutcome(polpo, scope);
     } finally {
       view.close();
+      session.warnsOfLogs = true;
       if (signals.stopping.aborted) output.progress([stoppingText(follower.supervising, keepRunners)]);
       await polpo.stop({ keepRunners });
     }
