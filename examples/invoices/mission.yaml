@@ -27,4 +27,4 @@ tasks:
     dependsOn: [Format money, Add sales tax]
     expectations:
       - type: test
-        command: node --test
+        command: npm test

@@ -52,7 +52,7 @@ function printReceipt({ did }) {
   if (!did("ls")) return call("ls", { path: "src" });
   if (!did("read")) return call("read", { path: "test/receipt.test.js" }, "The test gives the layout.");
   if (!did("write")) return call("write", { path: "src/receipt.js", content: RECEIPT });
-  if (!did("bash")) return call("bash", { command: "node --test" });
+  if (!did("bash")) return call("bash", { command: "npm test" });
   return { text: "Added receipt in src/receipt.js, built on formatMoney and taxOn." };
 }
 

@@ -42,8 +42,8 @@ test("the example answers a question from memory, fixes a failing test and ends 
   expect(Math.max(...started)).toBeLessThan(Math.min(...ended));
   expect(when(receipt, "execution")).toBeGreaterThan(Math.max(...ended));
 
-  const tests = await execa(process.execPath, ["--test", "--test-reporter=tap"], { cwd: dir });
-  expect(tests.stdout).toMatch(/# pass 6\n# fail 0/);
+  const tests = await execa("npm", ["test"], { cwd: dir });
+  expect(tests.stdout).toMatch(/ pass 6\b/);
   expect((await execa(process.execPath, ["src/main.js"], { cwd: dir })).stdout).toMatch(/Total +\$1,322\.27$/);
   expect(existsSync(join(root, "examples/invoices/src/money.js"))).toBe(false);
 });
