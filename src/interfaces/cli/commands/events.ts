@@ -3,7 +3,7 @@ import { dim } from "../lines.js";
 import { pause, reread } from "../polling.js";
 
 const WAIT_MS = 10_000;
-/** Without a supervisor a read does not wait, and each one takes the lock for a moment. */
+/** Without a supervisor a read does not wait, and each one takes the lock: this pause leaves it free for others. */
 const POLL_MS = 500;
 
 export const eventsCommand: CommandSpec = {
@@ -21,7 +21,6 @@ export const eventsCommand: CommandSpec = {
     const polpo = await session.polpo();
     let { after, follow, type: types } = given as { after?: number; follow?: boolean; type?: string[] };
     while (!output.closed.aborted) {
-      const asked = performance.now();
       const events = await reread(() => polpo.events.list({ after, types, waitMs: follow ? WAIT_MS : 0 }));
       if (output.json || !process.stdout.isTTY) {
         output.jsonLines(events.map(({ seq, at, type, data }) => ({ seq, at, type, data })));
@@ -30,7 +29,7 @@ export const eventsCommand: CommandSpec = {
       }
       after = events.at(-1)?.seq ?? after;
       if (events.length > 0) await output.drained();
-      else if (follow) await pause(POLL_MS - (performance.now() - asked), output.closed);
+      else if (follow) await pause(POLL_MS, output.closed);
       else break;
     }
     return EXIT.ok;

@@ -57,6 +57,10 @@ export function elapsedText({ startedAt, endedAt }: Task): string {
   return startedAt ? durationText((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt)) : "";
 }
 
+export function waitText({ waitingOn }: Task): string | undefined {
+  return waitingOn && `waiting on ${waitingOn}`;
+}
+
 export function activityText({ activity: { lastTool, lastFile } }: Run): string {
   return lastTool ? `${lastTool} ${lastFile ?? ""}`.trim() : "thinking";
 }

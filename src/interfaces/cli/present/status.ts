@@ -1,7 +1,7 @@
 import type { ProjectStatus } from "../../../domain/views.js";
 import { dim, type Line, section, table } from "../lines.js";
 import type { Session } from "../session.js";
-import { activityText, elapsedText, firstFew, stateSpan, tallyText } from "./format.js";
+import { activityText, elapsedText, firstFew, stateSpan, tallyText, waitText } from "./format.js";
 
 const MAX_ROWS = 30;
 
@@ -9,7 +9,7 @@ export function statusLines(status: ProjectStatus, session: Session): Line[] {
   const { supervisor, tasks, runs, unfinished } = status;
   const rows = unfinished.map((task) => {
     const run = runs.find(({ taskId }) => taskId === task.id);
-    const doing = [run && `${run.agentName}, pid ${run.pid}: ${activityText(run)}`, task.waitingOn];
+    const doing = [run && `${run.agentName}, pid ${run.pid}: ${activityText(run)}`, waitText(task)];
     return [task.id, stateSpan(task), task.title, elapsedText(task), dim(doing.filter(Boolean).join("; "))];
   });
   const total = Object.values(tasks).reduce((sum, count) => sum + count, 0) - tasks.done - tasks.failed;

@@ -4,7 +4,7 @@ import type { Task, TaskDetail } from "../../../domain/views.js";
 import { block, bold, dim, type Line, listing, section, table } from "../lines.js";
 import type { Session } from "../session.js";
 import { approvalLines } from "./approvals.js";
-import { costText, elapsedText, firstFew, stateSpan, tokensText, usageText } from "./format.js";
+import { costText, elapsedText, firstFew, stateSpan, tokensText, usageText, waitText } from "./format.js";
 
 const CHECK_LINES = 12;
 const CHECK_COLUMNS = 300;
@@ -18,7 +18,7 @@ export function taskTable(tasks: Task[]): Line[] {
     task.agentName,
     tokensText(task.usage.tokens),
     costText(task.usage.usd),
-    dim(oneLine(task.failure?.code ?? task.waitingOn ?? "", 100)),
+    dim(oneLine(task.failure?.code ?? waitText(task) ?? "", 100)),
   ]);
   return listing(["ID", "STATUS", "TITLE", "AGENT", "TOKENS", "COST"], rows, "No tasks.");
 }

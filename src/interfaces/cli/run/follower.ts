@@ -28,6 +28,7 @@ export class Follower {
   readonly #setting: Setting;
   readonly #tasks = new Map<string, { title: string; missionId?: string }>();
   #after: number;
+  #isIdle = false;
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -60,8 +61,10 @@ export class Follower {
     const events = await this.#catchUp(0);
     view.update(frame);
     const canMove = this.supervising || !frame.mission ? frame.status.canMove : frame.mission.canMove;
-    // A frame is several reads. An approval that came or went between them makes it no ground for leaving.
-    if (!canMove && !view.isAsking()) return events.some(({ type }) => type.startsWith("approval:"));
+    const wasIdle = this.#isIdle;
+    this.#isIdle = !canMove && !view.isAsking();
+    // A frame is several reads, and an approval may come or go between them. So leaving takes two that agree.
+    if (this.#isIdle) return !wasIdle || events.some(({ type }) => type.startsWith("approval:"));
     if (!this.supervising && !frame.status.supervisor && (await this.#supervise())) {
       view.say(["The supervisor has gone. This process takes over."]);
     }

@@ -83,6 +83,6 @@ function row(task: Task, run: Run | undefined, columns: number): Span[] {
     clip(task.title, Math.min(48, Math.max(10, Math.floor(columns * 0.28)))),
     format.elapsedText(task),
     ...(columns < NARROW ? [] : spent),
-    dim(task.waitingOn ?? (run ? format.activityText(run) : "")),
+    dim(format.waitText(task) ?? (run ? format.activityText(run) : "")),
   ];
 }

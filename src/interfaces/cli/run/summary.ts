@@ -5,7 +5,7 @@ import { addUsage, NO_USAGE } from "../../../domain/usage.js";
 import type { Task, TaskDetail } from "../../../domain/views.js";
 import { block, bold, dim, indented, type Line, section } from "../lines.js";
 import { approvalLines } from "../present/approvals.js";
-import { firstFew, statusSpan, tallyText, usageText } from "../present/format.js";
+import { firstFew, statusSpan, tallyText, usageText, waitText } from "../present/format.js";
 import { checkLines } from "../present/tasks.js";
 import type { Session } from "../session.js";
 import { allTasks, MAX_FAILURES, type Outcome } from "./outcome.js";
@@ -37,7 +37,7 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
       "Waiting for you",
       firstFew(outcome.approvals, MAX_LISTED, (approval) => approvalLines(approval, session)),
     ),
-    ...listed("Not finished", isHeld, (task) => task.waitingOn ?? task.status),
+    ...listed("Not finished", isHeld, (task) => (interrupted ? task.status : (waitText(task) ?? task.status))),
     "",
     ...outcome.missions.map(({ name, status, tally }): Line => {
       return [
@@ -56,7 +56,7 @@ function failureLines({ id, title, failure, checks }: TaskDetail): Line[] {
   const failedChecks = failure?.code === "checks_failed" ? checks.filter(({ passed }) => !passed) : [];
   return [
     [bold(title), ` (${id}): `, statusSpan("failed", failure?.code)],
-    ...indented([...block(failure?.message ?? ""), ...failedChecks.flatMap(checkLines)]),
+    ...indented(failedChecks.length > 0 ? failedChecks.flatMap(checkLines) : block(failure?.message ?? "")),
   ];
 }
 
