@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { CheckResult } from "./expectation.js";
 import type { MissionStatus } from "./mission.js";
 import type { AgentActivity, RunOutcome } from "./run.js";
-import type { ApprovalKind, Decision, Exchange, Failure, TaskStatus } from "./task.js";
+import type { ApprovalKind, Exchange, Failure, TaskStatus, Verdict } from "./task.js";
 
 /** Every event and its data. The list may grow, and so may each event's fields. */
 export interface EventMap {
@@ -34,7 +34,14 @@ export interface EventMap {
   "mission:resumed": { missionId: string; name: string };
   "mission:deleted": { missionId: string; name: string };
   "approval:requested": { approvalId: string; taskId: string; kind: ApprovalKind; reason: string };
-  "approval:resolved": { taskId: string } & Decision;
+  /** `withdrawn` means that the task ended while it waited. */
+  "approval:resolved": {
+    approvalId: string;
+    taskId: string;
+    verdict: Verdict | "withdrawn";
+    by: string;
+    note?: string;
+  };
   "provider:throttled": { provider: string; until: string; reason: string };
   log: { level: "info" | "warn" | "error"; message: string; taskId?: string };
 }
@@ -44,8 +51,11 @@ export type EventType = keyof EventMap;
 /** An event before it is stored. */
 export type NewEvent = { [T in EventType]: { type: T; data: EventMap[T] } }[EventType];
 
-/** `seq` counts from 1 without gaps; `at` is an ISO time. */
+/** `seq` counts up from 1; `at` is an ISO time. */
 export type StoredEvent = NewEvent & { seq: number; at: string };
+
+/** What listeners hear. Ticks and activity are not stored, so they have no `seq`. */
+export type LiveEvent = NewEvent & { seq?: number; at: string };
 
 export const storedEventSchema = z.object({
   seq: z.int().min(1),

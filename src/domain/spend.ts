@@ -16,3 +16,6 @@ export type LedgerEntry = z.infer<typeof ledgerEntrySchema>;
 /** A pause that a provider asked for. Every caller of that provider obeys it. */
 export const providerWaitSchema = z.object({ provider: z.string(), until: z.number(), reason: z.string() });
 export type ProviderWait = z.infer<typeof providerWaitSchema>;
+
+/** Stands in for a provider in the wait of a runner that cannot write. */
+export const DISK = "disk";

@@ -17,7 +17,7 @@ export const TASK_STATUSES = [
 export const taskStatusSchema = z.enum(TASK_STATUSES);
 export type TaskStatus = z.infer<typeof taskStatusSchema>;
 
-export function holdsSlot(status: TaskStatus): boolean {
+export function holdsSlot(status: TaskStatus): status is "execution" | "clarification" | "review" {
   return status === "execution" || status === "clarification" || status === "review";
 }
 
@@ -42,11 +42,17 @@ export const failureCodeSchema = z.enum([
 export const failureSchema = z.object({ code: failureCodeSchema, message: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
-/** Why a task waits for a person. The list may grow. */
-export const approvalKindSchema = z.enum(["completion", "question"]);
+/**
+ * Why a task waits for a person. The list may grow.
+ * - `completion`: reviewed work needs approval.
+ * - `question`: the agent asked what only a person can answer.
+ * - `unanswered`: a task with no checks ended on a question.
+ */
+export const approvalKindSchema = z.enum(["completion", "question", "unanswered"]);
 export type ApprovalKind = z.infer<typeof approvalKindSchema>;
 
 export const verdictSchema = z.enum(["approved", "rejected", "revised"]);
+export type Verdict = z.infer<typeof verdictSchema>;
 
 export const decisionSchema = z.object({
   approvalId: z.string(),
@@ -93,7 +99,9 @@ export const taskContextSchema = z.object({
   questionRounds: z.number(),
   /** Runners in a row that died, or never started, without adding a reply. */
   crashes: z.number(),
-  /** Working time of this round's ended runs. */
+  /** Why the present run's runner could not start. */
+  launchError: z.string().optional(),
+  /** Working time of this attempt's ended runs. */
   workedMs: z.number(),
   /** The conversation that the next run continues. Without one, it starts afresh. */
   sessionId: z.string().optional(),
@@ -113,7 +121,15 @@ export const taskContextSchema = z.object({
   mail: z.array(mailSchema),
   /** What the agent asked, or may have asked. */
   question: z
-    .object({ text: z.string(), source: z.enum(["tool", "final", "live"]), callId: z.string().optional() })
+    .object({
+      text: z.string(),
+      source: z.enum(["tool", "final", "live"]),
+      callId: z.string().optional(),
+      /** The question in the classifier's words. */
+      gist: z.string().optional(),
+      /** Why it goes to a person. */
+      forPerson: z.string().optional(),
+    })
     .optional(),
   exchanges: z.array(exchangeSchema),
   /** The agent's last word. */
@@ -125,7 +141,9 @@ export const taskContextSchema = z.object({
   usage: usageSchema,
   /** What last went wrong. It is the task's failure in `failed`, and a retry's briefing otherwise. */
   setback: failureSchema.extend({ retryable: z.boolean(), detail: z.string().optional() }).optional(),
-  approval: z.object({ id: z.string(), kind: approvalKindSchema, reason: z.string() }).optional(),
+  approval: z
+    .object({ id: z.string(), kind: approvalKindSchema, reason: z.string(), question: z.string().optional() })
+    .optional(),
   decisions: z.array(decisionSchema),
   /** Names of variables that a person let this task's commands see, beside its agent's `env`. */
   grantedEnv: z.array(z.string()),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, systemCode } from "../domain/errors.js";
+import { DISK } from "../domain/spend.js";
 import type { Monitor } from "./monitor.js";
 
 const RETRY_MS = 500;
@@ -20,7 +21,7 @@ export function createPersist(monitor: Pick<Monitor, "waitForDisk">, signal: Abo
           if (!lacksRoom(error)) throw error;
           signal.throwIfAborted();
           const reason = `Cannot write under .polpo/ (${messageOf(error)}). Free some space, or make it writable.`;
-          monitor.waitForDisk({ provider: "disk", until: Date.now() + RETRY_MS, reason });
+          monitor.waitForDisk({ provider: DISK, until: Date.now() + RETRY_MS, reason });
           await sleep(RETRY_MS);
         }
       }

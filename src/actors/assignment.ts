@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import { MAX_DEPENDENCIES, systemPrompt, taskPrompt } from "../briefing/agent-prompt.js";
+import { type RunConfig, type RunSecrets, TOOL_NAMES } from "../domain/run.js";
+import type { TaskContext } from "../domain/task.js";
+import { notesForPrompt, notesPath, PROMPT_NOTES_LIMIT } from "../memory/notes.js";
+import type { Core } from "./core.js";
+
+export interface Assignment {
+  config: RunConfig;
+  secrets: RunSecrets;
+}
+
+/** Everything that a runner needs for a task's planned run. Throws a `PolpoError` if the configuration rules it out. */
+export async function prepareAssignment(
+  core: Core,
+  task: TaskContext,
+  ids: { runId: string; sessionId: string },
+): Promise<Assignment> {
+  const { paths, workspaces } = core.ports;
+  const { spec } = task;
+  const agent = core.agent(spec.assignTo);
+  const model = await core.model(agent.model);
+  const workspace = await workspaces.open(spec);
+  const dependencies = await core.tasks.findAll(spec.dependsOn.slice(0, MAX_DEPENDENCIES));
+  const tools = TOOL_NAMES.filter((name) => agent.allowedTools?.includes(name) ?? true);
+  const notes = {
+    projectMemory: notesForPrompt(notesPath(paths)),
+    agentMemory: notesForPrompt(notesPath(paths, agent.name)),
+    agentsFile: (await workspace.readText("AGENTS.md", PROMPT_NOTES_LIMIT)) ?? "",
+  };
+  const toolEnv = core.commandEnv(task);
+  const contexts = dependencies.map((record) => record.snapshot.context);
+  return {
+    config: {
+      ...ids,
+      taskId: spec.id,
+      missionId: spec.missionId,
+      projectDir: paths.dir,
+      cwd: workspace.dir,
+      model: model.spec,
+      systemPrompt: core.redactor.text(systemPrompt(agent, notes, tools.includes("ask"))),
+      taskPrompt: core.redactor.text(taskPrompt(task, contexts)),
+      mail: task.mail,
+      tools,
+      allowedPaths: (agent.allowedPaths ?? ["."]).map((path) => resolve(workspace.dir, path)),
+      maxTurns: agent.maxTurns,
+      timeLeftMs: Math.max(1, task.limits.timeoutMs - task.workedMs),
+      outageTimeoutMs: core.config.settings.outageTimeout,
+      streamIdleMs: core.streamIdleMs,
+    },
+    secrets: { apiKey: model.apiKey, toolEnv, redact: core.secrets },
+  };
+}

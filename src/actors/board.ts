@@ -1,0 +1,195 @@
+import { emptyTally, type Tally } from "../domain/mission.js";
+import { type Failure, hasEnded, holdsSlot, type TaskRecord, type TaskSpec, type TaskStatus } from "../domain/task.js";
+
+/** What others need to know of a task, kept after its record has left memory. */
+export interface Entry {
+  id: string;
+  title: string;
+  status: TaskStatus;
+  missionId?: string;
+  failure?: Failure;
+}
+
+interface Members {
+  tally: Tally;
+  idByTitle: Map<string, string>;
+  live: Set<string>;
+}
+
+/**
+ * An index of the unfinished tasks and of the finished ones that they or their missions depend on. It is kept
+ * up as tasks move, so that a round of duties costs nothing for tasks that only wait.
+ */
+export class Board {
+  readonly liveTally: Tally = emptyTally();
+  /** Missions with a task that moved since they were last told. */
+  readonly movedMissions = new Set<string>();
+  readonly #live = new Map<string, TaskRecord>();
+  readonly #entries = new Map<string, Entry>();
+  readonly #missions = new Map<string, Members>();
+  /** The unfinished tasks that depend on each task. */
+  readonly #dependants = new Map<string, Set<string>>();
+  readonly #lanes = {
+    ready: new Set<string>(),
+    blocked: new Set<string>(),
+    inPlay: new Set<string>(),
+    awaiting: new Set<string>(),
+  };
+  #pruneAt = 1000;
+
+  /** Takes a task's latest record. */
+  place(record: TaskRecord): void {
+    const { id, status } = record;
+    const { spec, setback } = record.snapshot.context;
+    const before = this.#entries.get(id);
+    if (hasEnded(status)) this.#live.delete(id);
+    else this.#live.set(id, record);
+    if (before?.status === status) return;
+
+    if (before) this.#count(before, -1);
+    const failure = status === "failed" && setback ? { code: setback.code, message: setback.message } : undefined;
+    const entry = { id, title: spec.title, status, missionId: spec.missionId, failure };
+    this.#entries.set(id, entry);
+    this.#count(entry, 1);
+    if (spec.missionId) this.movedMissions.add(spec.missionId);
+    this.#sort(id);
+    if (before && hasEnded(before.status) === hasEnded(status)) return;
+    for (const dependency of spec.dependsOn) this.#link(dependency, id, !hasEnded(status));
+    for (const dependant of this.#dependants.get(id) ?? []) this.#sort(dependant);
+  }
+
+  /** Takes a record read from the store, unless it knows the task already, and perhaps better. */
+  remember(record: TaskRecord): void {
+    if (!this.#entries.has(record.id)) this.place(record);
+  }
+
+  /** Drops a finished task. */
+  forget(id: string): void {
+    const entry = this.#entries.get(id);
+    if (entry) this.#count(entry, -1);
+    this.#entries.delete(id);
+  }
+
+  /** Drops finished tasks that nothing needs, each time the index has doubled. */
+  prune(isActive: (missionId: string) => boolean): void {
+    if (this.#entries.size < this.#pruneAt) return;
+    for (const { id, status, missionId } of this.#entries.values()) {
+      if (hasEnded(status) && !this.hasDependants(id) && !(missionId && isActive(missionId))) this.forget(id);
+    }
+    this.#pruneAt = 1000 + 2 * this.#entries.size;
+  }
+
+  knows(id: string): boolean {
+    return this.#entries.has(id);
+  }
+
+  record(id: string): TaskRecord | undefined {
+    return this.#live.get(id);
+  }
+
+  liveRecords(): TaskRecord[] {
+    return [...this.#live.values()];
+  }
+
+  /** Pending, with every dependency done. */
+  ready(): TaskRecord[] {
+    return this.#records(this.#lanes.ready);
+  }
+
+  /** Pending on a dependency that failed. */
+  blocked(): TaskRecord[] {
+    return this.#records(this.#lanes.blocked);
+  }
+
+  /** Holding a slot. */
+  inPlay(): TaskRecord[] {
+    return this.#records(this.#lanes.inPlay);
+  }
+
+  awaiting(): TaskRecord[] {
+    return this.#records(this.#lanes.awaiting);
+  }
+
+  mostPressing(limit: number): TaskRecord[] {
+    const ids = new Set<string>();
+    for (const lane of [this.#lanes.awaiting, this.#lanes.inPlay, this.#lanes.ready, this.#live.keys()]) {
+      for (const id of lane) {
+        if (ids.size >= limit) break;
+        ids.add(id);
+      }
+    }
+    return this.#records(ids);
+  }
+
+  /** Whether a supervisor has anything to do, in one mission or at all. */
+  canMove(missionId?: string): boolean {
+    const { inPlay, ready, blocked } = this.#lanes;
+    if (missionId === undefined) return inPlay.size + ready.size + blocked.size > 0;
+    return [inPlay, ready, blocked].some((lane) =>
+      [...lane].some((id) => this.#entries.get(id)?.missionId === missionId),
+    );
+  }
+
+  /** A dependency that is gone from the store counts as failed. */
+  dependenciesOf(spec: TaskSpec): Entry[] {
+    return spec.dependsOn.map((id) => this.#entries.get(id) ?? lost(id));
+  }
+
+  hasDependants(id: string): boolean {
+    return this.#dependants.has(id);
+  }
+
+  tallyOf(missionId: string): Tally {
+    return { ...(this.#missions.get(missionId)?.tally ?? emptyTally()) };
+  }
+
+  memberTitled(missionId: string, title: string): string | undefined {
+    return this.#missions.get(missionId)?.idByTitle.get(title);
+  }
+
+  *unfinishedOf(missionId: string): Generator<TaskRecord> {
+    for (const id of this.#missions.get(missionId)?.live ?? []) yield* this.#records([id]);
+  }
+
+  #records(ids: Iterable<string>): TaskRecord[] {
+    return [...ids].flatMap((id) => this.#live.get(id) ?? []);
+  }
+
+  #sort(id: string): void {
+    for (const lane of Object.values(this.#lanes)) lane.delete(id);
+    const record = this.#live.get(id);
+    if (!record) return;
+    if (holdsSlot(record.status)) this.#lanes.inPlay.add(id);
+    else if (record.status === "awaiting_approval") this.#lanes.awaiting.add(id);
+    else {
+      const dependencies = this.dependenciesOf(record.snapshot.context.spec);
+      if (dependencies.some(({ status }) => status === "failed")) this.#lanes.blocked.add(id);
+      else if (dependencies.every(({ status }) => status === "done")) this.#lanes.ready.add(id);
+    }
+  }
+
+  #link(dependency: string, dependant: string, linked: boolean): void {
+    const dependants = this.#dependants.get(dependency) ?? new Set();
+    if (linked) dependants.add(dependant);
+    else dependants.delete(dependant);
+    if (dependants.size > 0) this.#dependants.set(dependency, dependants);
+    else this.#dependants.delete(dependency);
+  }
+
+  #count({ id, title, status, missionId }: Entry, by: 1 | -1): void {
+    if (!hasEnded(status)) this.liveTally[status] += by;
+    if (!missionId) return;
+    const members = this.#missions.get(missionId) ?? { tally: emptyTally(), idByTitle: new Map(), live: new Set() };
+    members.tally[status] += by;
+    if (by > 0) members.idByTitle.set(title, id);
+    else members.idByTitle.delete(title);
+    if (by > 0 && !hasEnded(status)) members.live.add(id);
+    else members.live.delete(id);
+    if (members.idByTitle.size > 0) this.#missions.set(missionId, members);
+    else this.#missions.delete(missionId);
+  }
+}
+
+function lost(id: string): Entry {
+  return { id, title: id, status: "failed", failure: { code: "damaged_state", message: "Its record is gone." } };
+}

@@ -1,0 +1,32 @@
+import type { TaskSpec } from "../domain/task.js";
+import type { VerdictRequest } from "../llm/structured.js";
+import type { Core } from "./core.js";
+
+/** One of the orchestrator's own model calls, made for a task and booked to it. */
+export async function consult<Verdict>(
+  core: Core,
+  { id: taskId, missionId }: TaskSpec,
+  request: VerdictRequest<Verdict>,
+  patienceMs = Number.POSITIVE_INFINITY,
+): Promise<Verdict> {
+  const [{ createGateway }, { callForVerdict }] = await Promise.all([
+    import("../llm/gateway.js"),
+    import("../llm/structured.js"),
+  ]);
+  const { settings } = core.config;
+  const gateway = createGateway({
+    model: await core.model(settings.orchestratorModel),
+    ledger: core.ports.ledger,
+    redactor: core.redactor,
+    outageTimeoutMs: Math.min(settings.outageTimeout, patienceMs),
+    streamIdleMs: core.streamIdleMs,
+    scope: { taskId, missionId },
+    onWait: (wait) => core.waits.note(taskId, wait),
+  });
+  try {
+    return await callForVerdict(gateway, request);
+  } finally {
+    core.waits.note(taskId, undefined);
+    await core.exclusive(() => core.spend.collect());
+  }
+}

@@ -1,0 +1,170 @@
+import { type Actor, type ActorOptions, type AnyActorLogic, createActor } from "xstate";
+import type { Agent, Config } from "../domain/config.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { EventMap, LiveEvent } from "../domain/events.js";
+import type { Env, ResolvedModel } from "../domain/model.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import type { Clock } from "../domain/ports/clock.js";
+import type { Ledger } from "../domain/ports/ledger.js";
+import type { Launcher, RunStore } from "../domain/ports/runs.js";
+import type { Store } from "../domain/ports/store.js";
+import type { Workspaces } from "../domain/ports/workspace.js";
+import { createRedactor, type Redactor } from "../domain/redact.js";
+import { secretValues, toolEnv } from "../domain/secrets.js";
+import { nearest } from "../domain/suggest.js";
+import type { TaskContext } from "../domain/task.js";
+import { providerSecrets, resolveModel } from "../llm/models.js";
+import { supervisorMachine } from "../machines/supervisor.js";
+import { Board } from "./board.js";
+import { dutyActors } from "./duties/index.js";
+import { MissionPool } from "./mission-pool.js";
+import { ProviderWaits } from "./provider-waits.js";
+import { RunKeeper } from "./run-keeper.js";
+import { Spend } from "./spend.js";
+import { TaskPool } from "./task-pool.js";
+import { Writer } from "./writer.js";
+
+export interface Ports {
+  paths: ProjectPaths;
+  env: Env;
+  clock: Clock;
+  store: Store;
+  ledger: Ledger;
+  runs: RunStore;
+  launcher: Launcher;
+  workspaces: Workspaces;
+  publish(event: LiveEvent): void;
+  inspect?: ActorOptions<AnyActorLogic>["inspect"];
+}
+
+/** What the holder of the lock works with, whether it supervises or only does one operation. */
+export class Core {
+  readonly ports: Ports;
+  readonly config: Config;
+  readonly writer: Writer;
+  readonly board: Board = new Board();
+  readonly tasks: TaskPool = new TaskPool(this);
+  readonly missions: MissionPool = new MissionPool(this);
+  readonly runs: RunKeeper = new RunKeeper(this);
+  readonly spend: Spend = new Spend(this);
+  readonly waits: ProviderWaits;
+  readonly supervisor: Actor<typeof supervisorMachine>;
+  /** While this is unset, no effect starts. */
+  supervisingSince: string | undefined;
+  secrets: string[];
+  redactor: Redactor;
+  #queue: Promise<unknown> = Promise.resolve();
+  #lastLook: number;
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #complaints = new Map<string, string>();
+
+  constructor(ports: Ports, config: Config) {
+    const { clock, env, inspect } = ports;
+    this.ports = ports;
+    this.config = config;
+    this.writer = new Writer(ports.store, clock, ports.publish);
+    this.waits = new ProviderWaits(this.writer);
+    const passedThrough = config.agents.flatMap((agent) => agent.env);
+    this.secrets = [...providerSecrets(config.providers, env), ...secretValues(env, passedThrough)];
+    this.redactor = createRedactor(this.secrets);
+    this.#lastLook = clock.now();
+    const logic = supervisorMachine.provide({
+      actors: dutyActors(this),
+      actions: { announceTick: () => this.#tick() },
+    });
+    const input = { tickInterval: config.settings.tickInterval };
+    this.supervisor = createActor(logic, { id: "supervisor", input, clock, inspect }).start();
+  }
+
+  /** A silent stream is asked for again before its agent counts as stale. */
+  get streamIdleMs(): number {
+    return this.config.settings.staleThreshold / 2;
+  }
+
+  wake(): void {
+    if (this.supervisingSince) this.supervisor.send({ type: "HINT" });
+  }
+
+  /** Runs `work` after the duties and writing operations before it, and before those after it. */
+  exclusive<T>(work: () => T | Promise<T>): Promise<T> {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Marks work in the background, which `quiet` waits for. */
+  track<T>(work: Promise<T>): Promise<T> {
+    const tracked: Promise<unknown> = work.catch(() => {}).then(() => this.#pending.delete(tracked));
+    this.#pending.add(tracked);
+    return work;
+  }
+
+  async quiet(): Promise<void> {
+    await this.#queue;
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+  }
+
+  /** The time since this was last asked, or none after a gap that only a sleeping host explains. */
+  takeAwakeTime(): number {
+    const now = this.ports.clock.now();
+    const gap = now - this.#lastLook;
+    this.#lastLook = now;
+    return gap < 0 || gap > 2 * this.config.settings.tickInterval + 1000 ? 0 : gap;
+  }
+
+  log(level: EventMap["log"]["level"], message: string, taskId?: string): void {
+    this.writer.emit({ type: "log", data: { level, message: this.redactor.text(message), taskId } });
+  }
+
+  /** Logs an error of something that is tried again and again, once for as long as the error stays the same. */
+  complain(about: string, error: unknown): void {
+    const message = `${about} failed: ${messageOf(error)}`;
+    if (this.#complaints.get(about) !== message) this.log("error", message);
+    this.#complaints.set(about, message);
+  }
+
+  findAgent(name: string): Agent | undefined {
+    return this.config.agents.find((agent) => agent.name === name);
+  }
+
+  /** The first agent by default. */
+  agent(name: string = this.config.agents[0].name): Agent {
+    const agent = this.findAgent(name);
+    if (agent) return agent;
+    const names = this.config.agents.map((known) => known.name);
+    const meant = nearest(name, names);
+    const fix = meant ? `Did you mean "${meant}"?` : `Add it to the configuration, or use one of: ${names.join(", ")}.`;
+    throw new PolpoError("invalid_input", `There is no agent "${name}". ${fix}`);
+  }
+
+  model(ref: string): Promise<ResolvedModel> {
+    return resolveModel(ref, this.config.providers, this.ports.env);
+  }
+
+  /** Throws unless these agents' models, and the orchestrator's own, are known and have their keys. */
+  async checkModels(agents: Agent[]): Promise<void> {
+    const refs = new Set([...agents.map((agent) => agent.model), this.config.settings.orchestratorModel]);
+    for (const ref of refs) await this.model(ref);
+  }
+
+  /** Treats the values of these variables as secrets from now on. */
+  protect(names: string[]): void {
+    const added = secretValues(this.ports.env, names).filter((value) => !this.secrets.includes(value));
+    if (added.length === 0) return;
+    this.secrets = [...this.secrets, ...added];
+    this.redactor = createRedactor(this.secrets);
+  }
+
+  /** The environment of a task's commands and checks. */
+  commandEnv({ spec, grantedEnv }: TaskContext): Record<string, string> {
+    this.protect(grantedEnv);
+    const names = [...(this.findAgent(spec.assignTo)?.env ?? []), ...grantedEnv];
+    return { ...toolEnv(this.ports.env, names), POLPO_TASK_ID: spec.id };
+  }
+
+  #tick(): void {
+    const { pending, awaiting_approval } = this.board.liveTally;
+    const data = { running: this.board.inPlay().length, waiting: pending + awaiting_approval };
+    this.writer.announce({ type: "orchestrator:tick", data });
+  }
+}

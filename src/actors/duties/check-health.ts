@@ -1,0 +1,57 @@
+import type { RunStatus } from "../../domain/run.js";
+import type { TaskRecord } from "../../domain/task.js";
+import { formatDuration } from "../../domain/text.js";
+import type { Core } from "../core.js";
+import type { Sighting } from "../run-keeper.js";
+
+/** A runner beats once a second. A heartbeat that stands still for longer than this is late. */
+const BEAT_GRACE_MS = 2000;
+
+/** A runner keeps its own time limit. The supervisor steps in when it is this far past it. */
+const TIMEOUT_GRACE_MS = 3000;
+
+export async function checkHealth(core: Core): Promise<void> {
+  const awakeMs = core.takeAwakeTime();
+  for (const record of core.tasks.in({ execution: "working" })) {
+    const runId = record.snapshot.context.run?.id;
+    if (!runId) continue;
+    const sighting = core.runs.sighting(runId);
+    const { runner, status } = sighting.state ?? (await core.runs.look(runId)) ?? {};
+    if (runner && core.ports.launcher.isAlive(runner)) checkProgress(core, record, runId, status, sighting, awakeMs);
+    // It may have left a result just before it ended.
+    else if ((await core.runs.look(runId))?.result) core.wake();
+    else core.tasks.tell(record, { type: "RUN_LOST", runId });
+  }
+}
+
+function checkProgress(
+  core: Core,
+  record: TaskRecord,
+  runId: string,
+  status: RunStatus | undefined,
+  sighting: Sighting,
+  awakeMs: number,
+): void {
+  const { spec, limits, workedMs } = record.snapshot.context;
+  sighting.stillMs = status?.beat === sighting.beat ? sighting.stillMs + awakeMs : 0;
+  sighting.beat = status?.beat;
+  // A frozen runner cannot count, so the time by which its heartbeat is late is added to its own figures.
+  const lateMs = Math.max(0, sighting.stillMs - BEAT_GRACE_MS);
+  const quietMs = (status?.quietMs ?? 0) + lateMs;
+  const { staleThreshold } = core.config.settings;
+
+  const stale = (action: "warn" | "kill") =>
+    core.writer.emit({ type: "agent:stale", data: { taskId: spec.id, agentName: spec.assignTo, quietMs, action } });
+  const overdue = (message: string) => core.tasks.tell(record, { type: "RUN_OVERDUE", runId, message });
+
+  if (quietMs >= staleThreshold && !sighting.isWarned) stale("warn");
+  sighting.isWarned = quietMs >= staleThreshold;
+  if (quietMs >= 2 * staleThreshold) {
+    stale("kill");
+    overdue(
+      `The agent showed no sign of life for ${formatDuration(quietMs)}. If its work is that quiet, raise staleThreshold.`,
+    );
+  } else if (workedMs + (status?.workedMs ?? 0) + lateMs >= limits.timeoutMs + TIMEOUT_GRACE_MS) {
+    overdue(`The agent ran past its limit of ${formatDuration(limits.timeoutMs)}. Raise maxDuration or taskTimeout.`);
+  }
+}

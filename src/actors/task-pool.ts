@@ -1,0 +1,183 @@
+import { type Actor, createActor, initialTransition, matchesState, type Snapshot, type StateValue } from "xstate";
+import { messageOf } from "../domain/errors.js";
+import { type Failure, hasEnded, holdsSlot, type TaskRecord, type TaskSpec, type TaskStatus } from "../domain/task.js";
+import type { TaskEvent } from "../machines/task/events.js";
+import { taskMachine } from "../machines/task/machine.js";
+import type { TaskMachineInput } from "../machines/task/setup.js";
+import type { Core } from "./core.js";
+import { taskEffects } from "./task-effects.js";
+
+const MAX_HISTORY = 100;
+
+type TaskActor = Actor<typeof taskMachine>;
+
+/** Task actors and their records. A task in play has an actor; any other gets one for the length of an event. */
+export class TaskPool {
+  readonly #core: Core;
+  readonly #logic: typeof taskMachine;
+  readonly #actors = new Map<string, TaskActor>();
+  /** Finished since the last `prune`: newer than the store, or than what a caller read from it. */
+  readonly #justEnded = new Map<string, TaskRecord>();
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.#logic = taskMachine.provide({ actors: taskEffects(core) });
+  }
+
+  create(spec: TaskSpec): TaskRecord {
+    const record = this.#save(this.#pendingRecord({ spec }));
+    const { id: taskId, title, missionId } = spec;
+    this.#core.writer.emit({ type: "task:created", data: { taskId, title, missionId } });
+    return record;
+  }
+
+  /** Stands a failed task in for one whose record is gone, so that it can be seen and retried. */
+  replaceLost(input: TaskMachineInput, failure: Failure): TaskRecord {
+    return this.#latest(input.spec.id) ?? this.tell(this.#save(this.#pendingRecord(input)), { type: "FAIL", failure });
+  }
+
+  /** Sends an event from the supervisor, and returns the record after it. */
+  tell(task: TaskRecord, event: TaskEvent): TaskRecord {
+    const child = this.wake(task);
+    if (child) this.#core.supervisor.send({ type: "TELL", child, event });
+    return this.#latest(task.id) ?? task;
+  }
+
+  /** Whether a task in play would take the event. */
+  can(task: TaskRecord, event: TaskEvent): boolean {
+    return this.#actors.get(task.id)?.getSnapshot().can(event) ?? false;
+  }
+
+  /** The tasks in play that are in a state, such as `{ review: "queued" }`. */
+  in(state: StateValue): TaskRecord[] {
+    return this.#core.board.inPlay().filter((record) => isIn(record, state));
+  }
+
+  /** The task's actor, restored from its snapshot if need be. Undefined if the snapshot cannot be restored. */
+  wake(task: TaskRecord): TaskActor | undefined {
+    const running = this.#actors.get(task.id);
+    if (running) return running;
+    const record = this.#latest(task.id) ?? task;
+    this.#start(record, record.snapshot);
+    return this.#actors.get(task.id);
+  }
+
+  async find(id: string): Promise<TaskRecord | undefined> {
+    const record = this.#latest(id) ?? (await this.#core.ports.store.get("tasks", id));
+    return this.#latest(id) ?? record;
+  }
+
+  async findAll(ids: string[]): Promise<TaskRecord[]> {
+    const records: (TaskRecord | undefined)[] = [];
+    for (const id of ids) records.push(await this.find(id));
+    return records.filter((record) => record !== undefined);
+  }
+
+  /** Puts finished tasks on the board, so that others can depend on them. */
+  async recall(ids: string[]): Promise<void> {
+    const { board } = this.#core;
+    for (const record of await this.findAll([...new Set(ids)].filter((id) => !board.knows(id)))) board.remember(record);
+  }
+
+  remove(id: string): void {
+    this.#justEnded.delete(id);
+    this.#core.board.forget(id);
+    this.#core.writer.remove("tasks", id);
+    this.#core.writer.emit({ type: "task:removed", data: { taskId: id } });
+  }
+
+  /** Call only while no operation runs. */
+  prune(): void {
+    if (this.#core.writer.isIdle) this.#justEnded.clear();
+  }
+
+  /** Stops every actor, and with it its effect. The records keep where each one stood. */
+  releaseAll(): void {
+    for (const id of [...this.#actors.keys()]) this.#release(id);
+  }
+
+  #latest(id: string): TaskRecord | undefined {
+    return this.#core.board.record(id) ?? this.#justEnded.get(id);
+  }
+
+  #start(stored: TaskRecord, from: TaskRecord["snapshot"], isLastResort = false): void {
+    const { supervisor, writer } = this.#core;
+    const { spec } = from.context;
+    const snapshot = from as unknown as Snapshot<unknown>;
+    const actor = createActor(this.#logic, { id: actorName(spec), parent: supervisor, snapshot, input: { spec } });
+    let record = stored;
+    let seen = actor.getSnapshot();
+    this.#actors.set(record.id, actor);
+    actor.on("*", (event) => writer.emit(event));
+    actor.subscribe({
+      next: (next) => {
+        if (next !== seen) record = this.#advance(record, actor);
+        seen = next;
+        if (isStarted && !holdsSlot(record.status)) this.#release(record.id);
+      },
+      error: (error) => {
+        this.#release(record.id);
+        if (!isLastResort) this.#failBroken(record, error);
+      },
+    });
+    let isStarted = false;
+    actor.start();
+    isStarted = true;
+  }
+
+  /** A task actor that throws fails that task alone. Its context carries over to an actor that is sound. */
+  #failBroken(record: TaskRecord, error: unknown): void {
+    const message = this.#core.redactor.text(`The task's actor failed: ${messageOf(error)}`);
+    this.#core.log("error", message, record.id);
+    if (hasEnded(record.status)) return;
+    this.#start(record, this.#pendingRecord(record.snapshot.context).snapshot, true);
+    this.#actors.get(record.id)?.send({ type: "FAIL", failure: { code: "internal_error", message } });
+  }
+
+  #advance(before: TaskRecord, actor: TaskActor): TaskRecord {
+    const { value } = actor.getSnapshot();
+    const status = (typeof value === "string" ? value : Object.keys(value)[0]) as TaskStatus;
+    const snapshot = actor.getPersistedSnapshot() as unknown as TaskRecord["snapshot"];
+    if (status === before.status) return this.#save({ ...before, snapshot });
+    const at = this.#core.ports.clock.now();
+    this.#core.writer.emit({ type: "task:transition", data: { taskId: before.id, from: before.status, to: status } });
+    const startedAt = before.startedAt ?? (holdsSlot(status) ? at : undefined);
+    return this.#save({
+      ...before,
+      status,
+      snapshot,
+      startedAt,
+      history: [...before.history, { status, at }].slice(-MAX_HISTORY),
+    });
+  }
+
+  #save(record: TaskRecord): TaskRecord {
+    if (hasEnded(record.status)) this.#justEnded.set(record.id, record);
+    else this.#justEnded.delete(record.id);
+    this.#core.board.place(record);
+    this.#core.writer.put({ collection: "tasks", record });
+    return record;
+  }
+
+  #release(id: string): void {
+    const child = this.#actors.get(id);
+    this.#actors.delete(id);
+    if (child) this.#core.supervisor.send({ type: "RELEASE", child });
+  }
+
+  #pendingRecord(input: TaskMachineInput): TaskRecord {
+    const at = this.#core.ports.clock.now();
+    const [initial] = initialTransition(taskMachine, input);
+    const snapshot = taskMachine.getPersistedSnapshot(initial) as unknown as TaskRecord["snapshot"];
+    return { id: input.spec.id, status: "pending", createdAt: at, history: [{ status: "pending", at }], snapshot };
+  }
+}
+
+export function isIn(record: TaskRecord, state: StateValue): boolean {
+  return matchesState(state, record.snapshot.value as StateValue);
+}
+
+/** XState reads dots in an id as levels of an event's type. */
+export function actorName(of: { id: string; title: string }, kind = "task"): string {
+  return `${kind}: ${of.title.replaceAll(".", " ")} (${of.id})`;
+}

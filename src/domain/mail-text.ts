@@ -1,0 +1,35 @@
+// What the supervisor writes into an agent's conversation.
+import type { CheckResult } from "./expectation.js";
+import { excerpt } from "./text.js";
+
+const FAILURE_TEXT_LIMIT = 16_000;
+
+export const DECIDE_YOURSELF =
+  "No further questions will be answered. Decide the rest yourself, and state your assumptions in your final report.";
+
+/** What a person's approval of a question means when they add no words. */
+export const GO_AHEAD = "A person has seen this and says: go ahead as you think best.";
+
+export function answerText(answer: string, { isLast, env }: { isLast: boolean; env: string[] }): string {
+  const granted = env.length > 0 && `Your commands can now read these environment variables: ${env.join(", ")}.`;
+  return [answer, granted, isLast && DECIDE_YOURSELF].filter(Boolean).join("\n\n");
+}
+
+export function fixText(checks: CheckResult[]): string {
+  return [
+    "Your work did not pass its checks.",
+    failedChecksText(checks),
+    "Fix the cause without weakening the checks, then report what you changed.",
+  ].join("\n\n");
+}
+
+export function failedChecksText(checks: CheckResult[]): string {
+  const failed = checks.filter((check) => !check.passed);
+  const share = Math.max(500, Math.floor(FAILURE_TEXT_LIMIT / failed.length));
+  const text = failed.map((check) => `${checkLine(check)}\n${excerpt(check.output, share)}`.trimEnd()).join("\n\n");
+  return excerpt(text, 2 * FAILURE_TEXT_LIMIT);
+}
+
+export function checkLine(check: CheckResult): string {
+  return `${check.type} \`${check.label}\`: ${check.summary}`;
+}

@@ -1,0 +1,101 @@
+// What operations return. Times are ISO text. Every shape may gain fields.
+import * as z from "zod";
+import { checkResultSchema, expectationSchema } from "./expectation.js";
+import { missionStatusSchema, tallySchema } from "./mission.js";
+import { activitySchema } from "./run.js";
+import { approvalKindSchema, decisionSchema, exchangeSchema, failureSchema, taskStatusSchema } from "./task.js";
+import { usageSchema } from "./usage.js";
+
+export const taskSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  missionId: z.string().optional(),
+  agentName: z.string(),
+  status: taskStatusSchema,
+  phase: z.enum(["execution", "clarification", "review", "fix"]).nullable(),
+  verified: z.boolean().describe("Whether it is done and had checks, which all passed"),
+  waitingOn: z.string().optional().describe("Why an unfinished task is not moving"),
+  dependsOn: z.array(z.string()),
+  priority: z.number(),
+  retries: z.number(),
+  fixAttempts: z.number(),
+  questionRounds: z.number(),
+  usage: usageSchema,
+  failure: failureSchema.optional(),
+  unanswered: z.string().optional().describe("A final question that got no answer"),
+  createdAt: z.string(),
+  startedAt: z.string().optional(),
+  endedAt: z.string().optional(),
+});
+export type Task = z.infer<typeof taskSchema>;
+
+export const approvalSchema = z.object({
+  id: z.string(),
+  taskId: z.string(),
+  title: z.string(),
+  missionId: z.string().optional(),
+  kind: approvalKindSchema,
+  reason: z.string(),
+  question: z.string().optional(),
+  requestedAt: z.string(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+export const taskDetailSchema = taskSchema.extend({
+  description: z.string(),
+  expectations: z.array(expectationSchema),
+  output: z.string().optional().describe("The agent's last word"),
+  checks: z.array(checkResultSchema).describe("The results of the latest review"),
+  filesCreated: z.array(z.string()),
+  filesEdited: z.array(z.string()),
+  questions: z.array(exchangeSchema),
+  approval: approvalSchema.optional(),
+  decisions: z.array(decisionSchema),
+  history: z.array(z.object({ status: taskStatusSchema, at: z.string() })),
+  sessionIds: z.array(z.string()).describe("One conversation for each attempt, oldest first"),
+  metadata: z.unknown().optional(),
+});
+export type TaskDetail = z.infer<typeof taskDetailSchema>;
+
+export const missionSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  status: missionStatusSchema,
+  tally: tallySchema,
+  createdAt: z.string(),
+  startedAt: z.string().optional(),
+  endedAt: z.string().optional(),
+});
+export type Mission = z.infer<typeof missionSchema>;
+
+export const missionReportSchema = missionSchema.omit({ id: true }).extend({
+  missionId: z.string(),
+  allPassed: z.boolean(),
+  canMove: z.boolean().describe("Whether a supervisor could take it further without a person"),
+  usage: usageSchema,
+  tasks: z.array(taskSchema).describe("Empty in a draft"),
+});
+export type MissionReport = z.infer<typeof missionReportSchema>;
+
+export const runSchema = z.object({
+  runId: z.string(),
+  taskId: z.string(),
+  title: z.string(),
+  agentName: z.string(),
+  pid: z.number(),
+  sessionId: z.string(),
+  activity: activitySchema,
+});
+export type Run = z.infer<typeof runSchema>;
+
+export const projectStatusSchema = z.object({
+  supervisor: z.object({ pid: z.number(), since: z.string() }).nullable(),
+  tasks: tallySchema,
+  runs: z.array(runSchema),
+  unfinished: z
+    .array(taskSchema)
+    .describe("Up to 200: those that wait for a person, then those at work, then the rest"),
+  canMove: z.boolean().describe("Whether a supervisor could take anything further without a person"),
+  lastEvent: z.number().describe("The seq of the newest stored event"),
+});
+export type ProjectStatus = z.infer<typeof projectStatusSchema>;

@@ -1,0 +1,21 @@
+// The public surface. Whatever is exported here must keep working in every later release.
+export type { MissionInput, TaskInput } from "./domain/definition.js";
+export { type ErrorCode, PolpoError } from "./domain/errors.js";
+export type { EventMap, EventType, LiveEvent, StoredEvent } from "./domain/events.js";
+export type { MissionStatus } from "./domain/mission.js";
+export type { Clock } from "./domain/ports/clock.js";
+export { detectQuestion, type QuestionVerdict } from "./domain/question/detect.js";
+export type { AgentActivity, TranscriptMessage } from "./domain/run.js";
+export type { Failure, TaskStatus } from "./domain/task.js";
+export type { Usage } from "./domain/usage.js";
+export type { Approval, Mission, MissionReport, ProjectStatus, Run, Task, TaskDetail } from "./domain/views.js";
+export type { ConfigInput } from "./input/config.js";
+export { createOrchestrator } from "./library/orchestrator.js";
+export { taskMachine } from "./machines/task/machine.js";
+export type {
+  AgentHandle,
+  Orchestrator,
+  OrchestratorOptions,
+  RunOptions,
+  TaskResult,
+} from "./operations/orchestrator.js";

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { standDown, supervise } from "../actors/lifecycle.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { CallOptions } from "../operations/registry.js";
+import { acquireLock, callHolder, type Holder } from "../stores/lock/lock.js";
+import { CLOSING, openSession, type Request, requestSchema, type Session, type Setting } from "./session.js";
+
+const RETRY_MS = 15;
+/** How long another process may hold the lock for one operation. */
+const PATIENCE_MS = 60_000;
+
+/** Gets each operation to whoever may do it: this supervisor, another one, or this process under the lock. */
+export class Connection {
+  readonly #setting: Setting;
+  #session: Session | undefined;
+  /** Taking and giving up the lock happen one at a time. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+  }
+
+  /** Resolves with whether it was this call that started the supervisor. */
+  start(): Promise<boolean> {
+    return this.#inTurn(async () => {
+      if (this.#session) return false;
+      for (const patience = new Patience(); !this.#session; ) {
+        const attempt = await acquireLock(this.#setting.paths.state, "supervisor");
+        if ("holder" in attempt) {
+          if (attempt.holder.role === "supervisor") throw lockedBy(attempt.holder);
+          await patience.wait(attempt.holder);
+          continue;
+        }
+        const session = await openSession(this.#setting, attempt.lock);
+        await supervise(session.core).catch(async (error) => {
+          await session.close();
+          throw error;
+        });
+        attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
+        this.#session = session;
+      }
+      return true;
+    });
+  }
+
+  stop(options: { keepRunners: boolean }): Promise<void> {
+    return this.#inTurn(async () => {
+      const session = this.#session;
+      if (!session) return;
+      try {
+        await standDown(session.core, options);
+      } finally {
+        this.#session = undefined;
+        await session.close();
+      }
+    });
+  }
+
+  async invoke(
+    operation: string,
+    input: unknown,
+    { signal = new AbortController().signal }: CallOptions = {},
+  ): Promise<unknown> {
+    const request = { operation, input: asJson(operation, input) };
+    for (const patience = new Patience(); ; await patience.wait()) {
+      if (signal.aborted) throw new PolpoError("aborted", `${operation} was aborted.`, { cause: signal.reason });
+      const reply = await this.#deliver(request, signal);
+      // Through JSON here too, so that a reply is the same wherever it was made, and shares nothing with the supervisor.
+      if (reply !== CLOSING) return asJson(operation, reply);
+    }
+  }
+
+  async #deliver(request: Request, signal: AbortSignal): Promise<unknown> {
+    if (this.#session) return this.#session.perform(request, signal);
+    const { state } = this.#setting.paths;
+    const local = await this.#inTurn(async () => {
+      if (this.#session) return { reply: CLOSING };
+      const attempt = await acquireLock(state, "operation");
+      if ("holder" in attempt) return attempt.holder.role === "supervisor" ? undefined : { reply: CLOSING };
+      const session = await openSession({ ...this.#setting, inspect: undefined }, attempt.lock);
+      try {
+        return { reply: await session.perform(request, signal) };
+      } finally {
+        await session.close();
+      }
+    });
+    return (local ?? (await callHolder(state, request, { signal })) ?? { reply: CLOSING }).reply;
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+}
+
+/** Counts tries, not time, so that a host's sleep does not use it up. */
+class Patience {
+  #tries = PATIENCE_MS / RETRY_MS;
+
+  async wait(holder?: Holder): Promise<void> {
+    if (--this.#tries > 0) return sleep(RETRY_MS * (0.5 + Math.random()));
+    const who = holder ? `Process ${holder.pid}` : "Another polpo command";
+    throw new PolpoError(
+      "locked",
+      `${who} has held the project's lock for over a minute. If it is suspended, resume or end it.`,
+    );
+  }
+}
+
+function lockedBy({ pid, since }: Holder): PolpoError {
+  return new PolpoError(
+    "locked",
+    `Another supervisor (pid ${pid}, since ${since}) has this project. Operations reach it without start(); stop it to take over.`,
+  );
+}
+
+function asJson(operation: string, value: unknown): unknown {
+  try {
+    return JSON.parse(JSON.stringify(value) ?? "null");
+  } catch (error) {
+    throw new PolpoError("invalid_input", `${operation} takes plain JSON data: ${messageOf(error)}`);
+  }
+}

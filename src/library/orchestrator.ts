@@ -1,0 +1,77 @@
+import { setMaxListeners } from "node:events";
+import { statSync } from "node:fs";
+import * as z from "zod";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import { projectPaths } from "../domain/paths.js";
+import { systemClock } from "../domain/ports/clock.js";
+import { loadConfig, parseConfig } from "../input/config.js";
+import type { Orchestrator, OrchestratorOptions } from "../operations/orchestrator.js";
+import { parseInput } from "../operations/perform.js";
+import { bindApi } from "../operations/registry.js";
+import { agentHandle } from "./agent-handle.js";
+import { Connection } from "./connection.js";
+import { Listeners } from "./listeners.js";
+import { MissionRuns } from "./mission-runs.js";
+
+const isFunction = (value: unknown) => typeof value === "function";
+const method = z.custom(isFunction, "expected a function");
+
+const optionsSchema = z.strictObject({
+  dir: z.string().optional(),
+  config: z.unknown().optional(),
+  inspect: z.union([method, z.object({})], "expected a function or an observer").optional(),
+  clock: z.object({ now: method, setTimeout: method, clearTimeout: method }).optional(),
+});
+
+/** Opens a project. It starts nothing and holds nothing open until `start()` or `missions.run()`. */
+export async function createOrchestrator(options: OrchestratorOptions = {}): Promise<Orchestrator> {
+  parseInput("createOrchestrator", optionsSchema, options);
+  const paths = projectPaths(options.dir ?? ".");
+  if (!statSync(paths.dir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new PolpoError("invalid_input", `${paths.dir} is not a folder. Give the project's folder, or create it.`);
+  }
+  const { config, warnings } = options.config === undefined ? loadConfig(paths) : parseConfig(options.config);
+  const { clock = systemClock, inspect } = options;
+  const listeners = new Listeners();
+  const publish = listeners.publish.bind(listeners);
+  const connection = new Connection({ paths, config, clock, inspect, publish, env: process.env });
+  const api = bindApi(connection.invoke.bind(connection));
+  const missionRuns = new MissionRuns(api, connection);
+  let lifetime = newLifetime();
+
+  const onError = (error: unknown) =>
+    publish({
+      type: "log",
+      at: new Date(clock.now()).toISOString(),
+      data: { level: "error", message: messageOf(error) },
+    });
+
+  return {
+    ...api,
+    warnings,
+    on: (pattern, listener) => listeners.on(pattern, listener),
+    off: (pattern, listener) => listeners.off(pattern, listener),
+    async start() {
+      await connection.start();
+      missionRuns.disown();
+    },
+    async stop({ keepRunners = false } = {}) {
+      missionRuns.disown();
+      lifetime.abort(new PolpoError("aborted", "The orchestrator was stopped."));
+      lifetime = newLifetime();
+      await connection.stop({ keepRunners });
+    },
+    missions: { ...api.missions, run: (mission, options) => missionRuns.run(lifetime.signal, mission, options) },
+    agents: {
+      ...api.agents,
+      handle: ({ taskId }) => agentHandle(taskId, { api, paths, stopped: lifetime.signal, onError }),
+    },
+  };
+}
+
+function newLifetime(): AbortController {
+  const lifetime = new AbortController();
+  // Any number of waits may listen, and the library must not print Node's warning about that.
+  setMaxListeners(0, lifetime.signal);
+  return lifetime;
+}

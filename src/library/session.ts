@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { Core, type Ports } from "../actors/core.js";
+import { close, load } from "../actors/lifecycle.js";
+import type { Config } from "../domain/config.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Damage } from "../domain/ports/store.js";
+import { perform } from "../operations/perform.js";
+import { createLauncher } from "../runner/launcher.js";
+import { writeFileAtomic } from "../stores/durable.js";
+import { openFileStore } from "../stores/file/store.js";
+import { openFileLedger } from "../stores/ledger.js";
+import type { Lock } from "../stores/lock/lock.js";
+import { openRunStore } from "../stores/runs/run-store.js";
+import { createLocalWorkspaces } from "../workspace/local.js";
+
+export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect"> & { config: Config };
+
+export const requestSchema = z.object({ operation: z.string(), input: z.unknown() });
+export type Request = z.infer<typeof requestSchema>;
+
+/** A project opened under its lock. */
+export interface Session {
+  core: Core;
+  perform(request: Request, signal: AbortSignal): Promise<unknown>;
+  /** Waits for operations under way, then closes the stores and gives up the lock. */
+  close(): Promise<void>;
+}
+
+/** Wires the stores, the launcher and the workspace to a core. The lock is given up if that fails. */
+export async function openSession({ config, ...setting }: Setting, lock: Lock): Promise<Session> {
+  const { paths, env } = setting;
+  let core: Core | undefined;
+  const early: Damage[] = [];
+  const onDamage = (damage: Damage) => (core ? core.log("error", damage.message) : early.push(damage));
+  try {
+    const store = await openFileStore(paths.state, { onDamage });
+    const runs = openRunStore(paths.state);
+    const launcher = createLauncher({ paths, runs, env });
+    const [ledger, workspaces] = [openFileLedger(paths.state, { onDamage }), createLocalWorkspaces(paths)];
+    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces }, config);
+    early.forEach(onDamage);
+    keepOutOfGit(paths.home);
+    await load(core);
+    return sessionOf(core, lock);
+  } catch (error) {
+    if (core) await close(core).catch(() => {});
+    await lock.release();
+    throw error;
+  }
+}
+
+function sessionOf(core: Core, lock: Lock): Session {
+  const underWay = new Map<Promise<unknown>, AbortController>();
+  let isClosing = false;
+  return {
+    core,
+    async perform({ operation, input }, signal) {
+      if (isClosing) return CLOSING;
+      const controller = new AbortController();
+      const abort = () => controller.abort();
+      signal.addEventListener("abort", abort);
+      const work = perform(core, operation, input, controller);
+      underWay.set(work, controller);
+      try {
+        return await work;
+      } catch (error) {
+        if (error instanceof PolpoError) throw error;
+        throw new PolpoError("internal", core.redactor.text(`${operation} failed: ${messageOf(error)}`), {
+          cause: error,
+        });
+      } finally {
+        underWay.delete(work);
+        signal.removeEventListener("abort", abort);
+      }
+    },
+    async close() {
+      isClosing = true;
+      for (const controller of underWay.values()) controller.abort();
+      await Promise.allSettled(underWay.keys());
+      try {
+        await close(core);
+      } finally {
+        await lock.release();
+      }
+    },
+  };
+}
+
+/** The reply to a request that came too late. Nothing was done, so the caller tries the next holder. No operation returns text. */
+export const CLOSING = "closing";
+
+function keepOutOfGit(home: string): void {
+  const path = join(home, ".gitignore");
+  try {
+    if (!existsSync(path)) writeFileAtomic(path, "tmp/\nstate/\n", { sync: false });
+  } catch {
+    // The first commit to the store reports a disk that cannot be written.
+  }
+}

@@ -1,0 +1,123 @@
+import { type AnyActorRef, type AnyEventObject, assign, enqueueActions, raise, setup, stopChild } from "xstate";
+import { effect } from "./effect.js";
+import type { TaskMoved } from "./task/events.js";
+
+export type SupervisorEvent =
+  | { type: "SUPERVISE" | "STAND_DOWN" | "WAKE" }
+  /** A runner ended or wrote, or a command arrived. */
+  | { type: "HINT" }
+  | TaskMoved
+  | { type: "TELL"; child: AnyActorRef; event: AnyEventObject }
+  | { type: "RELEASE"; child: AnyActorRef }
+  | { type: "xstate.error.actor.*" };
+
+export type Duty = keyof typeof duties;
+
+const duties = {
+  collectResults: effect<void>(),
+  assess: effect<void>(),
+  retryOrFix: effect<void>(),
+  spawnReady: effect<void>(),
+  checkHealth: effect<void>(),
+  resolveDeadlocks: effect<void>(),
+  recoverOrphans: effect<void>(),
+  concludeMissions: effect<void>(),
+};
+
+const supervisorSetup = setup({
+  types: {} as {
+    context: { tickInterval: number; wokenMeanwhile: boolean };
+    events: SupervisorEvent;
+    input: { tickInterval: number };
+  },
+  actors: duties,
+  delays: { tickInterval: ({ context }) => context.tickInterval },
+  guards: { wokenMeanwhile: ({ context }) => context.wokenMeanwhile },
+  actions: {
+    wake: raise({ type: "WAKE" }),
+    rememberWake: assign({ wokenMeanwhile: true }),
+    forgetWake: assign({ wokenMeanwhile: false }),
+    relay: enqueueActions(({ event, enqueue }) => {
+      if (event.type === "TELL") enqueue.sendTo(event.child, event.event);
+    }),
+    release: stopChild(({ event }) => (event.type === "RELEASE" ? event.child : "")),
+    announceTick: () => {},
+  },
+});
+
+/** A duty reports its own errors and never rejects, so that one cannot hold up the others. */
+function duty(src: Duty, next: string, description: string) {
+  return { description, invoke: { src, onDone: next } };
+}
+
+/** The root actor. Task and mission actors are its children, and hear from it through `TELL`. */
+export const supervisorMachine = supervisorSetup.createMachine({
+  id: "supervisor",
+  description: "The root actor: it runs its duties on every tick, and at once when woken.",
+  context: ({ input }) => ({ tickInterval: input.tickInterval, wokenMeanwhile: false }),
+  initial: "standby",
+  on: {
+    TELL: { actions: "relay" },
+    RELEASE: { actions: "release" },
+    // Unhandled, a child's error would stop the supervisor and every other child. Its own observer fails that task.
+    "xstate.error.actor.*": { actions: [] },
+  },
+  states: {
+    standby: {
+      description: "Carries out commands, and starts nothing.",
+      on: { SUPERVISE: "supervising" },
+    },
+    supervising: {
+      description: "Moves the work. Wake-ups are only hints: the tick alone gives the same outcome.",
+      type: "parallel",
+      on: { HINT: { actions: "wake" }, TASK_MOVED: { actions: "wake" }, STAND_DOWN: "standby" },
+      states: {
+        clock: {
+          description: "Ticks, however often the supervisor is woken in between.",
+          initial: "waiting",
+          states: {
+            waiting: {
+              description: "Until the next tick.",
+              after: {
+                tickInterval: { target: "waiting", reenter: true, actions: ["announceTick", raise({ type: "WAKE" })] },
+              },
+            },
+          },
+        },
+        duties: {
+          description: "One round of duties at a time.",
+          initial: "round",
+          states: {
+            idle: {
+              description: "Nothing to do until a tick or a wake-up.",
+              always: { guard: "wokenMeanwhile", target: "round" },
+              on: { WAKE: "round" },
+            },
+            round: {
+              description: "Each duty looks at what is stored and does what is due.",
+              entry: "forgetWake",
+              initial: "collectResults",
+              on: { WAKE: { actions: "rememberWake" } },
+              onDone: "idle",
+              states: {
+                collectResults: duty("collectResults", "assess", "Books spend, and hands tasks their runs' results."),
+                assess: duty("assess", "retryOrFix", "Starts the review of finished work."),
+                retryOrFix: duty("retryOrFix", "spawnReady", "Has tasks that met a setback fix, retry or fail."),
+                spawnReady: duty("spawnReady", "checkHealth", "Gives free slots to ready tasks, by priority."),
+                checkHealth: duty("checkHealth", "resolveDeadlocks", "Finds dead, silent and overdue runners."),
+                resolveDeadlocks: duty(
+                  "resolveDeadlocks",
+                  "recoverOrphans",
+                  "Deals with tasks whose dependency failed.",
+                ),
+                recoverOrphans: duty("recoverOrphans", "concludeMissions", "Ends runs and checks that no task owns."),
+                concludeMissions: duty("concludeMissions", "over", "Tells missions how their tasks stand."),
+                over: { description: "The round is over.", type: "final" },
+              },
+            },
+          },
+        },
+      },
+    },
+  },
+});

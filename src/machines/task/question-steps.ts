@@ -1,0 +1,84 @@
+// What happens to a task's context as a question is heard and answered.
+import { answerText, DECIDE_YOURSELF, GO_AHEAD } from "../../domain/mail-text.js";
+import { extractQuestion } from "../../domain/question/extract.js";
+import type { Exchange, TaskContext } from "../../domain/task.js";
+import { oneLine } from "../../domain/text.js";
+import type { Step } from "../step.js";
+import type { Answer, Classification, TaskEventOf } from "./events.js";
+import { roundsRemain } from "./guards.js";
+import { withMail } from "./run-steps.js";
+
+type TaskStep = Step<TaskContext>;
+
+export function hearRemark({ run }: TaskContext, { turn, text }: TaskEventOf<"REMARK">): TaskStep {
+  return { set: { run: run && { ...run, remarkTurn: turn }, question: { text, source: "live" } } };
+}
+
+export function countClassifierCall({ run }: TaskContext): TaskStep {
+  return { set: { run: run && { ...run, classified: run.classified + 1 } } };
+}
+
+export function recordClassification({ question }: TaskContext, { output }: { output: Classification }): TaskStep {
+  if (!question || output.kind === "other") return { set: { question: undefined } };
+  if (output.kind === "question") return { set: { question: { ...question, gist: output.question } } };
+  const forPerson = `The agent may have asked something, and the model that tells could not be asked: ${output.why}`;
+  return { set: { question: { ...question, forPerson } } };
+}
+
+export function dropQuestion(): TaskStep {
+  return { set: { question: undefined } };
+}
+
+export function openRound(context: TaskContext): TaskStep {
+  return {
+    set: { questionRounds: context.questionRounds + 1 },
+    emit: [{ type: "task:question", data: { taskId: context.spec.id, question: questionOf(context) } }],
+  };
+}
+
+export function recordAnswer(context: TaskContext, { output }: { output: Answer }): TaskStep {
+  if ("answer" in output) return answered(context, output.answer, "orchestrator", []);
+  return { set: { question: context.question && { ...context.question, forPerson: output.needsHuman } } };
+}
+
+export function recordPersonsAnswer(context: TaskContext, { decision, env }: TaskEventOf<"DECIDED">): TaskStep {
+  return answered(context, decision.note ?? GO_AHEAD, "person", env);
+}
+
+export function redirectAnswer({ mail, question }: TaskContext): TaskStep {
+  const waiting = mail.findLast((message) => message.kind === "answer" && !message.replyTo);
+  return {
+    set: { mail: mail.map((message) => (message === waiting ? { ...message, replyTo: question?.callId } : message)) },
+  };
+}
+
+export function declineQuestion(context: TaskContext): TaskStep {
+  return { set: withMail(context, { kind: "answer", text: DECIDE_YOURSELF, replyTo: context.question?.callId }) };
+}
+
+export function leaveUnanswered(context: TaskContext): TaskStep {
+  return { set: { unanswered: context.question && questionOf(context) } };
+}
+
+/** The question as people see it. */
+export function questionOf({ question }: TaskContext): string {
+  if (!question) return "";
+  return question.source === "tool" ? question.text : question.gist?.trim() || extractQuestion(question.text);
+}
+
+function answered(context: TaskContext, answer: string, by: Exchange["by"], env: string[]): TaskStep {
+  const question = questionOf(context);
+  const isLive = context.question?.source === "live";
+  // By the time that a working agent reads the answer, it may have said other things.
+  const addressed = isLive ? `You asked: ${oneLine(question, 300)}\nAnswer: ${answer}` : answer;
+  const text = answerText(addressed, { isLast: !roundsRemain(context), env });
+  return {
+    set: {
+      ...withMail(context, { kind: "answer", text, replyTo: context.question?.callId }),
+      exchanges: [...context.exchanges, { question, answer, by }],
+      question: undefined,
+      unanswered: undefined,
+    },
+    emit: [{ type: "task:answered", data: { taskId: context.spec.id, question, answer, by } }],
+  };
+}

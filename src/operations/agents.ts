@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { runSchema } from "../domain/views.js";
+import { defineOperation } from "./define.js";
+import { presentRuns } from "./present.js";
+
+export const agentOperations = {
+  list: defineOperation({
+    summary: "List the configured agents and the tasks that they hold",
+    effect: "read",
+    input: z.strictObject({}),
+    output: z.array(
+      z.object({ name: z.string(), role: z.string().optional(), model: z.string(), taskIds: z.array(z.string()) }),
+    ),
+    async handle({ config, board }) {
+      const held = board.inPlay().map((record) => record.snapshot.context.spec);
+      return config.agents.map(({ name, role, model }) => ({
+        name,
+        role,
+        model,
+        taskIds: held.filter((spec) => spec.assignTo === name).map((spec) => spec.id),
+      }));
+    },
+  }),
+};
+
+export const runOperations = {
+  list: defineOperation({
+    summary: "List the live runs",
+    effect: "read",
+    input: z.strictObject({}),
+    output: z.array(runSchema),
+    handle: presentRuns,
+  }),
+};

@@ -1,0 +1,35 @@
+import * as z from "zod";
+import type { Core } from "../actors/core.js";
+
+export interface Call {
+  /** Aborts when the caller stops waiting. */
+  signal: AbortSignal;
+}
+
+/** One thing that a user can do, declared once for every interface. */
+export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> {
+  summary: string;
+  /** A `write` runs alone, and its reply waits until what it changed is stored. */
+  effect: "read" | "write";
+  input: Input;
+  output: Output;
+  handle(core: Core, input: z.output<Input>, call: Call): Promise<z.output<Output>>;
+}
+
+export function defineOperation<Input extends z.ZodType, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return operation;
+}
+
+const MAX_NOTE = 100_000;
+
+export const taskRef: z.ZodString = z.string().min(1).max(1000).describe("A task's id or title");
+export const missionRef: z.ZodString = z.string().min(1).max(1000).describe("A mission's id or name");
+/** Free text from a person. */
+export const noteSchema: z.ZodString = z.string().trim().min(1).max(MAX_NOTE);
+
+export const pageFields = {
+  after: z.string().optional().describe("Only what was created after this id"),
+  limit: z.int().min(1).optional().describe("At most this many; all by default"),
+};

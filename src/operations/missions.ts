@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import type { Core } from "../actors/core.js";
+import { type MissionDefinition, type MissionInput, missionDefinitionSchema } from "../domain/definition.js";
+import { PolpoError } from "../domain/errors.js";
+import { type MissionRecord, missionStatusSchema } from "../domain/mission.js";
+import { missionReportSchema, missionSchema } from "../domain/views.js";
+import { parseMission } from "../input/mission.js";
+import { defineOperation, missionRef, pageFields } from "./define.js";
+import { eachStored, findMission, take } from "./find.js";
+import { presentMission, presentReport } from "./present.js";
+import { retryTasks } from "./retry.js";
+
+const byRef = z.strictObject({ id: missionRef });
+// Checked by `parseMission`, which explains mistakes as it does for a mission file.
+const definition = z.unknown().describe("A mission definition") as z.ZodType<unknown, MissionInput>;
+const replace = z
+  .boolean()
+  .default(false)
+  .describe("Give up an unfinished mission of this name whose definition differs, instead of refusing");
+const warnings = z.array(z.string());
+
+export const missionOperations = {
+  list: defineOperation({
+    summary: "List missions, oldest first",
+    effect: "read",
+    input: z.strictObject({ status: missionStatusSchema.optional(), ...pageFields }),
+    output: z.array(missionSchema),
+    async handle(core, { limit, ...query }) {
+      const records = await take(eachStored(core, "missions", { ...query, order: "oldest" }), limit);
+      return records.map((record) => presentMission(core, record));
+    },
+  }),
+
+  show: defineOperation({
+    summary: "Show a mission's report. A draft comes with its definition",
+    effect: "read",
+    input: byRef,
+    output: missionReportSchema.extend({ definition: missionDefinitionSchema.optional() }),
+    async handle(core, { id }) {
+      const record = await findMission(core, id);
+      const report = await presentReport(core, record);
+      return record.status === "draft" ? { ...report, definition: record.definition } : report;
+    },
+  }),
+
+  create: defineOperation({
+    summary: "Store a mission as a draft",
+    effect: "write",
+    input: z.strictObject({ definition, replace }),
+    output: missionSchema.extend({ warnings }),
+    async handle(core, input) {
+      const { definition, warnings } = await vet(core, input.definition);
+      return { ...presentMission(core, sameOrNew(core, definition, input.replace)), warnings };
+    },
+  }),
+
+  execute: defineOperation({
+    summary: "Start a stored mission or a definition, or resume its unfinished namesake. It does not wait for the end",
+    effect: "write",
+    input: z.strictObject({ id: missionRef.optional(), definition: definition.optional(), replace }),
+    output: missionSchema.extend({ warnings, resumed: z.boolean() }),
+    async handle(core, input) {
+      if ((input.id === undefined) === (input.definition === undefined)) {
+        throw new PolpoError("invalid_input", "missions.execute takes either the id of a mission or a definition.");
+      }
+      const given = input.id === undefined ? input.definition : (await findMission(core, input.id)).definition;
+      const { definition, warnings } = await vet(core, given);
+      const record = sameOrNew(core, definition, input.replace);
+      const resumed = record.status === "active";
+      if (resumed) core.writer.emit({ type: "mission:resumed", data: { missionId: record.id, name: definition.name } });
+      return { ...presentMission(core, resumed ? record : core.missions.execute(record)), warnings, resumed };
+    },
+  }),
+
+  resume: defineOperation({
+    summary: "Retry what failed in a mission, and keep what is done",
+    effect: "write",
+    input: byRef,
+    output: missionSchema,
+    async handle(core, { id }) {
+      const record = await findMission(core, id);
+      if (record.status === "draft") throw refusal(record, "Start it with `polpo mission execute`.");
+      const failed = (await core.missions.tasksOf(record)).filter((task) => task.status === "failed");
+      if (failed.length === 0 && record.status !== "active") throw refusal(record, "It has no failed task to retry.");
+      if (failed.length > 0) await retryTasks(core, failed);
+      return presentMission(core, await findMission(core, record.id));
+    },
+  }),
+
+  abort: defineOperation({
+    summary: "Cancel a mission and its unfinished tasks",
+    effect: "write",
+    input: byRef,
+    output: missionSchema,
+    async handle(core, { id }) {
+      const record = await findMission(core, id);
+      if (record.status !== "active") throw refusal(record, "Only an active mission can be aborted.");
+      return presentMission(core, core.missions.abort(record));
+    },
+  }),
+
+  delete: defineOperation({
+    summary: "Delete a mission that is not active, with its tasks",
+    effect: "write",
+    input: byRef,
+    output: z.object({ id: z.string(), name: z.string() }),
+    async handle(core, { id }) {
+      const record = await findMission(core, id);
+      if (record.status === "active") throw refusal(record, "Abort it first: `polpo mission abort`.");
+      const needed = record.taskIds.find((taskId) => core.board.hasDependants(taskId));
+      if (needed)
+        throw refusal(record, `An unfinished task depends on its task ${needed}. Let that end, or cancel it.`);
+      core.missions.remove(record);
+      return { id: record.id, name: record.definition.name };
+    },
+  }),
+};
+
+/** Everything that can be known to be wrong is refused here, before anything is stored or spent. */
+async function vet(core: Core, input: unknown): Promise<{ definition: MissionDefinition; warnings: string[] }> {
+  const parsed = parseMission(input, { agents: core.config.agents.map((agent) => agent.name) });
+  await core.checkModels(parsed.definition.tasks.map((task) => core.agent(task.assignTo)));
+  return parsed;
+}
+
+/** The unfinished mission with this very definition, or else a new draft. */
+function sameOrNew(core: Core, definition: MissionDefinition, replace: boolean): MissionRecord {
+  const namesake = core.missions.unfinishedNamed(definition.name);
+  if (namesake && isDeepStrictEqual(asStored(namesake.definition), asStored(definition))) return namesake;
+  if (namesake && !replace) {
+    throw new PolpoError(
+      "conflict",
+      `An unfinished mission named "${definition.name}" (${namesake.id}) has another definition. ` +
+        "Use --replace to give it up and take this one, or rename this one.",
+    );
+  }
+  if (namesake?.status === "active") core.missions.abort(namesake);
+  else if (namesake) core.missions.remove(namesake);
+  return core.missions.create(definition);
+}
+
+function asStored(definition: MissionDefinition): unknown {
+  return JSON.parse(JSON.stringify(definition));
+}
+
+function refusal(record: MissionRecord, why: string): PolpoError {
+  const status = record.status === "draft" ? "a draft" : record.status;
+  return new PolpoError("conflict", `"${record.definition.name}" is ${status}. ${why}`);
+}

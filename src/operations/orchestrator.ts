@@ -1,0 +1,76 @@
+import type { InspectionEvent, Observer } from "xstate";
+import type { MissionInput } from "../domain/definition.js";
+import type { EventMap, EventType, LiveEvent } from "../domain/events.js";
+import type { Clock } from "../domain/ports/clock.js";
+import type { AgentActivity } from "../domain/run.js";
+import type { MissionReport, TaskDetail } from "../domain/views.js";
+import type { ConfigInput } from "../input/config.js";
+import type { Api } from "./registry.js";
+
+export interface OrchestratorOptions {
+  /** The project's folder. The current one by default. */
+  dir?: string;
+  /** Used instead of `.polpo/polpo.json`. */
+  config?: ConfigInput;
+  /** Any XState inspector. It sees the supervisor and its mission and task actors while this process supervises. */
+  inspect?: Observer<InspectionEvent> | ((event: InspectionEvent) => void);
+  clock?: Clock;
+}
+
+export type EventPattern = EventType | "*" | `${Category<EventType>}:*`;
+type Category<T> = T extends `${infer Name}:${string}` ? Name : never;
+type Matching<P> = P extends `${infer Prefix}*` ? Extract<EventType, `${Prefix}${string}`> : Extract<EventType, P>;
+
+/** Gets the event's data, then the whole event. An error that it throws is reported as a `log` event. */
+export type Listener<P extends EventPattern> = (
+  data: EventMap[Matching<P>],
+  event: Extract<LiveEvent, { type: Matching<P> }>,
+) => unknown;
+
+export interface RunOptions {
+  /** Stops the wait, rejecting with the code `aborted`. The mission stays as it is: `missions.abort` ends it. */
+  signal?: AbortSignal;
+  /** Cancels an unfinished mission of the same name whose definition differs, instead of refusing. */
+  replace?: boolean;
+}
+
+/** A task that has ended. */
+export type TaskResult = TaskDetail;
+
+export interface AgentHandle {
+  agentName: string;
+  taskId: string;
+  pid: number;
+  /** Names the transcript. */
+  sessionId?: string;
+  /** The latest, each time it is read. */
+  readonly activity: AgentActivity;
+  /** Resolves when the task is `done` or `failed`. */
+  readonly done: Promise<TaskResult>;
+  isAlive(): boolean;
+  /** Cancels the task. */
+  kill(): void;
+}
+
+export type Orchestrator = Api & {
+  /** What loading the configuration warned of. */
+  readonly warnings: readonly string[];
+  /** Hears what this process does: everything, while it supervises. Returns how to stop listening. */
+  on<P extends EventPattern>(pattern: P, listener: Listener<P>): () => void;
+  off<P extends EventPattern>(pattern: P, listener: Listener<P>): void;
+  /** Takes the lock and supervises. Rejects with the code `locked`, naming the holder, if another supervisor has it. */
+  start(): Promise<void>;
+  /** Pauses the runners, unless `keepRunners` leaves them working, and lets go of everything. */
+  stop(options?: { keepRunners?: boolean }): Promise<void>;
+  missions: {
+    /**
+     * Starts or resumes a mission and waits, through approvals, until it ends. A failed mission resolves too.
+     * While nobody else supervises, it does.
+     */
+    run(mission: MissionInput & Pick<RunOptions, "signal">, options?: RunOptions): Promise<MissionReport>;
+  };
+  agents: {
+    /** The task's live run. Rejects with the code `not_found` if it has none. */
+    handle(input: { taskId: string }): Promise<AgentHandle>;
+  };
+};

@@ -1,0 +1,46 @@
+import type * as z from "zod";
+import type { Core } from "../actors/core.js";
+import { PolpoError } from "../domain/errors.js";
+import { nearest } from "../domain/suggest.js";
+import type { Call } from "./define.js";
+import { operations } from "./registry.js";
+
+/** Runs an operation in the process that holds the lock. What it reports is stored before it resolves. */
+export async function perform(core: Core, name: string, rawInput: unknown, call: Call): Promise<unknown> {
+  const operation = operations.get(name);
+  if (!operation) {
+    throw new PolpoError("not_found", `The running supervisor has no operation "${name}". Restart it to upgrade it.`);
+  }
+  const input = parseInput(name, operation.input, rawInput);
+  if (operation.effect === "read") {
+    const output = await operation.handle(core, input, call);
+    await core.writer.settled();
+    return output;
+  }
+  const output = await core.exclusive(async () => {
+    await core.writer.commit("Nothing was changed.");
+    const result = await operation.handle(core, core.redactor.deep(input), call);
+    core.missions.report();
+    await core.writer.commit(
+      core.supervisingSince ? "The supervisor will store this once it can." : "Nothing was changed.",
+    );
+    return result;
+  });
+  core.wake();
+  await core.runs.reconcile().catch((error) => core.complain("recoverOrphans", error));
+  return output;
+}
+
+/** For an object's schema. Throws `invalid_input`, naming each field that is wrong. */
+export function parseInput(name: string, schema: z.ZodType, input: unknown): unknown {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const known = Object.keys((schema as z.ZodObject).shape);
+  const problems = parsed.error.issues.slice(0, 10).map((issue) => {
+    if (issue.code !== "unrecognized_keys") return `${issue.path.join(".") || "input"}: ${issue.message}`;
+    const key = issue.keys[0] ?? "";
+    const meant = nearest(key, known);
+    return `unknown field "${key}": ${meant ? `did you mean "${meant}"?` : `it takes ${known.join(", ") || "none"}`}`;
+  });
+  throw new PolpoError("invalid_input", `${name}: ${problems.join("; ")}`);
+}

@@ -1,0 +1,56 @@
+import type * as z from "zod";
+import { agentOperations, runOperations } from "./agents.js";
+import { approvalOperations } from "./approvals.js";
+import type { Operation } from "./define.js";
+import { eventOperations } from "./events.js";
+import { memoryOperations } from "./memory.js";
+import { missionOperations } from "./missions.js";
+import { statusOperations } from "./status.js";
+import { taskOperations } from "./tasks.js";
+
+/** Every operation, as `<noun>.<verb>`. All interfaces are built from this. */
+export const registry = {
+  status: statusOperations,
+  tasks: taskOperations,
+  missions: missionOperations,
+  approvals: approvalOperations,
+  agents: agentOperations,
+  runs: runOperations,
+  events: eventOperations,
+  memory: memoryOperations,
+};
+type Registry = typeof registry;
+
+export const operations: ReadonlyMap<string, Operation> = new Map(
+  Object.entries(registry).flatMap(([noun, verbs]) =>
+    Object.entries(verbs).map(([verb, operation]): [string, Operation] => [`${noun}.${verb}`, operation]),
+  ),
+);
+
+export interface CallOptions {
+  /** Stops waiting for the reply. It does not undo what the operation has done. */
+  signal?: AbortSignal;
+}
+
+type Method<Op> =
+  Op extends Operation<infer Input, infer Output>
+    ? Record<never, never> extends z.input<Input>
+      ? (input?: z.input<Input>, options?: CallOptions) => Promise<z.output<Output>>
+      : (input: z.input<Input>, options?: CallOptions) => Promise<z.output<Output>>
+    : never;
+
+/** The operations as methods: `api.tasks.retry({ id })`. */
+export type Api = { [Noun in keyof Registry]: { [Verb in keyof Registry[Noun]]: Method<Registry[Noun][Verb]> } };
+
+export type Invoke = (name: string, input: unknown, options?: CallOptions) => Promise<unknown>;
+
+export function bindApi(invoke: Invoke): Api {
+  const methodsOf = (noun: string, verbs: object) =>
+    Object.fromEntries(
+      Object.keys(verbs).map((verb) => [
+        verb,
+        (input: unknown = {}, options?: CallOptions) => invoke(`${noun}.${verb}`, input, options),
+      ]),
+    );
+  return Object.fromEntries(Object.entries(registry).map(([noun, verbs]) => [noun, methodsOf(noun, verbs)])) as Api;
+}

@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { projectStatusSchema } from "../domain/views.js";
+import { defineOperation } from "./define.js";
+import { presentRuns, presentTask } from "./present.js";
+
+const MAX_UNFINISHED = 200;
+
+export const statusOperations = {
+  show: defineOperation({
+    summary: "Show the supervisor, the count of tasks by status, the live runs and why unfinished tasks wait",
+    effect: "read",
+    input: z.strictObject({}),
+    output: projectStatusSchema,
+    async handle(core) {
+      const runs = await presentRuns(core);
+      await core.writer.settled();
+      const ended = await core.ports.store.countEnded("tasks");
+      const { board, supervisingSince } = core;
+      return {
+        supervisor: supervisingSince ? { pid: process.pid, since: supervisingSince } : null,
+        tasks: { ...board.liveTally, done: ended.done ?? 0, failed: ended.failed ?? 0 },
+        runs,
+        unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
+        canMove: board.canMove() || core.missions.hasUnconcluded(),
+        lastEvent: core.ports.store.lastSeq(),
+      };
+    },
+  }),
+};
