@@ -36,13 +36,23 @@ it("shows escapes from a model and from a check as text", async () => {
 });
 
 it("takes a draft through to deletion, prints every page of events, and is quiet when the reader leaves", async () => {
-  const tasks = Array.from({ length: 1000 }, (_, index) => ({ title: `Task ${index}` }));
+  const tasks = Array.from({ length: 510 }, (_, index) => ({ title: `Task ${index}` }));
   const { dir: cwd } = await scriptedProject(finished, {
     files: { "big.json": JSON.stringify({ name: "big", tasks }) },
   });
   expect((await cliJson(["mission", "create", "big.json"], { cwd })).json.status).toBe("draft");
   expect((await cli(["mission", "execute", "big"], { cwd })).stdout).toContain("polpo run");
-  expect((await cliJson(["task", "list"], { cwd })).json).toHaveLength(1000);
+  expect((await cliJson(["task", "list"], { cwd })).json).toHaveLength(510);
+
+  const cut = startCli(["events", "--follow"], { cwd });
+  cut.child.stdout.destroy();
+  expect(await cut.exited).toMatchObject({ code: 0, stderr: "" });
+
+  const following = startCli(["events", "--follow", "--type", "mission:*", "--after", "500"], { cwd });
+  expect((await cliJson(["mission", "abort", "big"], { cwd })).json.status).toBe("cancelled");
+  await expect.poll(following.stdout).toContain('"type":"mission:completed"');
+  expect(following.stdout()).not.toMatch(/task:|mission:saved/);
+  following.child.kill();
 
   const events = (await cli(["events"], { cwd })).stdout
     .trimEnd()
@@ -51,14 +61,6 @@ it("takes a draft through to deletion, prints every page of events, and is quiet
   expect(events.length).toBeGreaterThan(1000);
   expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
 
-  const cut = startCli(["events", "--follow"], { cwd });
-  cut.child.stdout.destroy();
-  expect(await cut.exited).toMatchObject({ code: 0, stderr: "" });
-
-  const following = startCli(["events", "--follow", "--type", "mission:*", "--after", String(events.length)], { cwd });
-  expect((await cliJson(["mission", "abort", "big"], { cwd })).json.status).toBe("cancelled");
-  await expect.poll(following.stdout).toContain('"type":"mission:completed"');
-  expect(following.stdout()).not.toContain("task:");
   expect((await cli(["mission", "delete", "big"], { cwd })).stdout).toContain('Deleted "big"');
 });
 

@@ -96,6 +96,21 @@ describe("without a terminal", () => {
     expect((await heir.exited).code).toBe(0);
     expect(asked()).toBe(1);
   });
+
+  it("ends on a second Ctrl-C, even while a suspended supervisor holds up the report", async () => {
+    const { cwd, asked } = await heldProject();
+    const supervisor = startCli(["run", "m.json"], { cwd });
+    await expect.poll(asked).toBe(1);
+    const follower = startCli(["run"], { cwd });
+    await expect.poll(follower.stdout).toContain("Following along");
+    supervisor.child.kill("SIGSTOP");
+    await expect
+      .poll(() => {
+        follower.child.kill("SIGINT");
+        return follower.child.signalCode;
+      })
+      .toBe("SIGINT");
+  });
 });
 
 describe("on a terminal", () => {
