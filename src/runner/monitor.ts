@@ -101,9 +101,11 @@ export function createMonitor(run: RunFolder): Monitor {
     },
     touched(path, action) {
       activity.lastFile = path;
-      if (action === "read" || activity.filesCreated.includes(path)) return;
       const list = action === "created" ? activity.filesCreated : activity.filesEdited;
-      if (list.length < MAX_LISTED_FILES && !list.includes(path)) list.push(path);
+      const isNews = action !== "read" && !activity.filesCreated.includes(path) && !list.includes(path);
+      if (isNews && list.length < MAX_LISTED_FILES) list.push(path);
+      // Written now, so that a watcher never pairs this tool with an earlier call's file for long.
+      publish(false);
     },
     spent(usage) {
       counts.usage = addUsage(counts.usage, usage);

@@ -16,6 +16,14 @@ import { pathExists } from "./file-exists.js";
 const OUTPUT_LIMIT = 8000;
 const SUMMARY_LIMIT = 300;
 
+/**
+ * A tool that walks the whole project, as `node --test` does, can stop at a file of ours that was there a moment ago.
+ * That says nothing of the agent's work, so the check is run again.
+ */
+const VANISHED_STATE =
+  /(could not find|no such file|ENOENT).*\.polpo\/(state|tmp)\/|\.polpo\/(state|tmp)\/.*no such file/i;
+const MAX_TRIES = 3;
+
 type Verdict = Pick<CheckResult, "passed" | "summary" | "output">;
 
 /** The scopes of the checks that this process is running, whichever orchestrator in it they belong to. */
@@ -93,17 +101,22 @@ async function checkCommand(command: string, options: CheckOptions, cwd: string,
   const redactor = createRedactor(options.redact);
   running.add(name);
   try {
-    const result = await runCommand({
-      command,
-      cwd,
-      env,
-      scopeDir,
-      timeoutMs,
-      outputLimit: OUTPUT_LIMIT,
-      redactor,
-      signal,
-    });
-    return { passed: result.exitCode === 0, summary: describeEnd(result, timeoutMs), output: result.output };
+    for (let tries = 1; ; tries++) {
+      const result = await runCommand({
+        command,
+        cwd,
+        env,
+        scopeDir,
+        timeoutMs,
+        outputLimit: OUTPUT_LIMIT,
+        redactor,
+        signal,
+      });
+      const passed = result.exitCode === 0;
+      const trippedOverState = !passed && !result.timedOut && !result.aborted && VANISHED_STATE.test(result.output);
+      if (trippedOverState && tries < MAX_TRIES) continue;
+      return { passed, summary: describeEnd(result, timeoutMs), output: result.output };
+    }
   } finally {
     // The verdict stands if this fails. `reapChecks` tries again, and reports the error.
     await removeScope(scopeDir).catch(() => {});

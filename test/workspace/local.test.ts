@@ -80,3 +80,13 @@ test("readText gives the start of a text file, however it was saved", async () =
   const texts = await Promise.all(["a", "b", "c", "none"].map((path) => workspace.readText(path, 3)));
   expect(texts).toEqual(["€€€", "hel", undefined, undefined]);
 });
+
+test("a check that trips over a state file that has just gone is run again; any other failure is not", async () => {
+  const { check } = await setUp();
+  const onceFailing = (mark: string, words: string) => `test -e ${mark} || { touch ${mark}; echo "${words}"; exit 1; }`;
+  const tripped = onceFailing("a", "Could not find '$PWD/.polpo/state/runs/r1/status.tmp'");
+  expect(await check({ type: "test", command: tripped })).toMatchObject({ passed: true });
+  expect(await check({ type: "test", command: onceFailing("b", "Could not find db.sql") })).toMatchObject({
+    passed: false,
+  });
+});

@@ -7,9 +7,11 @@ import { systemCode } from "../../domain/errors.js";
 /** A socket's path may have 103 bytes on macOS and 107 on Linux. Node cuts a longer one short without a word. */
 const MAX_PATH_BYTES = 100;
 
+export const SOCKET_SUFFIX = ".sock";
+
 export async function listenAt(server: net.Server, dir: string, name: string): Promise<void> {
   await withShortPath(dir, name, (path) => once(server.listen({ path, exclusive: true }), "listening"));
-  fs.chmodSync(join(dir, name), 0o600);
+  fs.chmodSync(join(dir, name + SOCKET_SUFFIX), 0o600);
 }
 
 /** A connection, or why there is none: no such socket, nobody listening, or a listener whose queue is full. */
@@ -31,7 +33,8 @@ export function connectTo(dir: string, name: string): Promise<net.Socket | "miss
 }
 
 /** The socket always lies in `dir`. Only the way there is shortened, so processes need not agree on a way. */
-async function withShortPath<T>(dir: string, name: string, use: (path: string) => Promise<T>): Promise<T> {
+async function withShortPath<T>(dir: string, owner: string, use: (path: string) => Promise<T>): Promise<T> {
+  const name = owner + SOCKET_SUFFIX;
   const path = join(dir, name);
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return use(path);
   if (process.platform === "linux" && fs.existsSync("/proc/self/fd")) {

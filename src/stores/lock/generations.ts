@@ -1,13 +1,17 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { systemCode } from "../../domain/errors.js";
 import { namesIn } from "../reading.js";
+import { SOCKET_SUFFIX } from "./address.js";
 import { type Holder, holderOf, isAlive } from "./holder.js";
 
 /** A socket refuses between its bind and its listen, so only an old one that refuses is known to be abandoned. */
 const STRAY_AFTER_MS = 60 * 60 * 1000;
 
-/** A numbered link to a socket. The lock is held by whoever listens behind the highest number. */
+/**
+ * A numbered link that names a socket. The lock is held by whoever listens behind the highest number. The link leads
+ * to an empty file of that name, which outlives the socket: a dangling link breaks tools that walk the project.
+ */
 export interface Generation {
   number: number;
   socket: string;
@@ -21,7 +25,11 @@ export interface Generation {
 export async function claim(dir: string, socket: string): Promise<Holder | undefined> {
   for (;;) {
     const last = newest(dir);
-    if (last?.holder && (await isAlive(dir, last.socket, last.holder))) return last.holder;
+    if (last?.holder && (await isAlive(dir, last.socket, last.holder))) {
+      fs.rmSync(join(dir, socket), { force: true });
+      return last.holder;
+    }
+    fs.writeFileSync(join(dir, socket), "", { mode: 0o600 });
     const number = (last?.number ?? 0) + 1;
     try {
       fs.symlinkSync(socket, join(dir, String(number)));
@@ -31,8 +39,7 @@ export async function claim(dir: string, socket: string): Promise<Holder | undef
     }
     // A process that stalled may have just made a link that was used and swept meanwhile.
     if (numbersIn(dir)[0] !== number) continue;
-    if (last?.holder) fs.rmSync(join(dir, last.socket), { force: true });
-    await sweep(dir, number);
+    await sweep(dir, number, last?.socket);
     return undefined;
   }
 }
@@ -52,12 +59,14 @@ export function newest(dir: string): Generation | undefined {
   }
 }
 
-async function sweep(dir: string, current: number): Promise<void> {
+async function sweep(dir: string, current: number, previous: string | undefined): Promise<void> {
   for (const number of numbersIn(dir)) if (number < current) fs.rmSync(join(dir, String(number)), { force: true });
-  for (const name of namesIn(dir)) {
+  for (const file of namesIn(dir)) {
+    const name = basename(file, SOCKET_SUFFIX);
     const owner = holderOf(name);
-    if (!owner || Date.now() - Date.parse(owner.since) < STRAY_AFTER_MS) continue;
-    if (!(await isAlive(dir, name, owner))) fs.rmSync(join(dir, name), { force: true });
+    const isOld = owner && Date.now() - Date.parse(owner.since) >= STRAY_AFTER_MS;
+    const isDead = name === previous || (isOld && !(await isAlive(dir, name, owner)));
+    if (isDead) fs.rmSync(join(dir, file), { force: true });
   }
 }
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { ensureDir } from "../durable.js";
 import { storageFailure } from "../failure.js";
-import { listenAt } from "./address.js";
+import { listenAt, SOCKET_SUFFIX } from "./address.js";
 import { call } from "./client.js";
 import { claim } from "./generations.js";
 import { type Holder, socketName } from "./holder.js";
@@ -28,7 +28,7 @@ export async function acquireLock(
   const server = new ControlServer();
   let released: Promise<void> | undefined;
   const release = (): Promise<void> => {
-    released ??= server.close().then(() => removeSocket(join(dir, name)));
+    released ??= server.close().then(() => removeSocket(join(dir, name + SOCKET_SUFFIX)));
     return released;
   };
   try {

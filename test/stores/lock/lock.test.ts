@@ -45,7 +45,9 @@ test("names its holder, is the owner's alone, and leaves one link behind", async
     expect(fs.statSync(join(dir, "lock", String(round + 1))).mode & 0o777).toBe(0o600);
     await lock.release();
   }
-  expect([await callHolder(dir, 1), fs.readdirSync(join(dir, "lock"))]).toEqual([undefined, ["3"]]);
+  expect(await callHolder(dir, 1)).toBeUndefined();
+  // `node --test` refuses to walk a project that has a dangling link.
+  expect(fs.readdirSync(join(dir, "lock")).sort()).toEqual(["3", fs.readlinkSync(join(dir, "lock/3"))]);
 });
 
 test("has one winner in each race of processes, after each holder is killed", async () => {

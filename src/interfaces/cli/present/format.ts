@@ -62,7 +62,8 @@ export function waitText({ waitingOn }: Task): string | undefined {
 }
 
 export function activityText({ activity: { lastTool, lastFile } }: Run): string {
-  return lastTool ? `${lastTool} ${lastFile ?? ""}`.trim() : "thinking";
+  if (!lastTool) return "thinking";
+  return lastFile && ["read", "write", "edit"].includes(lastTool) ? `${lastTool} ${lastFile}` : lastTool;
 }
 
 /** The lines of the first `limit` items, and how many were left out of `total`. */
