@@ -1,0 +1,67 @@
+import { emptyTally, type Tally } from "../../src/domain/mission.js";
+import { type MissionEvent, missionMachine } from "../../src/machines/mission.js";
+import { testScenarios } from "./driver.js";
+
+const tally = (counts: Partial<Tally>) => ({ ...emptyTally(), ...counts });
+const tell = (type: MissionEvent["type"], counts: Partial<Tally>, waiting: string[] = []) => ({
+  type,
+  tally: tally(counts),
+  waiting,
+});
+const event = (type: string, data: object = {}) => ({ type, data: { missionId: "m", name: "Auth", ...data } });
+const execute = tell("EXECUTE", { pending: 2 });
+const endings = [
+  ["completed", tell("PROGRESS", { done: 2 })],
+  ["failed", tell("PROGRESS", { done: 1, failed: 1 })],
+  ["cancelled", tell("ABORT", { failed: 2 })],
+] as const;
+
+testScenarios<MissionEvent>(missionMachine, { id: "m", name: "Auth" }, [
+  {
+    name: "a draft is executed",
+    given: [],
+    when: tell("EXECUTE", { pending: 2 }, ["a", "b"]),
+    state: "active",
+    set: { tally: tally({ pending: 2 }), waiting: ["a", "b"] },
+    emits: [event("mission:executed", { tasks: 2 })],
+  },
+  { name: "it is executed only once", given: [execute], when: execute, state: "active" },
+  {
+    name: "it stays active while a task has not ended",
+    given: [execute],
+    when: tell("PROGRESS", { failed: 1, awaiting_approval: 1 }),
+    state: "active",
+    set: { tally: tally({ failed: 1, awaiting_approval: 1 }) },
+  },
+  {
+    name: "it is resumed while active",
+    given: [execute],
+    when: tell("RESUME", { pending: 2 }),
+    state: "active",
+    emits: [event("mission:resumed")],
+  },
+  ...endings.flatMap(([status, end]) => [
+    {
+      name: `it ends ${status}`,
+      given: [execute],
+      when: end,
+      state: status,
+      set: { tally: end.tally },
+      emits: [event("mission:completed", { status, allPassed: status === "completed" })],
+    },
+    {
+      name: `once ${status}, it ignores progress`,
+      given: [execute, end],
+      when: tell("PROGRESS", { pending: 2 }),
+      state: status,
+    },
+    {
+      name: `once ${status}, it can be resumed`,
+      given: [execute, end],
+      when: tell("RESUME", { pending: 2 }),
+      state: "active",
+      set: { tally: tally({ pending: 2 }) },
+      emits: [event("mission:resumed")],
+    },
+  ]),
+]);

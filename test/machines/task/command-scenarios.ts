@@ -1,0 +1,152 @@
+import {
+  agentFinished,
+  asks,
+  cancel,
+  cancelled,
+  checked,
+  checking,
+  decided,
+  decision,
+  event,
+  gated,
+  mail,
+  noChecks,
+  pass,
+  QUESTION,
+  resolved,
+  say,
+  serials,
+  type TaskScenario,
+  working,
+} from "./moves.js";
+
+const passed = [...checking(), checked(pass)];
+const approval = decision("completion", "approved");
+const rejection = decision("completion", "rejected", "Wrong.");
+const revision = decision("completion", "revised", "Rename it.");
+const acceptance = decision("unanswered", "approved");
+const setback = { ...cancelled, retryable: false };
+const usage = { tokens: 5, usd: 0.5 };
+
+/** Decisions, messages, spend, cancelling and retrying. */
+export const commandScenarios: TaskScenario[] = [
+  {
+    name: "approved work is done",
+    input: gated,
+    given: passed,
+    when: decided(approval),
+    state: "done",
+    set: { approval: undefined, decisions: [approval] },
+    emits: [resolved(approval)],
+  },
+  {
+    name: "rejected work fails",
+    input: gated,
+    given: passed,
+    when: decided(rejection),
+    state: "failed",
+    set: {
+      approval: undefined,
+      decisions: [rejection],
+      setback: { code: "rejected", message: "Rejected by ada: Wrong.", retryable: false },
+    },
+    emits: [resolved(rejection)],
+  },
+  {
+    name: "work sent back keeps its conversation and gets new allowances",
+    input: { ...gated, fixAttempts: 1, workedMs: 9 },
+    given: passed,
+    when: decided(revision),
+    state: "pending",
+    set: {
+      approval: undefined,
+      decisions: [revision],
+      fixAttempts: 0,
+      workedMs: 0,
+      mail: mail("feedback", "A person reviewed your work and sends it back:\n\nRename it."),
+      serials: serials({ approval: 1, mail: 1 }),
+    },
+    emits: [resolved(revision)],
+  },
+  {
+    name: "work that ended on a question is accepted as it is",
+    input: noChecks,
+    given: checking({ maxQuestionRounds: 0 }, QUESTION),
+    when: decided(acceptance),
+    state: "done",
+    set: { approval: undefined, decisions: [acceptance] },
+    emits: [resolved(acceptance)],
+  },
+  ...[approval, rejection, revision].map((made) => ({
+    name: `another request being ${made.verdict} changes nothing`,
+    input: gated,
+    given: passed,
+    when: decided({ ...made, approvalId: "t-a9" }),
+    state: "awaiting_approval",
+  })),
+  {
+    name: "a message is queued",
+    given: working(),
+    when: say,
+    state: "execution.working",
+    set: { mail: mail("say", "Use tabs."), serials: serials({ mail: 1 }) },
+    emits: [event("task:updated", { change: "message" })],
+  },
+  {
+    name: "a task that waits for a person takes no message",
+    input: gated,
+    given: passed,
+    when: say,
+    state: "awaiting_approval",
+  },
+  { name: "a done task takes no message", given: passed, when: say, state: "done" },
+  { name: "a failed task takes no message", given: [cancel], when: say, state: "failed" },
+  {
+    name: "spend adds up, even after the end",
+    input: { usage },
+    given: passed,
+    when: { type: "SPENT", usage },
+    state: "done",
+    set: { usage: { tokens: 10, usd: 1 } },
+  },
+  ...Object.entries({ pending: [], clarification: [...working(), asks], review: checking() }).map(([from, given]) => ({
+    name: `cancelled in ${from}`,
+    given,
+    when: cancel,
+    state: "failed",
+    set: { setback },
+  })),
+  {
+    name: "cancelled at work, it lets go of its run",
+    given: working(),
+    when: cancel,
+    state: "failed",
+    set: { setback, run: undefined },
+    emits: [agentFinished("paused")],
+  },
+  {
+    name: "cancelled while it waits, it withdraws its request",
+    input: gated,
+    given: passed,
+    when: cancel,
+    state: "failed",
+    set: { setback, approval: undefined },
+    emits: [resolved({ verdict: "withdrawn", by: "supervisor" })],
+  },
+  { name: "a done task cannot fail", given: passed, when: cancel, state: "done" },
+  {
+    name: "a failed task keeps its first cause",
+    given: [cancel],
+    when: { type: "FAIL", failure: { code: "dependency_failed", message: "Later." } },
+    state: "failed",
+  },
+  {
+    name: "a person's retry restores every allowance",
+    input: { retries: 1, fixAttempts: 1, questionRounds: 2, crashes: 3, workedMs: 9 },
+    given: [...working(), cancel],
+    when: { type: "RETRY" },
+    state: "pending",
+    set: { retries: 0, fixAttempts: 0, questionRounds: 0, crashes: 0, workedMs: 0, sessionId: undefined },
+    emits: [event("task:retry", { retries: 0, reason: "Retried on request." })],
+  },
+];

@@ -1,0 +1,170 @@
+import { fixText } from "../../../src/domain/mail-text.js";
+import {
+  AMBIGUOUS,
+  agentFinished,
+  checked,
+  checking,
+  classified,
+  event,
+  fail,
+  finishes,
+  gated,
+  mail,
+  noChecks,
+  pass,
+  QUESTION,
+  REPORT,
+  requested,
+  run,
+  say,
+  serials,
+  type TaskScenario,
+  twoChecks,
+  working,
+} from "./moves.js";
+
+const noRounds = { maxQuestionRounds: 0 };
+const message = "test `npm test`: exit code 1";
+const progress = ({ output: _output, ...check }: typeof pass, index = 0) =>
+  event("assessment:progress", { index, check });
+const complete = (passed: boolean, verified = passed) => event("assessment:complete", { passed, verified });
+const started = (checks: number) => event("assessment:started", { checks });
+const unansweredReason = `The agent ended on a question, and no check shows that the work is done: ${QUESTION}`;
+const approvalReason = "The work passed its checks and requires approval.";
+
+export const reviewScenarios: TaskScenario[] = [
+  {
+    name: "with no rounds left, a final question is left unanswered",
+    given: working(noRounds),
+    when: finishes(QUESTION),
+    state: "review.queued",
+    set: { run: undefined, output: QUESTION, question: { text: QUESTION, source: "final" }, unanswered: QUESTION },
+    emits: [agentFinished("finished")],
+  },
+  {
+    name: "with no rounds left, an ambiguous last word is read",
+    given: working(noRounds),
+    when: finishes(AMBIGUOUS),
+    state: "review.reading",
+    set: { run: undefined, output: AMBIGUOUS, question: { text: AMBIGUOUS, source: "final" } },
+    emits: [agentFinished("finished")],
+  },
+  {
+    name: "read as a question, it is left unanswered",
+    given: [...working(noRounds), finishes(AMBIGUOUS)],
+    when: classified({ kind: "question", question: "Docs?" }),
+    state: "review.queued",
+    set: { question: { text: AMBIGUOUS, source: "final", gist: "Docs?" }, unanswered: "Docs?" },
+  },
+  {
+    name: "read as a report, it is let go",
+    given: [...working(noRounds), finishes(AMBIGUOUS)],
+    when: classified({ kind: "other" }),
+    state: "review.queued",
+    set: { question: undefined },
+  },
+  {
+    name: "an assessment forgets earlier results",
+    input: { checks: [pass] },
+    given: [...working(), finishes(REPORT)],
+    when: { type: "ASSESS" },
+    state: "review.checking",
+    set: { checks: [] },
+    emits: [started(1)],
+  },
+  {
+    name: "checks go on after one fails",
+    input: twoChecks,
+    given: checking(),
+    when: checked(fail),
+    state: "review.checking",
+    set: { checks: [fail] },
+    emits: [progress(fail)],
+  },
+  {
+    name: "one failed check is a setback",
+    input: twoChecks,
+    given: [...checking(), checked(fail)],
+    when: checked(pass),
+    state: "review.setback",
+    set: {
+      checks: [fail, pass],
+      setback: { code: "checks_failed", message, retryable: true, detail: `${message}\n1 failing` },
+    },
+    emits: [progress(pass, 1), complete(false)],
+  },
+  {
+    name: "passed checks end the task",
+    given: checking(),
+    when: checked(pass),
+    state: "done",
+    set: { checks: [pass] },
+    emits: [progress(pass), complete(true)],
+  },
+  {
+    name: "with no checks, it is done but not verified",
+    input: noChecks,
+    given: [...working(), finishes(REPORT)],
+    when: { type: "ASSESS" },
+    state: "done",
+    emits: [started(0), complete(true, false)],
+  },
+  {
+    name: "with no checks and an unanswered question, it goes to a person",
+    input: noChecks,
+    given: [...working(noRounds), finishes(QUESTION)],
+    when: { type: "ASSESS" },
+    state: "awaiting_approval",
+    set: {
+      serials: serials({ approval: 1 }),
+      approval: { id: "t-a1", kind: "unanswered", reason: unansweredReason, question: QUESTION },
+    },
+    emits: [started(0), complete(true, false), requested("unanswered", unansweredReason)],
+  },
+  {
+    name: "a message sent during the checks is not lost",
+    given: [...checking(), say],
+    when: checked(pass),
+    state: "execution.starting",
+    set: { checks: [pass], run: run(2), serials: serials({ run: 2, mail: 1 }) },
+    emits: [progress(pass), complete(true)],
+  },
+  {
+    name: "requireApproval holds passed work",
+    input: gated,
+    given: checking(),
+    when: checked(pass),
+    state: "awaiting_approval",
+    set: {
+      checks: [pass],
+      serials: serials({ approval: 1 }),
+      approval: { id: "t-a1", kind: "completion", reason: approvalReason },
+    },
+    emits: [progress(pass), complete(true), requested("completion", approvalReason)],
+  },
+  {
+    name: "a fix continues the conversation",
+    given: [...checking(), checked(fail)],
+    when: { type: "RETRY_OR_FIX" },
+    state: "execution.starting",
+    set: { fixAttempts: 1, mail: mail("fix", fixText([fail])), run: run(2), serials: serials({ run: 2, mail: 1 }) },
+    emits: [event("task:fix", { attempt: 1, reason: message })],
+  },
+  {
+    name: "with fixes used up, a retry starts afresh",
+    input: { fixAttempts: 1, workedMs: 9 },
+    given: [...checking(), checked(fail)],
+    when: { type: "RETRY_OR_FIX" },
+    state: "pending",
+    set: { retries: 1, fixAttempts: 0, workedMs: 0, sessionId: undefined },
+    emits: [event("task:retry", { retries: 1, reason: message })],
+  },
+  {
+    name: "with retries used up too, it fails",
+    input: { fixAttempts: 1, retries: 1 },
+    given: [...checking(), checked(fail)],
+    when: { type: "RETRY_OR_FIX" },
+    state: "failed",
+    emits: [event("task:maxRetries", { retries: 1, failure: { code: "checks_failed", message } })],
+  },
+];
