@@ -24,9 +24,9 @@ export async function consult<Verdict>(
     onWait: (wait) => core.waits.note(taskId, wait),
   });
   try {
-    return await callForVerdict(gateway, request);
+    return core.redactor.deep(await callForVerdict(gateway, request));
   } finally {
     core.waits.note(taskId, undefined);
-    await core.exclusive(() => core.spend.collect());
+    await core.exclusive(() => core.spend.collect()).catch((error) => core.complain("collectResults", error));
   }
 }

@@ -28,6 +28,8 @@ export async function supervise(core: Core): Promise<void> {
     writer.emit({ type: "task:recovered", data: { taskId, status, runnerAlive } });
   }
   await writer.commit("The supervisor did not start.");
+  // An actor that was woken while loading holds an effect that will never run.
+  tasks.releaseAll();
   core.supervisingSince = new Date(ports.clock.now()).toISOString();
   for (const record of board.inPlay()) tasks.wake(record);
   core.supervisor.send({ type: "SUPERVISE" });

@@ -2,6 +2,9 @@ export const REDACTED = "[redacted]";
 
 /** Anything shorter turns up in ordinary text. Local servers take keys such as "test" or "x". */
 const SHORTEST_SECRET = 8;
+/** Defaults and stand-ins that everyone knows. To hide them would only garble code that has the same word. */
+const NO_SECRET =
+  /^(postgres(ql)?|password|placeholder|changeme|lm-?studio|not[-_]?(needed|required|used)|localhost|rabbitmq|minioadmin|anything|whatever)$/i;
 /** A piece of a secret must be longer still, to be told from chance. */
 const SHORTEST_PIECE = 12;
 /** Longer secrets are matched piece by piece, since the size of a regular expression is limited. */
@@ -22,7 +25,9 @@ export interface Redactor {
 }
 
 export function createRedactor(secrets: string[]): Redactor {
-  const forms = [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length);
+  const forms = [...new Set(secrets.filter((secret) => !NO_SECRET.test(secret)).flatMap(formsOf))].sort(
+    (a, b) => b.length - a.length,
+  );
   const longest = forms[0]?.length;
   if (longest === undefined) {
     return { text: (text) => text, deep: (value) => value, stream: () => ({ push: (chunk) => chunk, end: () => "" }) };

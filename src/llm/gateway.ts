@@ -48,8 +48,9 @@ export interface CallOptions {
 
 export interface Gateway {
   /**
-   * Resolves only with a whole, redacted reply, and otherwise throws `ModelError`. After a `length` stop
-   * the unfinished tool calls are gone, which may leave no content at all.
+   * Resolves only with a whole reply, and otherwise throws `ModelError`. After a `length` stop the unfinished tool
+   * calls are gone, which may leave no content at all. The reply is redacted but for its tool calls, which must run
+   * as they were written: redact those before storing them.
    */
   complete(context: Context, options: CallOptions): Promise<AssistantMessage>;
 }
@@ -124,7 +125,10 @@ async function attempt(call: Call, context: Context): Promise<AssistantMessage |
   }
   // A whole reply is paid for, so it is returned even if the signal fired meanwhile.
   const reply = wholeReply(exchange);
-  if (reply) return call.redactor.deep({ ...reply, usage: usage ?? reply.usage });
+  if (reply) {
+    const content = reply.content.map((block) => (block.type === "toolCall" ? block : call.redactor.deep(block)));
+    return { ...reply, content, usage: usage ?? reply.usage };
+  }
   throwIfAborted(call);
   const failure = await diagnose(exchange, spec, call.now(), (text) => call.redactor.text(text));
   if (failure instanceof ModelError) throw failure;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import type { Core } from "../actors/core.js";
 import { PolpoError } from "../domain/errors.js";
@@ -19,7 +20,7 @@ export async function perform(core: Core, name: string, rawInput: unknown, call:
   }
   const output = await core.exclusive(async () => {
     await core.writer.commit("Nothing was changed.");
-    const result = await operation.handle(core, core.redactor.deep(input), call);
+    const result = await operation.handle(core, withoutSecrets(core, input), call);
     core.missions.report();
     await core.writer.commit(
       core.supervisingSince ? "The supervisor will store this once it can." : "Nothing was changed.",
@@ -43,4 +44,16 @@ export function parseInput(name: string, schema: z.ZodType, input: unknown): unk
     return `unknown field "${key}": ${meant ? `did you mean "${meant}"?` : `it takes ${known.join(", ") || "none"}`}`;
   });
   throw new PolpoError("invalid_input", `${name}: ${problems.join("; ")}`);
+}
+
+/** Text is redacted. A check is refused instead, since an altered command could pass where the real one would not. */
+function withoutSecrets({ redactor }: Core, input: unknown): unknown {
+  JSON.stringify(input, (key, value) => {
+    if (key !== "expectations" || isDeepStrictEqual(redactor.deep(value), value)) return value;
+    throw new PolpoError(
+      "invalid_input",
+      "A check holds the value of a key or of a variable in an agent's env, and secrets are never stored. Write $NAME instead.",
+    );
+  });
+  return redactor.deep(input);
 }

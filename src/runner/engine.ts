@@ -141,7 +141,8 @@ async function onReply({ redactor, record, monitor }: Engine, raw: Reply): Promi
   const reply = { ...raw, blocks };
   await record(reply);
   monitor.replied(reply);
-  return reply;
+  // A call runs as it was written. Only its stored copy is redacted.
+  return raw;
 }
 
 async function beforeCall(engine: Engine, call: Call): Promise<void> {
@@ -150,11 +151,11 @@ async function beforeCall(engine: Engine, call: Call): Promise<void> {
     engine.answer = newMail(engine).find((mail) => mail.replyTo === call.id);
     if (engine.answer) return;
     engine.monitor.toolStarted(call.name);
-    throw new RunEnded({ kind: "asked", question, callId: call.id });
+    throw new RunEnded({ kind: "asked", question: engine.redactor.text(question), callId: call.id });
   }
   engine.signal.throwIfAborted();
   await engine.record({ type: "started", callId: call.id });
-  engine.monitor.toolStarted(call.name);
+  engine.monitor.toolStarted(engine.redactor.text(call.name));
 }
 
 async function afterCall(engine: Engine, call: Call, { text, isError }: { text: string; isError: boolean }) {
@@ -175,7 +176,7 @@ async function afterCall(engine: Engine, call: Call, { text, isError }: { text: 
 
 function recordResult(engine: Engine, call: Call, result: Pick<CallResult, "status" | "text" | "mail">): Promise<void> {
   const text = engine.redactor.text(result.text);
-  return engine.record({ type: "result", callId: call.id, name: call.name, ...result, text });
+  return engine.record({ type: "result", callId: call.id, name: engine.redactor.text(call.name), ...result, text });
 }
 
 /** Mail from the config and then the inbox that the transcript does not hold yet, redacted. */

@@ -172,3 +172,19 @@ test("a credential is asked of a person, who names a variable; its value stays o
   const seen = [project.server.requests, polpo.events, await polpo.tasks.show({ id: "a" })];
   expect(JSON.stringify(seen)).not.toContain(secret);
 });
+
+test("a second question is not given the answer to the first", async () => {
+  const answered = gate();
+  const project = await scriptedProject(async (request) => {
+    if (request.model === "brain")
+      return request.first.endsWith(QUESTION) ? answers : call("submit_answer", { answer: "No." });
+    if (request.turn === 0) return call("ls", { path: "." }, QUESTION);
+    await answered.opened;
+    return request.turn === 1 ? call("ask", { question: "May I drop the users table?" }) : "Done.";
+  });
+  const polpo = await project.open();
+  polpo.on("task:answered", answered.open);
+  await polpo.missions.run(oneTask);
+
+  expect(dataOf(polpo.events, "task:answered").map(({ answer }) => answer)).toEqual(["Use JWT.", "No."]);
+});

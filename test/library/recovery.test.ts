@@ -128,3 +128,25 @@ test("an inspector sees task actors, a restored one too, under the supervisor an
   );
   expect(messages).not.toContain("supervisor > task: a: START");
 });
+
+test("a task that had spend to collect when the supervisor started still goes on with its step", async () => {
+  const [secondTurn, answer] = [gate(), gate()];
+  const project = await scriptedProject(async (request) => {
+    if (request.model === "brain") return answer.opened.then(() => call("submit_answer", { answer: "JWT." }));
+    if (request.turn === 0) return call("ls", { path: "." }, "Should I use JWT or sessions?");
+    return secondTurn.opened.then(() => "Done.");
+  });
+  const first = await project.open();
+  await first.start();
+  await first.missions.execute({ definition: { name: "m", tasks: [{ title: "a" }] } });
+  await expect.poll(() => project.server.requests.length).toBe(3);
+  const [{ pid }] = await first.runs.list();
+  await first.stop({ keepRunners: true });
+  secondTurn.open();
+  answer.open();
+  await expect.poll(() => isRunning(pid)).toBe(false);
+
+  const second = await project.open();
+  await second.start();
+  await expect.poll(() => second.tasks.show({ id: "a" })).toMatchObject({ status: "done", questionRounds: 1 });
+});

@@ -244,11 +244,14 @@ test("an embedder's own fetch is left alone, during a call and after it", async 
   expect(globalThis.fetch).toBe(before);
 });
 
-test("secrets are kept out of prompts, replies and errors", async () => {
+test("secrets are kept out of prompts, errors and the text of replies", async () => {
   const { ask, requests } = await scripted(
     inOrder(call("bash", { command: `echo ${KEY}` }, `It is ${KEY}`), refusal(401, `Bad: ${KEY}`)),
   );
-  expect(JSON.stringify(await ask(`Use ${KEY}`))).not.toContain(KEY);
+  expect((await ask(`Use ${KEY}`)).content).toMatchObject([
+    { text: "It is [redacted]" },
+    { arguments: { command: `echo ${KEY}` } },
+  ]);
   expect(requests[0]?.first).toBe("Use [redacted]");
   await expect(ask()).rejects.toThrow("Bad: [redacted]");
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { registry } from "../../src/operations/registry.js";
-import { scriptedProject } from "../support/project.js";
+import { call } from "../support/model-server.js";
+import { apiKey, scriptedProject } from "../support/project.js";
 import { fileTask, gate, never, writesItsFile } from "../support/scripts.js";
 
 const definition = { name: "m", tasks: [fileTask("a")] };
@@ -108,4 +109,18 @@ test("replies fit their declared schemas exactly", async () => {
   ] as const;
 
   for (const [operation, reply] of replies) expect(operation.output.parse(reply)).toEqual(reply);
+});
+
+test("redaction never alters what runs: a check that holds a secret is refused, and a tool call runs as written", async () => {
+  const project = await scriptedProject((request) =>
+    request.turn === 0 ? call("write", { path: "f", content: apiKey }) : "Done.",
+  );
+  const polpo = await project.open();
+  const expectations = [{ type: "script" as const, command: `grep -q ${apiKey} f` }];
+  await expect(polpo.tasks.add({ title: "a", expectations })).rejects.toThrow("Write $NAME instead");
+  await polpo.missions.run({ name: "m", tasks: [{ title: "a", description: `Use ${apiKey} and postgres` }] });
+
+  expect(project.read("f")).toBe(apiKey);
+  expect((await polpo.tasks.show({ id: "a" })).description).toBe("Use [redacted] and postgres");
+  expect(JSON.stringify(await polpo.tasks.transcript({ id: "a" }))).not.toContain(apiKey);
 });

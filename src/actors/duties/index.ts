@@ -42,8 +42,11 @@ function retryOrFix({ tasks }: Core): void {
 
 /** Failure flows down the graph, with its first cause named all the way. */
 function resolveDeadlocks({ board, tasks }: Core): void {
-  for (let blocked = board.blocked(); blocked.length > 0; blocked = board.blocked()) {
+  const told = new Set<string>();
+  const untold = () => board.blocked().filter(({ id }) => !told.has(id));
+  for (let blocked = untold(); blocked.length > 0; blocked = untold()) {
     for (const record of blocked) {
+      told.add(record.id);
       const cause = board.dependenciesOf(record.snapshot.context.spec).find(({ status }) => status === "failed");
       const { code, message: why = "" } = cause?.failure ?? {};
       const message = code === "dependency_failed" ? why : `"${cause?.title}" failed (${code}): ${oneLine(why, 300)}`;

@@ -41,8 +41,9 @@ export function finishedWithUnreadMail(context: TaskContext): boolean {
 }
 
 /** It called `ask` while the answer to the same question, asked aloud, was on its way. */
-export function answerIsOnItsWay(context: TaskContext): boolean {
-  return context.question?.source === "tool" && context.mail.some((mail) => mail.kind === "answer" && !mail.replyTo);
+export function answerIsOnItsWay({ question, mail, exchanges }: TaskContext): boolean {
+  const isSame = question?.source === "tool" && wordsOf(question.text) === wordsOf(exchanges.at(-1)?.question ?? "");
+  return isSame && mail.some(({ kind, replyTo }) => kind === "answer" && !replyTo);
 }
 
 export function roundsRemain(context: TaskContext): boolean {
@@ -139,4 +140,8 @@ export function personAnswered(context: TaskContext, event: Decided): boolean {
 
 function verdict(context: TaskContext): QuestionVerdict {
   return detectQuestion(context.question?.text ?? "");
+}
+
+function wordsOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
 }

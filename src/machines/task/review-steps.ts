@@ -62,7 +62,9 @@ export function revive(context: TaskContext): TaskStep {
   const goesOn = code === "provider_error" || code === "runner_error" || code === "internal_error";
   return {
     set: {
-      ...(goesOn ? {} : { ...freshConversation(context), questionRounds: 0 }),
+      ...(goesOn ? {} : freshConversation(context)),
+      fixAttempts: 0,
+      questionRounds: 0,
       retries: 0,
       crashes: 0,
       workedMs: 0,
