@@ -9,13 +9,18 @@ const BYTES_PER_TOKEN = 4;
 
 /** Serves the example's script on loopback, waiting `paceMs` before each reply. */
 export async function startScriptedModel(paceMs) {
-  const { startModelServer } = await importTypeScript(join(root, "test/support/model-server.ts"));
+  const { startModelServer } = await loadModelServer();
   return startModelServer(async (request) => {
     await sleep(paceMs);
     const message = reply(request);
     const usage = { input: tokensIn(request.bytes), output: tokensIn(JSON.stringify(message).length) };
     return { ...message, usage };
   });
+}
+
+/** The module of the scripted server that the tests use. */
+export function loadModelServer() {
+  return importTypeScript(join(root, "test/support/model-server.ts"));
 }
 
 function tokensIn(bytes) {

@@ -1,0 +1,48 @@
+// Plays a careful model. Each reply follows from the request alone, save for the token that makes a call unique.
+import { randomUUID } from "node:crypto";
+import { effectsFile, FOR_A_PERSON } from "./mission.mjs";
+
+export const titleOf = (request) => /^# Task: (.*)$/m.exec(request.first)?.[1];
+export const wasInterrupted = ({ role, text }) => role === "tool" && text.startsWith("This call was interrupted");
+
+/** The next message in the conversation of a task whose agent follows `plan`. */
+export function agentReply(request, plan) {
+  const { position, doubt } = recall(request.messages);
+  const file = effectsFile(titleOf(request));
+  if (doubt) return call("bash", { command: `touch ${file}; cat ${file} # ${randomUUID()}` });
+  const action = plan[position];
+  if (!action) throw new Error("the agent has reported, and nothing more was to be asked of it");
+  if (action.say) return { text: action.say };
+  if (action.ask) return call("ask", { question: action.ask });
+  // The pauses let a kill fall on either side of the effect.
+  return call("bash", { command: `sleep 0.02; echo ${action.step} token-${randomUUID()} >> ${file}; sleep 0.02` });
+}
+
+export function orchestratorReply(request) {
+  if (request.tools.includes("classify_output")) return call("classify_output", { kind: "completion" });
+  if (request.last.includes(FOR_A_PERSON)) return call("submit_answer", { answer: "Unknown.", needsHuman: true });
+  return call("submit_answer", { answer: "Use JSON." });
+}
+
+export const tokenOf = (toolCall) => /token-\S+/.exec(toolCall?.args.command ?? "")?.[0];
+
+/** How far the plan has come, and the token of an interrupted call whose effect is yet to be looked for. */
+function recall(messages) {
+  let position = 0;
+  let doubt;
+  for (const [index, message] of messages.entries()) {
+    if (message.role !== "assistant") continue;
+    const result = messages[index + 1];
+    if (result && wasInterrupted(result)) {
+      doubt ??= tokenOf(message.toolCalls[0]);
+      continue;
+    }
+    if (!doubt || result.text.includes(doubt)) position++;
+    doubt = undefined;
+  }
+  return { position, doubt };
+}
+
+function call(name, args) {
+  return { calls: [{ name, args }] };
+}

@@ -1,0 +1,100 @@
+// `npm run chaos`: runs one mission undisturbed, then again and again while killing its supervisors and runners.
+import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError } from "commander";
+import { removeProviderVariables } from "../keyless-env.mjs";
+import { root } from "../root.mjs";
+import { interruptedCalls, repeatedTurns, violationsOf } from "./checks.mjs";
+import { MAX_KILLS_IN_A_ROW } from "./killer.mjs";
+import { createMission } from "./mission.mjs";
+import { seeded } from "./random.mjs";
+import { runRound } from "./round.mjs";
+
+const command = new Command("npm run chaos --")
+  .description("Kills supervisors and runners at random, and checks that a mission ends as it does with no kills.")
+  .option("--kills <count>", "how many live processes to kill", wholeNumber, 100)
+  .option("--seed <number>", "fixes the mission and the dice, though not the system's timing", wholeNumber, 1)
+  .parse();
+const { kills, seed } = command.opts();
+if (!existsSync("/proc/self/cwd"))
+  command.error("error: the soak reads the process table from /proc. Run it on Linux.");
+
+removeProviderVariables();
+const stop = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
+const home = realpathSync(mkdtempSync(join(tmpdir(), "polpo-chaos-")));
+const figures = { missions: 0, tasks: 0, requests: 0, "repeated turns": 0, "interrupted calls": 0, violations: 0 };
+const kinds = [];
+
+console.log(`Seed ${seed}, ${kills} kills. A task's runners are killed at most ${MAX_KILLS_IN_A_ROW} times in a row`);
+console.log("with no reply in between: one more would fail the task, by design.");
+try {
+  await soak(snapshotBuild());
+} catch (error) {
+  if (!stop.signal.aborted) throw error;
+} finally {
+  rmSync(figures.violations > 0 ? join(home, "build") : home, { recursive: true, force: true, maxRetries: 3 });
+}
+printFigures();
+process.exitCode = stop.signal.aborted ? 130 : Number(figures.violations > 0);
+
+async function soak(dist) {
+  const mission = createMission(seed);
+  let reference;
+  for (let index = 0; !reference || kinds.length < kills; index++) {
+    const dir = join(home, `round-${index}`);
+    const budget = reference ? kills - kinds.length : 0;
+    const round = await runRound({ dir, dist, mission, budget, random: seeded(seed, index), signal: stop.signal });
+    stop.signal.throwIfAborted();
+    reference ??= round;
+    const violations = violationsOf(round, reference);
+    if (budget > 0 && round.kills.length === 0) violations.push("no kill hit a live process");
+    count(round, violations);
+    console.log(`${index === 0 ? "Reference" : `Mission ${index}`}: ${round.kills.length} kills, at ${elapsed()}`);
+    if (violations.length > 0) return report(dir, round, violations);
+    rmSync(dir, { recursive: true });
+  }
+}
+
+/** A copy of the build, so that a rebuild during the soak changes nothing. */
+function snapshotBuild() {
+  for (const name of ["dist", "package.json"]) cpSync(join(root, name), join(home, "build", name), { recursive: true });
+  symlinkSync(join(root, "node_modules"), join(home, "build/node_modules"));
+  return join(home, "build/dist");
+}
+
+function count(round, violations) {
+  kinds.push(...round.kills.map(({ kind }) => kind));
+  figures.missions++;
+  figures.tasks += round.tasks.length;
+  figures.requests += round.requests.length;
+  figures["repeated turns"] += repeatedTurns(round).length;
+  figures["interrupted calls"] += interruptedCalls(round).size;
+  figures.violations += violations.length;
+}
+
+function report(dir, round, violations) {
+  const turns = round.turns.map(({ title, at, request }) => ({ title, at, turn: request.turn, last: request.last }));
+  const timeline = [...round.kills, ...turns].sort((a, b) => a.at - b.at);
+  writeFileSync(join(dir, "timeline.jsonl"), timeline.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  for (const violation of violations) console.error(`VIOLATION ${violation}`);
+  console.error(`Found with --kills ${kills} --seed ${seed}. The project and its timeline.jsonl are kept in ${dir}`);
+}
+
+function printFigures() {
+  const byKind = [...new Set(kinds)].sort().map((kind) => [`  ${kind}`, kinds.filter((one) => one === kind).length]);
+  console.log();
+  for (const [name, value] of [["kills", kinds.length], ...byKind, ...Object.entries(figures), ["time", elapsed()]]) {
+    console.log(`${name.padEnd(24)}${String(value).padStart(8)}`);
+  }
+}
+
+function elapsed() {
+  return `${Math.round(performance.now() / 1000)} s`;
+}
+
+function wholeNumber(text) {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at most nine digits.");
+  return Number(text);
+}

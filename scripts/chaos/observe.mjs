@@ -1,0 +1,52 @@
+// What can be seen of a project from outside: its processes, in Linux's /proc, and its files.
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+
+/** The live processes that work in `dir`. The folder is the round's own, so they all descend from the soak. */
+export function processesIn(dir) {
+  return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && describe(Number(name), dir)) || []);
+}
+
+/** Sends SIGKILL, unless the process has ended or is a stranger. Returns whether it hit. */
+export function kill(pid, dir) {
+  return Boolean(describe(pid, dir) && unlessGone(() => process.kill(pid, "SIGKILL")));
+}
+
+export const readText = (path) => unlessGone(() => readFileSync(path, "utf8")) ?? "";
+export const listFolder = (path, options) => unlessGone(() => readdirSync(path, options)) ?? [];
+
+/** A function that returns the events logged since its last call. */
+export function followEvents(dir) {
+  const folder = join(dir, ".polpo/state/events");
+  let seen = 0;
+  return () => {
+    const files = listFolder(folder).filter((name) => name.endsWith(".jsonl"));
+    files.sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10));
+    // What follows the last line break is still being written.
+    const fresh = files.flatMap((name) => readText(join(folder, name)).split("\n").slice(0, -1)).slice(seen);
+    seen += fresh.length;
+    return fresh.map((line) => JSON.parse(line));
+  };
+}
+
+/** A dead process that awaits its parent has no folder. A runner's standard error names its run. */
+function describe(pid, dir) {
+  return unlessGone(() => {
+    if (readlinkSync(`/proc/${pid}/cwd`) !== dir) return undefined;
+    const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+    const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+    const isRunner = (text) => text.includes("runner-bundle");
+    // Between its fork and its exec, a runner's child looks just like it.
+    const runs = isRunner(command) && !isRunner(readText(`/proc/${parent}/cmdline`));
+    return { pid, command, runId: runs ? /\/runs\/([\w-]+)/.exec(readlinkSync(`/proc/${pid}/fd/2`))?.[1] : undefined };
+  });
+}
+
+function unlessGone(read) {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(error.code)) return undefined;
+    throw error;
+  }
+}
