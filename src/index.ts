@@ -1,5 +1,6 @@
 // The public surface. Whatever is exported here must keep working in every later release.
 export type { MissionInput, TaskInput } from "./domain/definition.js";
+export type { Diagnosis, Finding } from "./domain/diagnosis.js";
 export { type ErrorCode, PolpoError } from "./domain/errors.js";
 export type { EventMap, EventType, LiveEvent, StoredEvent } from "./domain/events.js";
 export type { MissionStatus } from "./domain/mission.js";
@@ -10,6 +11,7 @@ export type { Failure, TaskStatus } from "./domain/task.js";
 export type { Usage } from "./domain/usage.js";
 export type { Approval, Mission, MissionReport, ProjectStatus, Run, Task, TaskDetail } from "./domain/views.js";
 export type { ConfigInput } from "./input/config.js";
+export { diagnose } from "./library/diagnose.js";
 export { createOrchestrator } from "./library/orchestrator.js";
 export { taskMachine } from "./machines/task/machine.js";
 export type {

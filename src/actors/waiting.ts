@@ -12,14 +12,45 @@ export function waitingOn(core: Core, record: TaskRecord): string | undefined {
   const { approval, run } = record.snapshot.context;
   if (approval) return `a person (approval ${approval.id}): ${approval.reason}`;
   if (core.writer.trouble && core.supervisingSince) return `storage: ${core.writer.trouble}`;
-  if (record.status === "pending") return dependencies(core, record) ?? slot(core, record);
+  if (record.status === "pending")
+    return missingAgent(core, record) ?? dependencies(core, record) ?? slot(core, record);
 
   const state = run && core.runs.sighting(run.id).state;
   const isWorking = state?.runner && !state.result && core.ports.launcher.isAlive(state.runner);
   const wait = core.waits.of(record.id) ?? (isWorking ? state.status?.waiting : undefined);
   if (wait) return describeWait(wait);
-  if (core.supervisingSince || (isWorking && record.status === "execution")) return undefined;
-  return isIn(record, { execution: "paused" }) ? `${NO_SUPERVISOR} (its agent is paused)` : NO_SUPERVISOR;
+  if (isWorking && record.status === "execution") return silentAgent(core, record);
+  if (core.supervisingSince) return ownWork(record);
+  if (isIn(record, { execution: "paused" })) return `${NO_SUPERVISOR} (its agent is paused)`;
+  if (state?.result) return `${NO_SUPERVISOR} (its agent's run has ended)`;
+  return state?.runner && !isWorking ? `${NO_SUPERVISOR} (its runner died, and will be resumed)` : NO_SUPERVISOR;
+}
+
+function missingAgent(core: Core, record: TaskRecord): string | undefined {
+  const { assignTo } = record.snapshot.context.spec;
+  if (core.findAgent(assignTo)) return undefined;
+  return `agent "${assignTo}", which is no longer configured: add it again, or the task fails when it starts`;
+}
+
+function silentAgent(core: Core, record: TaskRecord): string | undefined {
+  const { run } = record.snapshot.context;
+  if (!run) return undefined;
+  const { state, isWarned } = core.runs.sighting(run.id);
+  const { staleThreshold } = core.config.settings;
+  if (!isWarned && (state?.status?.quietMs ?? 0) < staleThreshold) return undefined;
+  return `its agent (pid ${state?.runner?.pid}), which has shown no sign of life for over ${staleThreshold / 1000} s`;
+}
+
+/** What the supervisor itself does for the task, where that can take long. */
+function ownWork(record: TaskRecord): string | undefined {
+  const { checks, spec } = record.snapshot.context;
+  if (isIn(record, { clarification: "answering" })) return "the orchestrator's model, to answer its question";
+  if (isIn(record, { clarification: "classifying" }) || isIn(record, { review: "reading" })) {
+    return "the orchestrator's model, to tell whether it asked a question";
+  }
+  const check = isIn(record, { review: "checking" }) ? spec.expectations[checks.length] : undefined;
+  if (!check || !("command" in check)) return undefined;
+  return `check ${checks.length + 1} of ${spec.expectations.length}: \`${oneLine(check.command, 100)}\``;
 }
 
 function dependencies(core: Core, record: TaskRecord): string | undefined {

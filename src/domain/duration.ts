@@ -28,7 +28,7 @@ const UNITS: readonly (readonly [RegExp, number])[] = [
 ];
 
 /** NaN unless all of `text` is a duration. Units must descend, so "1h30" and "5m5m" are refused, not guessed. */
-function parseDuration(text: string): number {
+export function parseDuration(text: string): number {
   let rest = text.trim().toLowerCase();
   if (rest.length > 100) return Number.NaN;
   if (/^\d+$/.test(rest)) return Number(rest);

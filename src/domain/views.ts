@@ -92,6 +92,10 @@ export const projectStatusSchema = z.object({
   supervisor: z.object({ pid: z.number(), since: z.string() }).nullable(),
   tasks: tallySchema,
   runs: z.array(runSchema),
+  unlisted: z
+    .object({ count: z.number(), see: z.string() })
+    .optional()
+    .describe("How many unfinished tasks are left out, and the command that lists all"),
   unfinished: z
     .array(taskSchema)
     .describe("Up to 200: those that wait for a person, then those at work, then the rest"),

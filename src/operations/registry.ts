@@ -7,6 +7,7 @@ import { memoryOperations } from "./memory.js";
 import { missionOperations } from "./missions.js";
 import { statusOperations } from "./status.js";
 import { taskOperations } from "./tasks.js";
+import { stateOperations } from "./upkeep.js";
 
 /** Every operation, as `<noun>.<verb>`. All interfaces are built from this. */
 export const registry = {
@@ -18,6 +19,7 @@ export const registry = {
   runs: runOperations,
   events: eventOperations,
   memory: memoryOperations,
+  state: stateOperations,
 };
 type Registry = typeof registry;
 

@@ -21,9 +21,14 @@ export async function retryTasks(core: Core, chosen: TaskRecord[]): Promise<void
   await core.tasks.recall(specs.flatMap((spec) => spec.dependsOn));
   for (const record of chosen) refuseIfStillBlocked(core, record, revived);
   await core.checkModels(specs.map((spec) => core.agent(spec.assignTo)));
+  const pruned = new Set<string>();
+  for (const { id, snapshot } of revived) {
+    const { sessionId } = snapshot.context;
+    if (sessionId && (await core.ports.runs.isPruned(sessionId))) pruned.add(id);
+  }
 
   if (mission) for (const member of members) core.board.remember(member);
-  for (const record of revived) core.tasks.tell(record, { type: "RETRY" });
+  for (const record of revived) core.tasks.tell(record, { type: "RETRY", afresh: pruned.has(record.id) });
   if (mission) core.missions.reopen(mission);
 }
 

@@ -16,11 +16,13 @@ export const statusOperations = {
       await core.writer.settled();
       const ended = await core.ports.store.countEnded("tasks");
       const { board, supervisingSince } = core;
+      const count = Object.values(board.liveTally).reduce((sum, each) => sum + each, -MAX_UNFINISHED);
       return {
         supervisor: supervisingSince ? { pid: process.pid, since: supervisingSince } : null,
         tasks: { ...board.liveTally, done: ended.done ?? 0, failed: ended.failed ?? 0 },
         runs,
         unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
+        unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,
         canMove: board.canMove() || core.missions.hasUnconcluded(),
         lastEvent: core.ports.store.lastSeq(),
       };

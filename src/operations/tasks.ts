@@ -126,6 +126,7 @@ export const taskOperations = {
       taskId: z.string(),
       sessionId: z.string().optional(),
       messages: z.array(transcriptMessageSchema),
+      pruned: z.literal(true).optional().describe("Set if `state.clean` has removed this conversation"),
     }),
     async handle(core, { id, attempt, ...page }) {
       const record = await findTask(core, id);
@@ -135,6 +136,8 @@ export const taskOperations = {
       }
       if (attempts === 0) return { taskId: record.id, messages: [] };
       const sessionId = childId(record.id, "s", attempt ?? attempts);
+      if (await core.ports.runs.isPruned(sessionId))
+        return { taskId: record.id, sessionId, messages: [], pruned: true as const };
       return { taskId: record.id, sessionId, messages: await core.ports.runs.transcript(sessionId, page) };
     },
   }),

@@ -80,6 +80,22 @@ export function describeStore(name: string, backend: StoreBackend): void {
       expect(await again.events({ after: 5000, limit: 9 })).toEqual([]);
     });
 
+    test("prunes old events up to the first newer one, and numbers on", async () => {
+      const { store, reopen } = await start();
+      const newer = { ...logEvent("newer"), at: "2026-03-01T00:00:00.000Z" };
+      await store.commit(change([task("a")], [...logEvents(1000), newer, ...logEvents(1500)]));
+      const before = Date.parse("2026-02-01");
+      const foreseen = await store.pruneEvents({ before, dryRun: true });
+      expect(seqs(await store.events({ after: 0, limit: 1 }))).toEqual([1]);
+      expect(await store.pruneEvents({ before, dryRun: false })).toEqual({ ...foreseen, count: 1000 });
+      expect(seqs(await store.events({ after: 7, limit: 2 }))).toEqual([1001, 1002]);
+      await store.pruneEvents({ before: Date.parse("2027-01-01"), dryRun: false });
+      const again = await reopen();
+      expect(seqs(await again.commit(change([], logEvents(1))))).toEqual([2502]);
+      expect(seqs(await again.events({ after: 0, limit: 5000 })).at(0)).toBeGreaterThan(1500);
+      expect(await again.get("tasks", "a")).toEqual(task("a"));
+    });
+
     test.each(["../a", "A", "", "a'; --", "a\u0000"])("treats %j as no id at all", async (id) => {
       const { store } = await start();
       await store.commit(change([task("a")]));

@@ -21,6 +21,11 @@ export interface RunStore {
   clear(runId: string): Promise<void>;
   /** The messages after index `after`. Empty for a conversation that has not started. */
   transcript(sessionId: string, query: { after: number; limit: number }): Promise<TranscriptMessage[]>;
+  /** Every stored conversation, with its size. One that was pruned is listed too, until it is forgotten. */
+  conversations(): Promise<{ sessionId: string; bytes: number; isPruned: boolean }[]>;
+  /** Removes conversations that no runner holds. With `forget`, not even the fact that they were pruned stays. */
+  prune(sessionIds: string[], options: { forget: boolean }): Promise<void>;
+  isPruned(sessionId: string): Promise<boolean>;
 }
 
 /** Starts and ends runner processes. Every call is safe to repeat. */

@@ -25,6 +25,12 @@ export interface Damage {
   id?: string;
 }
 
+/** How many things were removed, or would be, and the room that they took. */
+export interface Freed {
+  count: number;
+  bytes: number;
+}
+
 /** Tasks, missions and events. Only the holder of the project's lock opens it. */
 export interface Store {
   /**
@@ -41,6 +47,11 @@ export interface Store {
   countEnded(collection: Collection): Promise<Record<string, number>>;
   /** Events in order. `types` holds patterns for `matchesEvent`. */
   events(query: { after: number; limit: number; types?: string[] }): Promise<StoredEvent[]>;
+  /**
+   * Drops the oldest events, up to the first that is not older than `before` (epoch ms). A store may keep up to 1,000
+   * more. `seq` counts on, and reading from a dropped event goes on at the first that is left.
+   */
+  pruneEvents(options: { before: number; dryRun: boolean }): Promise<Freed>;
   /** The `seq` of the newest event, or 0. */
   lastSeq(): number;
   close(): Promise<void>;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Diagnosis } from "../../domain/diagnosis.js";
 import { PolpoError } from "../../domain/errors.js";
 import { projectPaths } from "../../domain/paths.js";
 import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
@@ -8,6 +9,7 @@ import type { Output } from "./output.js";
 
 export interface Library {
   createOrchestrator(options: OrchestratorOptions): Promise<Orchestrator>;
+  diagnose(options: { dir?: string }): Promise<Diagnosis>;
 }
 
 /** What one command works with: its output, its project, and the orchestrator once it asks for it. */
@@ -38,6 +40,10 @@ export class Session {
     this.output.warn(this.#polpo.warnings);
     this.#polpo.on("log", ({ level, message }) => this.warnsOfLogs && level !== "info" && this.output.warn([message]));
     return this.#polpo;
+  }
+
+  async diagnose(): Promise<Diagnosis> {
+    return (await this.#library()).diagnose({ dir: this.dir });
   }
 
   /** A command for the user to type, safe to paste into a shell. */

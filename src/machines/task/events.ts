@@ -16,7 +16,8 @@ export type TaskEvent =
   | { type: "SAY"; text: string }
   | { type: "SPENT"; usage: Usage }
   | { type: "FAIL"; failure: Failure }
-  | { type: "RETRY" };
+  /** `afresh` says that its conversation was pruned, and so cannot go on. */
+  | { type: "RETRY"; afresh?: boolean };
 
 export type TaskEventOf<Type extends TaskEvent["type"]> = Extract<TaskEvent, { type: Type }>;
 

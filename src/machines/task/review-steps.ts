@@ -57,12 +57,12 @@ export function beginRetry(context: TaskContext): TaskStep {
 }
 
 /** A person's retry restores every allowance. A conversation that failed through no fault of its own goes on. */
-export function revive(context: TaskContext): TaskStep {
+export function revive(context: TaskContext, { afresh }: TaskEventOf<"RETRY">): TaskStep {
   const code = context.setback?.code;
   const goesOn = code === "provider_error" || code === "runner_error" || code === "internal_error";
   return {
     set: {
-      ...(goesOn ? {} : freshConversation(context)),
+      ...(goesOn && !afresh ? {} : freshConversation(context)),
       fixAttempts: 0,
       questionRounds: 0,
       retries: 0,

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { storedEventSchema } from "../../domain/events.js";
+import type { Freed } from "../../domain/ports/store.js";
 import { ensureDir, syncDir } from "../durable.js";
 import { namesIn, parseJson, sizeOf, splitLines, unlessMissing } from "../reading.js";
 import { formatSchema, type StateFolder, syncFile } from "./folder.js";
@@ -26,6 +27,8 @@ export class EventLog {
   #written = 0;
   /** The newest `seq` known to be synced. Stored apart from the log, so that damage there cannot lower `seq`. */
   #synced = 0;
+  /** The newest `seq` that was pruned, which ends a segment. It tells a pruned segment from a lost one. */
+  #pruned = 0;
   /** The size that the segment with the next event should have, and whether a failed append may have added to it. */
   #tailSize = 0;
   #hasRemains = false;
@@ -42,13 +45,14 @@ export class EventLog {
   /** Finds the log's end, mends what was written since the last checkpoint, and stages what is missing. */
   recover(journaled: LoggedEvent[]): void {
     const checkpoint = this.#folder.readMarker("checkpoint.json", checkpointSchema);
-    this.#synced = checkpoint?.seq ?? 0;
-    let last = checkpoint ? segmentOf(this.#synced) : this.#newestListed();
+    this.#pruned = this.#folder.readMarker("pruned.json", checkpointSchema)?.seq ?? 0;
+    this.#synced = Math.max(checkpoint?.seq ?? 0, this.#pruned);
+    let last = Math.max(checkpoint ? segmentOf(this.#synced) : segmentOf(this.#listed().at(-1) ?? 1), this.#pruned + 1);
     while (fs.existsSync(this.#path(last + SEGMENT_EVENTS))) last += SEGMENT_EVENTS;
     this.#written = Math.max(this.#synced, last - 1, ...this.#soundLines(last).keys());
 
     const spare = new Map(journaled.map((event) => [event.seq, event]));
-    const from = segmentOf(Math.min(journaled[0]?.seq ?? last, last));
+    const from = Math.max(segmentOf(Math.min(journaled[0]?.seq ?? last, last)), this.#pruned + 1);
     for (let first = from; first <= last; first += SEGMENT_EVENTS) this.#mend(first, spare);
     this.#tailSize = sizeOf(this.#path(segmentOf(this.#written + 1)));
     this.stage(journaled);
@@ -61,6 +65,7 @@ export class EventLog {
 
   /** The events after `after`, up to the end of one segment, and the `seq` to go on from. */
   readOn(after: number): { events: LoggedEvent[]; next: number } {
+    if (after < this.#pruned) return { events: [], next: this.#pruned };
     if (after >= this.#written) {
       return { events: structuredClone(this.#staged.filter(({ seq }) => seq > after)), next: this.lastSeq };
     }
@@ -105,6 +110,27 @@ export class EventLog {
     this.#synced = this.#written;
   }
 
+  /** The first `seq` of every segment but the newest, which always stays. Oldest first. */
+  closedSegments(): number[] {
+    return this.#listed().filter((first) => first < segmentOf(this.#synced));
+  }
+
+  /** Removes a segment, and says what it held, unless it has an event from `before` on. Older ones must be gone. */
+  prune(first: number, { before, dryRun }: { before: number; dryRun: boolean }): Freed | undefined {
+    // A segment that a killed prune left behind is already out of the log.
+    const isInLog = first > this.#pruned;
+    const events = isInLog ? [...this.#soundLines(first).values()].filter((line) => "type" in line) : [];
+    if (events.some(({ at }) => Date.parse(at) >= before)) return undefined;
+    const freed = { count: events.length, bytes: sizeOf(this.#path(first)) };
+    if (dryRun) return freed;
+    if (isInLog) {
+      this.#folder.writeMarker("pruned.json", { seq: this.#endOf(first) });
+      this.#pruned = this.#endOf(first);
+    }
+    fs.rmSync(this.#path(first), { force: true });
+    return freed;
+  }
+
   /** Makes a segment hold exactly its lines, taking missing ones from `spare`, and returns them. */
   #mend(first: number, spare?: Map<number, LoggedEvent>): Line[] {
     this.#dropRemains();
@@ -144,9 +170,9 @@ export class EventLog {
     return splitLines(unlessMissing(() => fs.readFileSync(this.#path(first))) ?? Buffer.alloc(0));
   }
 
-  #newestListed(): number {
+  #listed(): number[] {
     const firsts = namesIn(this.#dir).filter((name) => /^\d{12}\.jsonl$/.test(name));
-    return segmentOf(Number.parseInt(firsts.sort().at(-1) ?? "1", 10));
+    return firsts.sort().map((name) => Number.parseInt(name, 10));
   }
 
   #endOf(first: number): number {

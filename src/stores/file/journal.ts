@@ -15,7 +15,7 @@ import { formatSchema, type StateFolder, syncFile } from "./folder.js";
 const MAX_COMMIT_BYTES = 256 * 1024 * 1024;
 
 const collectionSchema = z.enum(Object.keys(COLLECTIONS) as Collection[]);
-const entrySchema = formatSchema.extend({
+export const entrySchema = formatSchema.extend({
   commit: stampSchema,
   put: z.array(z.object({ collection: collectionSchema, record: rawRecordSchema })),
   remove: z.array(z.object({ collection: collectionSchema, id: z.string().refine(isId) })),

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { PolpoError, systemCode } from "../../domain/errors.js";
 import { matchesEvent, type StoredEvent } from "../../domain/events.js";
 import { isId, newId } from "../../domain/ids.js";
-import type { Change, Damage, PageQuery, Store } from "../../domain/ports/store.js";
+import type { Change, Damage, Freed, PageQuery, Store } from "../../domain/ports/store.js";
 import { COLLECTIONS, type Collection, type RecordOf } from "../../domain/records.js";
 import { withStorage } from "../failure.js";
 import { EventLog, type LoggedEvent } from "./event-log.js";
@@ -110,6 +110,20 @@ class FileStore implements Store {
       if (seq < end && found.length < limit) await setImmediate();
     }
     return found.slice(0, limit) as StoredEvent[];
+  }
+
+  async pruneEvents(options: Parameters<Store["pruneEvents"]>[0]): Promise<Freed> {
+    const total = { count: 0, bytes: 0 };
+    // After a checkpoint, no replay needs the segments that go.
+    this.#use(() => this.#catchUp(Infinity));
+    for (const first of this.#use(() => this.#log.closedSegments())) {
+      const freed = this.#use(() => this.#log.prune(first, options));
+      if (!freed) break;
+      total.count += freed.count;
+      total.bytes += freed.bytes;
+      await setImmediate();
+    }
+    return total;
   }
 
   lastSeq(): number {

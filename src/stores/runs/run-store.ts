@@ -5,6 +5,7 @@ import type { RunStore } from "../../domain/ports/runs.js";
 import { syncDir } from "../durable.js";
 import { ifPresent, safeId } from "./files.js";
 import { createPager } from "./pager.js";
+import { transcriptPruning } from "./pruning.js";
 import { type RunFolder, runFolder, WATCHED_NAMES } from "./run-folder.js";
 import { openTranscript, type Transcript } from "./transcript.js";
 
@@ -29,6 +30,7 @@ export function openRunStore(stateDir: string): FileRunStore {
   const watches = new Set<{ runId: string; onChange: () => void; watcher: fs.FSWatcher | undefined }>();
 
   return {
+    ...transcriptPruning(join(stateDir, "transcripts")),
     folder,
     create(runId) {
       const run = folder(runId);

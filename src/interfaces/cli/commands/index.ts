@@ -6,6 +6,7 @@ import { memoryCommands, memoryTarget } from "./memory.js";
 import { missionCommands } from "./missions.js";
 import { agentCommands, runCommand, statusCommand } from "./project.js";
 import { taskCommands } from "./tasks.js";
+import { cleanCommand, doctorCommand } from "./upkeep.js";
 
 /** Every command, in the order of the help. */
 export const commands: CommandSpec[] = [
@@ -18,6 +19,8 @@ export const commands: CommandSpec[] = [
   ...agentCommands,
   eventsCommand,
   ...memoryCommands,
+  doctorCommand,
+  cleanCommand,
 ];
 
 /** The commands that have subcommands, with the options that all of those take. */

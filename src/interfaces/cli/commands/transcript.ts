@@ -5,6 +5,7 @@ import { pause, reread } from "../polling.js";
 import type { Session } from "../session.js";
 
 const POLL_MS = 400;
+const PRUNED = "This conversation was pruned by `polpo clean`. `polpo task show` still has the task's result.";
 
 export const transcriptCommand: CommandSpec = {
   name: "task transcript",
@@ -33,7 +34,9 @@ async function printTranscript(session: Session, id: string, attempt: number | u
     page = (await tasks.transcript({ ...query, after: page.at(-1)?.index })).messages;
   }
   session.output.result(whole, () =>
-    whole.messages.length > 0 ? whole.messages.flatMap(messageLines) : [`"${task.title}" has no conversation yet.`],
+    whole.messages.length > 0
+      ? whole.messages.flatMap(messageLines)
+      : [whole.pruned ? PRUNED : `"${task.title}" has no conversation yet.`],
   );
 }
 
@@ -48,7 +51,9 @@ async function followTranscript(session: Session, ref: string, chosen: number | 
     // Read before the messages, so that the last of them are printed before an end is believed.
     const task = await reread(() => tasks.show({ id }));
     const hasBegun = chosen !== undefined || task.sessionIds.length > 0;
-    const messages = hasBegun ? (await reread(() => tasks.transcript({ id, attempt, after }))).messages : [];
+    const page = hasBegun ? await reread(() => tasks.transcript({ id, attempt, after })) : undefined;
+    const messages = page?.messages ?? [];
+    if (page?.pruned) output.warn([PRUNED]);
     if (output.json) output.jsonLines(messages.map((message) => ({ attempt, ...message })));
     else output.progress(messages.flatMap(messageLines));
     after = messages.at(-1)?.index ?? after;

@@ -1,0 +1,76 @@
+import fs from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { taskIdOf } from "../domain/ids.js";
+import type { RunStore } from "../domain/ports/runs.js";
+import type { Freed, Store } from "../domain/ports/store.js";
+import { hasEnded } from "../domain/task.js";
+import { setAsideFiles } from "./set-aside.js";
+
+/** Conversations looked at between two turns of the event loop, so that a supervisor goes on answering. */
+const BATCH = 100;
+
+export interface Cleaning {
+  store: Store;
+  runs: RunStore;
+  stateDir: string;
+  /** Epoch ms. */
+  before: number;
+  dryRun: boolean;
+}
+
+/** Prunes history. The caller holds the lock, has stored all changes, and lets no task be retried meanwhile. */
+export async function clean(cleaning: Cleaning): Promise<Record<"transcripts" | "events" | "damaged", Freed>> {
+  const { store, runs, stateDir, before, dryRun } = cleaning;
+  const missions = (await store.live("missions")).filter(({ status }) => status === "active");
+  const unfinished = [...(await store.live("tasks")), ...missions];
+  const needed = new Set([
+    ...unfinished.map(({ id }) => id),
+    ...missions.flatMap(({ taskIds }) => taskIds),
+    // A runner may still be on its way out.
+    ...(await runs.list()).map(taskIdOf),
+  ]);
+
+  const transcripts = await pruneTranscripts(cleaning, needed);
+  const oldestWork = unfinished.reduce((oldest, { createdAt }) => Math.min(oldest, createdAt), before);
+  const events = await store.pruneEvents({ before: oldestWork, dryRun });
+  const files = setAsideFiles(stateDir).filter(({ at, owner }) => at < before && !needed.has(owner));
+  if (!dryRun) for (const { path } of files) fs.rmSync(path, { force: true, recursive: true });
+  return { transcripts, events, damaged: total(files) };
+}
+
+async function pruneTranscripts(
+  { store, runs, stateDir, before, dryRun }: Cleaning,
+  needed: Set<string>,
+): Promise<Freed> {
+  type Conversations = Awaited<ReturnType<RunStore["conversations"]>>;
+  const old: Conversations = [];
+  const ownerless: Conversations = [];
+  for (const [index, conversation] of (await runs.conversations()).entries()) {
+    if (index % BATCH === 0) await setImmediate();
+    const taskId = taskIdOf(conversation.sessionId);
+    if (needed.has(taskId)) continue;
+    const task = await store.get("tasks", taskId);
+    if (!task) ownerless.push(conversation);
+    else if (!conversation.isPruned && hasEnded(task.status) && (task.history.at(-1)?.at ?? task.createdAt) < before) {
+      old.push(conversation);
+    }
+  }
+  // A task whose record was set aside was not deleted: its conversation stays for as long as that file does.
+  const damaged = new Set(setAsideFiles(stateDir).flatMap(({ owner, at }) => (at < before ? [] : owner)));
+  const deleted = ownerless.filter(({ sessionId }) => !damaged.has(taskIdOf(sessionId)));
+  if (!dryRun) {
+    await runs.prune(
+      deleted.map(({ sessionId }) => sessionId),
+      { forget: true },
+    );
+    await runs.prune(
+      old.map(({ sessionId }) => sessionId),
+      { forget: false },
+    );
+  }
+  return total([...old, ...deleted.filter(({ isPruned }) => !isPruned)]);
+}
+
+function total(items: { bytes: number }[]): Freed {
+  return { count: items.length, bytes: items.reduce((sum, { bytes }) => sum + bytes, 0) };
+}

@@ -1,0 +1,78 @@
+import type { Config } from "../domain/config.js";
+import type { Diagnosis, Finding } from "../domain/diagnosis.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Env } from "../domain/model.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import { createRedactor } from "../domain/redact.js";
+import { secretValues } from "../domain/secrets.js";
+import type { TaskRecord } from "../domain/task.js";
+import { providerSecrets } from "../llm/models.js";
+import { checkAllowedPaths, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
+import { fail, type Note, quoted } from "./findings.js";
+import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
+import {
+  checkAssignees,
+  checkDamaged,
+  checkFormat,
+  checkLock,
+  checkRecords,
+  checkRuns,
+  checkTmp,
+} from "./state-checks.js";
+
+/** Runs every check that can run. One that throws is a failure of its own, and the others go on. */
+export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis> {
+  const findings: Finding[] = [];
+  let isNewerFormat = false;
+  async function run(check: string, work: () => Note[] | Promise<Note[]>): Promise<void> {
+    try {
+      for (const note of await work()) findings.push({ check, ...note });
+    } catch (error) {
+      const isNewer = error instanceof PolpoError && error.code === "newer_format";
+      isNewerFormat ||= isNewer;
+      const fix = isNewer
+        ? "Install the latest polpo-actors. Until then the stored state is left untouched, and is not checked further."
+        : `Make sure that ${quoted(paths.home)} is a folder, and that you own and can read all that is in it.`;
+      findings.push({ check, ...fail(messageOf(error), fix) });
+    }
+  }
+
+  await run("node", () => checkNode(process.versions.node));
+  const { config, notes } = checkConfig(paths);
+  await run("config", () => notes);
+  if (config) {
+    await run("keys", () => checkKeys(config, env));
+    await run("env", () => checkEnv(config, env));
+    await run("paths", () => checkAllowedPaths(config, paths));
+  }
+  await run("memory", () => checkMemory(config, paths));
+  await run("tools", () => checkTools(env));
+  await run("gitignore", () => checkGitignore(paths));
+  await run("permissions", () => checkPermissions(paths));
+  await run("disk", () => checkDisk(paths));
+  await run("lock", () => checkLock(paths));
+  await run("format", () => checkFormat(paths));
+  const unfinished: TaskRecord[] = [];
+  if (!isNewerFormat) await run("records", () => checkRecords(paths, (task) => unfinished.push(task)));
+  if (!isNewerFormat) {
+    if (config) await run("agents", () => checkAssignees(config, unfinished));
+    await run("runs", () => checkRuns(paths, unfinished));
+    await run("damaged", () => checkDamaged(paths));
+    await run("tmp", () => checkTmp(paths));
+  }
+  return { ok: findings.every(({ status }) => status !== "fail"), findings: redacted(findings, config, env) };
+}
+
+function redacted(findings: Finding[], config: Config | undefined, env: Env): Finding[] {
+  const passedThrough = config?.agents.flatMap((agent) => agent.env) ?? [];
+  const { text } = createRedactor([
+    ...providerSecrets(config?.providers ?? {}, env),
+    ...secretValues(env, passedThrough),
+  ]);
+  return findings.map(({ check, status, message, fix }) => ({
+    check,
+    status,
+    message: text(message),
+    ...(fix && { fix: text(fix) }),
+  }));
+}
