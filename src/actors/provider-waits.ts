@@ -1,4 +1,4 @@
-import type { ProviderWait } from "../domain/spend.js";
+import { DISK, type ProviderWait } from "../domain/spend.js";
 import type { Writer } from "./writer.js";
 
 /** The provider waits that hold up the orchestrator's own calls, and the announcement of every wait. */
@@ -18,7 +18,7 @@ export class ProviderWaits {
   note(taskId: string, wait: ProviderWait | undefined): void {
     if (!wait) return void this.#byTask.delete(taskId);
     this.#byTask.set(taskId, wait);
-    this.announce(wait);
+    if (wait.provider !== DISK) this.announce(wait);
   }
 
   /** Once for a wait, however many callers share it. */

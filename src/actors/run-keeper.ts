@@ -1,4 +1,4 @@
-import { messageOf, PolpoError } from "../domain/errors.js";
+import { lacksRoom, messageOf, PolpoError } from "../domain/errors.js";
 import { taskIdOf } from "../domain/ids.js";
 import type { RunState } from "../domain/ports/runs.js";
 import type { TaskContext } from "../domain/task.js";
@@ -28,7 +28,7 @@ export class RunKeeper {
     this.#core = core;
   }
 
-  /** Attaches to the task's planned run if a runner has claimed it, and launches one if not. */
+  /** Attaches to the task's planned run if a runner has claimed it, and launches one if not. Throws for want of room. */
   async start(task: TaskContext, signal: AbortSignal): Promise<Launch> {
     const { runs, launcher } = this.#core.ports;
     const { run, sessionId, spec } = task;
@@ -45,6 +45,7 @@ export class RunKeeper {
       const runner = await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake());
       return { pid: runner.pid };
     } catch (error) {
+      if (assignment && lacksRoom(error)) throw error;
       const message = this.#core.redactor.text(messageOf(error));
       const isRuledOut = !assignment && error instanceof PolpoError && error.code.startsWith("invalid_");
       return isRuledOut ? { refused: { code: "runner_error", message } } : { error: message };

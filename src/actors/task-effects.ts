@@ -5,6 +5,7 @@ import type { Answer, Classification, Launch, Remains } from "../machines/task/e
 import type { TaskEffectInput } from "../machines/task/setup.js";
 import { answer, classify } from "./clarify.js";
 import type { Core } from "./core.js";
+import { withRoom } from "./room.js";
 
 type Effect<Output> = PromiseActorLogic<Output, TaskEffectInput>;
 
@@ -31,11 +32,11 @@ export function taskEffects(core: Core): TaskEffects {
   }
 
   return {
-    startRun: effect((task, signal) => core.runs.start(task, signal)),
-    stopRun: effect((task) => core.runs.stop(task)),
+    startRun: effect((task, signal) => withRoom(core, task.spec.id, signal, () => core.runs.start(task, signal))),
+    stopRun: effect((task, signal) => withRoom(core, task.spec.id, signal, () => core.runs.stop(task))),
     classify: effect((task, signal) => classify(core, task, signal)),
     answer: effect((task, signal) => answer(core, task, signal)),
-    runCheck: effect((task, signal) => runCheck(core, task, signal)),
+    runCheck: effect((task, signal) => withRoom(core, task.spec.id, signal, () => runCheck(core, task, signal))),
   };
 }
 

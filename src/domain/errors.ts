@@ -37,3 +37,10 @@ export function systemCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === "string" ? code : undefined;
 }
+
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM"];
+
+/** Whether a write failed, here or further down, in a way that a person can put right while the work waits. */
+export function lacksRoom(error: unknown): boolean {
+  return NO_ROOM.includes(systemCode(error) ?? "") || (error instanceof Error && lacksRoom(error.cause));
+}

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { awakeTimeout } from "../domain/awake.js";
-import { messageOf, systemCode } from "../domain/errors.js";
+import { lacksRoom, messageOf, systemCode } from "../domain/errors.js";
 import type { Redactor } from "../domain/redact.js";
 import { identify } from "./identity.js";
 import { boundedOutput } from "./output.js";
@@ -34,6 +34,8 @@ export interface CommandResult {
   timedOut: boolean;
   aborted: boolean;
   startError?: string;
+  /** The system's error, if the command did not start because it could not be recorded in its scope. */
+  scopeError?: unknown;
   /** Standard output and standard error together, redacted and bounded. */
   output: string;
 }
@@ -54,7 +56,9 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
     if (shell.child.pid === undefined) throw (await once(shell.child, "error"))[0];
   } catch (error) {
     shell?.output?.destroy();
-    return { ...NOT_RUN, startError: options.redactor.text(explainStartError(error, options.cwd)) };
+    const startError = options.redactor.text(explainStartError(error, options.cwd));
+    const isAboutScope = lacksRoom(error) && !(error as NodeJS.ErrnoException).syscall?.startsWith("spawn");
+    return { ...NOT_RUN, startError, ...(isAboutScope && { scopeError: error }) };
   }
   return supervise(shell, shell.child.pid, record, options);
 }

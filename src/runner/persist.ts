@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, systemCode } from "../domain/errors.js";
+import { lacksRoom, messageOf } from "../domain/errors.js";
 import { DISK } from "../domain/spend.js";
 import type { Monitor } from "./monitor.js";
 
 const RETRY_MS = 500;
-/** Errors that a person can put right while the run waits. */
-const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM"];
 
 /** Makes a write that must be safe to repeat, and keeps trying while the disk is full or read-only. */
 export type Persist = <T>(write: () => T | Promise<T>) => Promise<T>;
@@ -29,8 +27,4 @@ export function createPersist(monitor: Pick<Monitor, "waitForDisk">, signal: Abo
       monitor.waitForDisk(undefined);
     }
   };
-}
-
-function lacksRoom(error: unknown): boolean {
-  return NO_ROOM.includes(systemCode(error) ?? "") || (error instanceof Error && lacksRoom(error.cause));
 }

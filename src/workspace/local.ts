@@ -28,6 +28,8 @@ type Verdict = Pick<CheckResult, "passed" | "summary" | "output">;
 
 /** The scopes of the checks that this process is running, whichever orchestrator in it they belong to. */
 const running = new Set<string>();
+/** Every round asks for a reaping, and reapers of one stubborn process would pile up and slow each other down. */
+const reapings = new Map<string, Promise<void>>();
 
 /** Every task works in the project's own folder. */
 export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
@@ -41,7 +43,7 @@ export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
     open: async () => workspace,
     async reapChecks() {
       const names = (await readdir(scopes).catch(undefinedIfMissing)) ?? [];
-      await Promise.all(names.filter((name) => !running.has(name)).map((name) => removeScope(join(scopes, name))));
+      await Promise.all(names.filter((name) => !running.has(name)).map((name) => reapOnce(join(scopes, name))));
     },
   };
 }
@@ -62,8 +64,13 @@ async function check(
         dir,
         scopes,
       )
-  ).catch((error): Verdict => ({ passed: false, summary: `could not be checked: ${messageOf(error)}`, output: "" }));
-  stopwatch.stop();
+  )
+    .catch((error): Verdict => {
+      // A full disk says nothing of the agent's work.
+      if (error instanceof PolpoError && error.code === "storage_failed") throw error;
+      return { passed: false, summary: `could not be checked: ${messageOf(error)}`, output: "" };
+    })
+    .finally(stopwatch.stop);
   if (options.signal.aborted) {
     throw new PolpoError("aborted", "The check was interrupted.", { cause: options.signal.reason });
   }
@@ -112,6 +119,10 @@ async function checkCommand(command: string, options: CheckOptions, cwd: string,
         redactor,
         signal,
       });
+      if (result.scopeError) {
+        const message = `A check could not be started: ${result.startError}. Check that .polpo/ is writable and has room.`;
+        throw new PolpoError("storage_failed", message, { cause: result.scopeError });
+      }
       const passed = result.exitCode === 0;
       const trippedOverState = !passed && !result.timedOut && !result.aborted && VANISHED_STATE.test(result.output);
       if (trippedOverState && tries < MAX_TRIES) continue;
@@ -122,6 +133,12 @@ async function checkCommand(command: string, options: CheckOptions, cwd: string,
     await removeScope(scopeDir).catch(() => {});
     running.delete(name);
   }
+}
+
+function reapOnce(scopeDir: string): Promise<void> {
+  const reaping = reapings.get(scopeDir) ?? removeScope(scopeDir).finally(() => reapings.delete(scopeDir));
+  reapings.set(scopeDir, reaping);
+  return reaping;
 }
 
 async function removeScope(scopeDir: string): Promise<void> {

@@ -18,7 +18,10 @@ export interface Workspace {
   readonly dir: string;
   /** The start of a text file, or undefined if there is none. */
   readText(path: string, limit: number): Promise<string | undefined>;
-  /** A check that fails, times out or cannot start is a result. Rejects only when aborted. Leaves no process. */
+  /**
+   * A check that fails, times out or cannot start is a result. Rejects only when aborted, or when the disk has no room
+   * to track its processes. Leaves no process.
+   */
   check(expectation: Expectation, options: CheckOptions): Promise<CheckResult>;
 }
 
