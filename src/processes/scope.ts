@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../domain/errors.js";
 import type { ProcessId } from "../domain/run.js";
+import { removeDrafts } from "./drafts.js";
 import { familyOf, keyOf } from "./family.js";
 import { signalProcess } from "./identity.js";
 import { type ProcessInfo, processTable } from "./table.js";
@@ -25,10 +26,12 @@ export interface CommandRecord {
   known: Set<string>;
 }
 
-/** Ends every process started in the scope. Any process may call it, at any time, and again. */
+/** Ends every process started in the scope, and removes its drafts. Any process may call it, at any time, and again. */
 export async function reapScope(scopeDir: string): Promise<void> {
   const records = readRecords(scopeDir);
   if (records.length > 0) await reap(records);
+  const names = unlessMissing(() => readdirSync(scopeDir));
+  removeDrafts(scopeDir, names);
 }
 
 /** Call this before the spawn, so that there is no moment at which a process runs unrecorded. */

@@ -39,7 +39,7 @@ export function editTool(context: ToolContext): Tool {
       if (addsMark && context.redactor.text(before.toString()) !== before.toString()) {
         throw new Error(`Refused: ${path} holds a secret. ${HIDDEN_SECRET} Leave it out of newText.`);
       }
-      await replaceFile(real, content, stats);
+      await replaceFile(real, content, stats, context.scopeDir);
       context.onFile(bounds.display(real), "edited");
       return `Edited ${path} (${plural(count, "replacement")}).`;
     },

@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import { access, mkdir, open, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { systemCode } from "../../domain/errors.js";
 import { REDACTED } from "../../domain/redact.js";
+import { withDraft } from "../../processes/drafts.js";
 
 /** The largest file that is loaded whole, to edit or to search it. */
 export const LARGEST_FILE_MB = 16;
@@ -40,11 +40,19 @@ export function isBinary(start: Buffer): boolean {
 }
 
 /** A crash leaves the old content or the new, never a part. `path` is a real path, so links to it stay links. */
-export async function replaceFile(path: string, content: Buffer, previous: Stats | undefined): Promise<void> {
+export async function replaceFile(
+  path: string,
+  content: Buffer,
+  previous: Stats | undefined,
+  scopeDir: string,
+): Promise<void> {
   // A rename would go through even where the file is read-only.
   if (previous) await access(path, constants.W_OK);
   else await mkdir(dirname(path), { recursive: true });
-  const temporary = join(dirname(path), `.polpo-${randomUUID()}.tmp`);
+  await withDraft(scopeDir, dirname(path), (temporary) => writeThrough(temporary, path, content, previous));
+}
+
+async function writeThrough(temporary: string, path: string, content: Buffer, previous?: Stats): Promise<void> {
   const file = await open(temporary, "wx", previous ? 0o600 : 0o666);
   try {
     await file.writeFile(content);

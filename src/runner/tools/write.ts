@@ -26,7 +26,7 @@ export function writeTool(context: ToolContext): Tool {
         );
       }
       const bytes = Buffer.from(content);
-      await replaceFile(real, bytes, previous);
+      await replaceFile(real, bytes, previous, context.scopeDir);
       context.onFile(bounds.display(real), previous ? "edited" : "created");
       const note = marked ? ` It holds the literal text ${REDACTED}, not a secret's value.` : "";
       return `${previous ? "Overwrote" : "Created"} ${path} (${plural(bytes.length, "byte")}).${note}`;

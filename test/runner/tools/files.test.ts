@@ -44,7 +44,7 @@ test("write makes folders, and keeps modes and links", async () => {
   expect([text("a/b/c"), text("run.sh")]).toEqual(["deep", "new"]);
   expect(lstatSync(join(dir, "run.sh")).mode & 0o777).toBe(0o750);
   expect(lstatSync(join(dir, "link")).isSymbolicLink()).toBe(true);
-  expect(readdirSync(dir).sort()).toEqual(["a", "link", "run.sh"]);
+  expect(readdirSync(dir).sort()).toEqual([".polpo", "a", "link", "run.sh"]);
   expect(touched).toEqual(["created a/b/c", "edited run.sh"]);
 });
 
