@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { Core, type Ports } from "../actors/core.js";
@@ -8,7 +8,7 @@ import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Damage } from "../domain/ports/store.js";
 import { perform } from "../operations/perform.js";
 import { createLauncher } from "../runner/launcher.js";
-import { writeFileAtomic } from "../stores/durable.js";
+import { TEMP_SUFFIX } from "../stores/durable.js";
 import { openFileStore } from "../stores/file/store.js";
 import { openFileLedger } from "../stores/ledger.js";
 import type { Lock } from "../stores/lock/lock.js";
@@ -94,7 +94,10 @@ export const CLOSING = "closing";
 function keepOutOfGit(home: string): void {
   const path = join(home, ".gitignore");
   try {
-    if (!existsSync(path)) writeFileAtomic(path, "tmp/\nstate/\n", { sync: false });
+    if (existsSync(path)) return;
+    // The lock makes one name for the draft safe, and so the next start takes up what a kill left.
+    writeFileSync(path + TEMP_SUFFIX, "tmp/\nstate/\n");
+    renameSync(path + TEMP_SUFFIX, path);
   } catch {
     // The first commit to the store reports a disk that cannot be written.
   }

@@ -83,6 +83,7 @@ export function createLauncher(options: { paths: ProjectPaths; runs: FileRunStor
     },
     lastWords: async (runId) => lastWords(runs.folder(runId)),
     async sweep(keep) {
+      runs.removeCleared();
       for (const name of ifPresent(() => fs.readdirSync(paths.tmp)) ?? []) {
         const runId = CONFIG_NAME.exec(name)?.[1];
         if (runId && !keep.has(runId) && !launching.has(runId)) fs.rmSync(join(paths.tmp, name), { force: true });

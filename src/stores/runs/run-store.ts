@@ -16,6 +16,8 @@ export interface FileRunStore extends RunStore {
   /** Makes the run's folder, if it is not there. Only the launcher does this. */
   create(runId: string): RunFolder;
   folder(runId: string): RunFolder;
+  /** Finishes any `clear` that a kill cut short. */
+  removeCleared(): void;
   /** For the runner that holds the conversation: opening repairs the file. */
   openTranscript(sessionId: string): Transcript;
 }
@@ -29,9 +31,16 @@ export function openRunStore(stateDir: string): FileRunStore {
   const page = createPager();
   const watches = new Set<{ runId: string; onChange: () => void; watcher: fs.FSWatcher | undefined }>();
 
+  function removeCleared(): void {
+    for (const name of names()) {
+      if (name.endsWith(CLEARED_SUFFIX)) fs.rmSync(join(runsDir, name), { recursive: true, force: true });
+    }
+  }
+
   return {
     ...transcriptPruning(join(stateDir, "transcripts")),
     folder,
+    removeCleared,
     create(runId) {
       const run = folder(runId);
       run.create();
@@ -60,9 +69,7 @@ export function openRunStore(stateDir: string): FileRunStore {
         fs.renameSync(dir, `${dir}.${process.pid}-${Date.now()}${CLEARED_SUFFIX}`);
         syncDir(runsDir);
       });
-      for (const name of names()) {
-        if (name.endsWith(CLEARED_SUFFIX)) fs.rmSync(join(runsDir, name), { recursive: true, force: true });
-      }
+      removeCleared();
     },
     transcript: async (sessionId, query) => page(transcriptPath(sessionId), query),
   };
