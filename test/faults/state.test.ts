@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { expect, test } from "vitest";
+import { call } from "../support/model-server.js";
 import { fileTask, gate, titleOf, writesItsFile } from "../support/scripts.js";
-import { faultRig } from "./supervisor-rig.js";
+import { faultRig, untilExists } from "./supervisor-rig.js";
 
 const zeroed = (text: string) => "\0".repeat(text.length);
 const cutShort = (text: string) => text.slice(0, text.length / 2);
@@ -140,4 +141,27 @@ test.each([
 
   expect(await rig.reaches("a", "done")).toMatchObject({ retries: 0, fixAttempts: 0 });
   expect(rig.turns()).toEqual([0]);
+});
+
+test("a heartbeat that a read-only disk holds up is not taken for a hang", async () => {
+  const rig = await faultRig(
+    ({ turn }) => (turn === 0 ? call("bash", { command: `touch began; ${untilExists("go")}` }) : "Done."),
+    {
+      settings: { staleThreshold: "1500ms" },
+    },
+  );
+  await rig.execute({ title: "a" });
+  const supervisor = await rig.supervise();
+  await expect.poll(() => rig.exists("began")).toBe(true);
+  for (const role of ["supervisor", "runner"]) rig.write(`${role}.disk`, "EROFS");
+  await expect.poll(supervisor.output).toContain("read-only");
+  // At two beats a second, this many are past twice the threshold.
+  await expect
+    .poll(() => rig.lines("runner.refusals").filter((path) => path.includes("status")).length)
+    .toBeGreaterThan(12);
+  for (const role of ["runner", "supervisor"]) rig.remove(`${role}.disk`);
+  rig.write("go");
+
+  expect(await rig.reaches("a", "done")).toMatchObject({ retries: 0 });
+  expect(await rig.stored("task:timeout")).toEqual([]);
 });

@@ -11,7 +11,9 @@ const BEAT_GRACE_MS = 2000;
 const TIMEOUT_GRACE_MS = 3000;
 
 export async function checkHealth(core: Core): Promise<void> {
-  const awakeMs = core.takeAwakeTime();
+  const elapsedMs = core.takeAwakeTime();
+  // A disk that takes no writes takes no heartbeats either.
+  const awakeMs = core.writer.trouble ? 0 : elapsedMs;
   for (const record of core.tasks.in({ execution: "working" })) {
     const runId = record.snapshot.context.run?.id;
     if (!runId) continue;
