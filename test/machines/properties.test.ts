@@ -73,7 +73,7 @@ test("a task keeps its promises under any order of events, restored or not", asy
 
 /** Judges each move by what it has itself seen happen, not by the machine's own account. */
 function taskWitness(driver: Driver, limits: TaskLimits, limitsMet: Set<string>) {
-  let before: { status: TaskStatus; task: TaskContext } = { status: "pending", task: stored(driver).context };
+  let before = { state: "pending", status: "pending" as TaskStatus, task: stored(driver).context as TaskContext };
   let checksSinceRun: boolean[] = [];
   let isApproved = false;
   const mailSeen = new Set<string>();
@@ -95,7 +95,7 @@ function taskWitness(driver: Driver, limits: TaskLimits, limitsMet: Set<string>)
     const isStale =
       (event?.runId && event.runId !== before.task.run?.id) ||
       (event?.decision && event.decision.approvalId !== before.task.approval?.id);
-    if (isStale) expect([status, set, emits]).toEqual([before.status, {}, []]);
+    if (isStale) expect([state, set, emits]).toEqual([before.state, {}, []]);
 
     if (!event && move.effect === "runCheck") checksSinceRun.push(move.output.passed);
     if (event?.decision && !isStale) isApproved = event.decision.verdict === "approved";
@@ -120,7 +120,7 @@ function taskWitness(driver: Driver, limits: TaskLimits, limitsMet: Set<string>)
     const added = ids.filter((id) => !before.task.mail.some((mail) => mail.id === id));
     expect([ids, added.filter((id) => mailSeen.has(id))]).toEqual([[...new Set(ids)], []]);
     for (const id of added) mailSeen.add(id);
-    before = { status, task };
+    before = { state, status, task };
   };
 }
 
