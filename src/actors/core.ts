@@ -34,6 +34,8 @@ export interface Ports {
   launcher: Launcher;
   workspaces: Workspaces;
   publish(event: LiveEvent): void;
+  /** Whether this process still has the project's lock. Without it, no duty runs. */
+  holdsLock(): boolean;
   inspect?: ActorOptions<AnyActorLogic>["inspect"];
 }
 

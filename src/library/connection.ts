@@ -22,25 +22,45 @@ export class Connection {
 
   /** Resolves with whether it was this call that started the supervisor. */
   start(): Promise<boolean> {
-    return this.#inTurn(async () => {
-      if (this.#session) return false;
-      for (const patience = new Patience(); !this.#session; ) {
-        const attempt = await acquireLock(this.#setting.paths.state, "supervisor");
-        if ("holder" in attempt) {
-          if (attempt.holder.role === "supervisor") throw lockedBy(attempt.holder);
-          await patience.wait(attempt.holder);
-          continue;
-        }
-        const session = await openSession(this.#setting, attempt.lock);
-        await supervise(session.core).catch(async (error) => {
-          await session.close();
-          throw error;
-        });
-        attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
-        this.#session = session;
+    return this.#inTurn(() => this.#start());
+  }
+
+  async #start(): Promise<boolean> {
+    if (this.#session) return false;
+    for (const patience = new Patience(); ; ) {
+      const attempt = await acquireLock(this.#setting.paths.state, "supervisor");
+      if ("holder" in attempt) {
+        if (attempt.holder.role === "supervisor") throw lockedBy(attempt.holder);
+        await patience.wait(attempt.holder);
+        continue;
       }
+      const session = await openSession(this.#setting, attempt.lock, () => void this.#inTurn(() => this.#startOver()));
+      await supervise(session.core).catch(async (error) => {
+        await session.close();
+        throw error;
+      });
+      attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
+      this.#session = session;
       return true;
-    });
+    }
+  }
+
+  /** The lock was deleted under this supervisor. It drops what it knows, and contends for the lock like any other. */
+  async #startOver(): Promise<void> {
+    const session = this.#session;
+    if (!session || session.core.ports.holdsLock()) return;
+    const { paths, publish, clock } = this.#setting;
+    const report = (message: string) =>
+      publish({ type: "log", at: new Date(clock.now()).toISOString(), data: { level: "error", message } });
+    report(
+      `Files in ${paths.state} were deleted, as \`git clean -x\` does. The supervisor starts over from what is left.`,
+    );
+    this.#session = undefined;
+    session.core.supervisingSince = undefined;
+    await session
+      .close()
+      .then(() => this.#start())
+      .catch((error) => report(messageOf(error)));
   }
 
   stop(options: { keepRunners: boolean }): Promise<void> {

@@ -29,17 +29,29 @@ export interface Session {
 }
 
 /** Wires the stores, the launcher and the workspace to a core. The lock is given up if that fails. */
-export async function openSession({ config, ...setting }: Setting, lock: Lock): Promise<Session> {
+export async function openSession(
+  { config, ...setting }: Setting,
+  lock: Lock,
+  onLockLost = () => {},
+): Promise<Session> {
   const { paths, env } = setting;
+  let isLost = false;
+  const holdsLock = () => {
+    if (!isLost && !lock.isHeld()) {
+      isLost = true;
+      onLockLost();
+    }
+    return !isLost;
+  };
   let core: Core | undefined;
   const early: Damage[] = [];
   const onDamage = (damage: Damage) => (core ? core.log("error", damage.message) : early.push(damage));
   try {
-    const store = await openFileStore(paths.state, { onDamage });
+    const store = await openFileStore(paths.state, { onDamage, holdsLock });
     const runs = openRunStore(paths.state);
     const launcher = createLauncher({ paths, runs, env });
     const [ledger, workspaces] = [openFileLedger(paths.state, { onDamage }), createLocalWorkspaces(paths)];
-    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces }, config);
+    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces, holdsLock }, config);
     early.forEach(onDamage);
     keepOutOfGit(paths.home);
     await load(core);

@@ -29,6 +29,8 @@ export async function waitFor<T>(api: Api, { types, concerns, check, onQuiet, si
       after = events.at(-1)?.seq ?? after;
       isDue = events.some(concerns);
       if (events.length > 0) continue;
+      // After a quiet spell it looks anyway, in case the state was replaced meanwhile.
+      isDue = true;
     } catch (error) {
       if (signal.aborted) throw signal.reason;
       if (!(error instanceof PolpoError && error.code === "unreachable")) throw error;

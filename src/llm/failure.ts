@@ -12,6 +12,8 @@ const NO_CREDIT =
 const BAD_KEY = /api[_ -]?key[_ ](is )?(not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]?key/i;
 const BAD_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|model identifier is invalid|\bmodel\b.{0,100}(not found|does not exist)/i;
+/** A wording that pi does not know. */
+const OVERFLOW = /exceeds? (the )?context (limit|window|length|size)/i;
 /** llama.cpp says this with a 500. */
 const NO_TOOLS = /tools param requires/i;
 const FILTERED = /^(content_filter|refusal|sensitive|SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII)$/;
@@ -31,6 +33,8 @@ export interface Setback {
   throttled: boolean;
   /** The wait that the provider asked for. */
   retryAfterMs: number | undefined;
+  /** A rate limit that names its end is no outage. */
+  isOutage: boolean;
 }
 
 /** Why an exchange gave no reply: an error if asking again cannot help, and otherwise a setback. */
@@ -39,6 +43,7 @@ export async function diagnose(
   spec: ModelSpec,
   now: number,
   redact: (text: string) => string,
+  hasAnswered: boolean,
 ): Promise<ModelError | Setback> {
   const { wire, error } = exchange;
   const status = wire.status ?? STATUS_BY_TEXT.find(([pattern]) => pattern.test(error ?? ""))?.[1];
@@ -53,13 +58,18 @@ export async function diagnose(
   if (status === 402 || NO_CREDIT.test(evidence) || (quotaGone && retryAfterMs === undefined)) {
     return fatal(`Add credit to the account behind ${spec.keySource}, or use another model.`);
   }
-  if (status === 429 || retryAfterMs !== undefined) return { reason, throttled: true, retryAfterMs };
+  if (status === 429 || retryAfterMs !== undefined)
+    return { reason, throttled: true, retryAfterMs, isOutage: status !== 429 || retryAfterMs === undefined };
   if (status === 401 || status === 403 || BAD_KEY.test(evidence)) return fatal(`Check ${spec.keySource}.`);
-  if (status === 413 || filledWindow(exchange, spec) || (await saysOverflow(evidence))) {
+  if (status === 413 || filledWindow(exchange, spec) || OVERFLOW.test(evidence) || (await saysOverflow(evidence))) {
     return new ModelError("overflow", `The conversation is too long for ${spec.ref} (${reason}).`);
   }
   const refused = status !== undefined && status >= 300 && status < 500 && status !== 408;
   const settings = `the model setting "${spec.ref}" and providers.${spec.provider}`;
+  // A page, not an API's refusal: a proxy or a tunnel answers so while what lies behind it is down.
+  if (status === 404 && hasAnswered && wire.body.trimStart().startsWith("<")) {
+    return { reason, throttled: false, retryAfterMs: undefined, isOutage: true };
+  }
   if (status === 404 || (refused && BAD_MODEL.test(evidence)) || evidence.includes("model_not_found")) {
     return fatal(`Check ${settings}.baseUrl.`);
   }
@@ -67,7 +77,7 @@ export async function diagnose(
   if (FILTERED.test(wire.finish ?? "")) return fatal("The provider declined this content: reword the task.");
   const usesFetchAlone = spec.api !== "bedrock-converse-stream" && spec.api !== "google-vertex";
   if (!wire.sent && usesFetchAlone && !exchange.stalled) return fatal(`Check ${settings}.`);
-  return { reason, throttled: false, retryAfterMs: undefined };
+  return { reason, throttled: false, retryAfterMs: undefined, isOutage: true };
 }
 
 function describe({ wire, error, finished, message }: Exchange): string {

@@ -84,10 +84,10 @@ async function complete(call: Call, { systemPrompt, messages, tools }: Context):
     });
     if ("role" in outcome) return outcome;
 
-    const { reason, throttled, retryAfterMs } = outcome;
-    if (retryAfterMs !== undefined) {
-      const holdMs = Math.ceil(Math.min(Math.max(retryAfterMs, FIRST_BACKOFF_MS), MAX_HOLD_MS));
-      await call.ledger.holdProvider({ provider, until: call.now() + holdMs, reason });
+    const { reason, throttled, retryAfterMs, isOutage } = outcome;
+    const askedMs = retryAfterMs && Math.ceil(Math.min(Math.max(retryAfterMs, FIRST_BACKOFF_MS), MAX_HOLD_MS));
+    if (askedMs && !isOutage) {
+      await call.ledger.holdProvider({ provider, until: call.now() + askedMs, reason });
       continue;
     }
     // The outage starts when the first request fails, however long that one had streamed.
@@ -98,7 +98,7 @@ async function complete(call: Call, { systemPrompt, messages, tools }: Context):
         `${ref} failed ${failures} times and outageTimeout ran out. Last error: ${reason}`,
       );
     }
-    const delayMs = Math.ceil(Math.min(backoff(failures), call.outageTimeoutMs - outageMs));
+    const delayMs = Math.ceil(Math.min(askedMs ?? backoff(failures), call.outageTimeoutMs - outageMs));
     const wait = { provider, until: call.now() + delayMs, reason };
     if (throttled) await call.ledger.holdProvider(wait);
     await waitUntil(call, wait);
@@ -130,7 +130,8 @@ async function attempt(call: Call, context: Context): Promise<AssistantMessage |
     return { ...reply, content, usage: usage ?? reply.usage };
   }
   throwIfAborted(call);
-  const failure = await diagnose(exchange, spec, call.now(), (text) => call.redactor.text(text));
+  const hasAnswered = context.messages.some(({ role }) => role === "assistant");
+  const failure = await diagnose(exchange, spec, call.now(), (text) => call.redactor.text(text), hasAnswered);
   if (failure instanceof ModelError) throw failure;
   return failure;
 }

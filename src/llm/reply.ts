@@ -24,6 +24,8 @@ export function wholeReply({ message, error, finished, wire, rawArguments }: Exc
   });
   if (truncated) return message.content.length > 0 ? { ...message, content, stopReason: "length" } : undefined;
   if (content.some((block) => block.type === "toolCall")) return { ...message, content, stopReason: "toolUse" };
+  // The server says that the model called a tool, and has lost the call.
+  if (message.stopReason === "toolUse") return undefined;
   const hasText = content.some((block) => block.type === "text" && block.text.trim() !== "");
   return hasText ? { ...message, content, stopReason: "stop" } : undefined;
 }

@@ -72,7 +72,8 @@ function readDay(path: string, offset: number, entries: LedgerEntry[], report: R
   const bytes = readRange(path, offset, size);
   const { lines, rest } = splitLines(bytes);
   // No part of a JSON object is JSON, so a last line that parses is whole. One that does not may still be growing.
-  const isWhole = parseJson(rest.toString()) !== undefined;
+  // One with zeroes in it is damage, and is passed over like any other.
+  const isWhole = rest.includes(0) || parseJson(rest.toString()) !== undefined;
   if (isWhole) lines.push(rest.toString());
   let unreadable = 0;
   for (const line of lines.filter(Boolean)) {

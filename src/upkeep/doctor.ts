@@ -10,6 +10,7 @@ import { providerSecrets } from "../llm/models.js";
 import { checkAllowedPaths, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
 import { fail, type Note, quoted } from "./findings.js";
 import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
+import { checkLogs } from "./log-checks.js";
 import {
   checkAssignees,
   checkDamaged,
@@ -56,6 +57,7 @@ export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis>
   if (!isNewerFormat) await run("records", () => checkRecords(paths, (task) => unfinished.push(task)));
   if (!isNewerFormat) {
     if (config) await run("agents", () => checkAssignees(config, unfinished));
+    await run("logs", () => checkLogs(paths, unfinished));
     await run("runs", () => checkRuns(paths, unfinished));
     await run("damaged", () => checkDamaged(paths));
     await run("tmp", () => checkTmp(paths));

@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { InspectionEvent } from "xstate";
 import { call } from "../support/model-server.js";
@@ -149,4 +151,19 @@ test("a task that had spend to collect when the supervisor started still goes on
   const second = await project.open();
   await second.start();
   await expect.poll(() => second.tasks.show({ id: "a" })).toMatchObject({ status: "done", questionRounds: 1 });
+});
+
+test("a supervisor whose lock is deleted and taken stops, and the work is done once", async () => {
+  const { project, first, lastReply } = await midway();
+  rmSync(join(project.dir, ".polpo/state/lock"), { recursive: true });
+  const second = await project.open();
+  const running = second.missions.run(mission);
+  lastReply.open();
+
+  expect((await running).allPassed).toBe(true);
+  await expect
+    .poll(() => dataOf(first.events, "log"))
+    .toContainEqual({ level: "error", message: expect.stringContaining("were deleted") });
+  expect(await first.events.list({ types: ["assessment:complete"] })).toHaveLength(1);
+  expect(project.server.requests).toHaveLength(2);
 });

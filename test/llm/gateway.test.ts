@@ -126,6 +126,7 @@ test.each<[Reply, string, string]>([
   [{ text: "Well", finish: "content_filter" }, "fatal", "content_filter"],
   [refusal(400, "This model's maximum context length is 8192 tokens"), "overflow", "8192"],
   [refusal(500, "the request exceeds the available context size"), "overflow", "context size"],
+  [refusal(400, "input length and `max_tokens` exceed context limit: 9 + 9 > 10"), "overflow", "context limit"],
   [{ status: 413 }, "overflow", "413"],
 ])("%j fails at once", async (failure, kind, words) => {
   const { ask, requests } = await scripted(() => failure);
@@ -133,13 +134,23 @@ test.each<[Reply, string, string]>([
   expect(requests).toHaveLength(1);
 });
 
+test("a reply that claims a tool call and has none is asked for again", async () => {
+  const { ask } = await scripted(inOrder({ text: "I will write the file now.", finish: "tool_calls" }, "Done"));
+  expect(textOf(await ask())).toBe("Done");
+});
+
 describe("a wait that the provider asks for", () => {
   test("is no outage", async () => {
-    const { ask, requests } = await scripted(inOrder(throttle("0.3"), throttle("0.3", 529), "Done"), {
+    const { ask, requests } = await scripted(inOrder(throttle("0.3"), throttle("0.3"), "Done"), {
       outageTimeoutMs: 1,
     });
     expect(textOf(await ask())).toBe("Done");
     expect(requests).toHaveLength(3);
+  });
+
+  test("is an outage when the server says that it is down", async () => {
+    const { ask } = await scripted(() => throttle("0.3", 503), { outageTimeoutMs: 100 });
+    await expect(ask()).rejects.toMatchObject({ kind: "outage" });
   });
 
   test("holds every caller, also after a restart, until it is over", async () => {
@@ -184,7 +195,11 @@ describe("a wait that the provider asks for", () => {
     ["a year", throttle("31536000"), 3_600_000],
   ])("is read from %s", async (_, reply, until) => {
     const stop = new AbortController();
-    const { ask, ledger } = await scripted(() => reply, { now: () => 0, onWait: () => stop.abort() });
+    const { ask, ledger } = await scripted(() => reply, {
+      now: () => 0,
+      onWait: () => stop.abort(),
+      outageTimeoutMs: 100_000,
+    });
     await expect(ask("Hello", stop.signal)).rejects.toMatchObject({ kind: "aborted" });
     expect(await ledger.providerWait("local", 0)).toMatchObject({ until });
   });

@@ -26,6 +26,7 @@ test("finds every problem in one go, each with a fix, and changes nothing", asyn
   edit(path("polpo.json"), () => JSON.stringify({ ...project.config, agents }));
   edit(path(`state/records/tasks/live/${a.id}.json`), (text) => text.slice(0, 50));
   edit(path(`state/records/tasks/live/${b.id}.json`), (text) => text.replace('"value":"pending"', '"value":"odd"'));
+  edit(path("state/checkpoint.json"), (text) => "\0".repeat(text.length));
   edit(path(".gitignore"), () => "tmp/\n");
   for (const folder of ["state/damaged", "tmp", "memory.md"]) fs.mkdirSync(path(folder), { mode: 0o700 });
   for (const file of ["state/damaged/x", "tmp/x.json"]) fs.writeFileSync(path(file), "");
@@ -36,7 +37,7 @@ test("finds every problem in one go, each with a fix, and changes nothing", asyn
   const before = filesIn(dir);
   const { code, json, stdout } = await cliJson(["doctor", "--dir", dir]);
   expect(problems(json).join(", ")).toBe(
-    "fail keys, warn env, warn paths, fail memory, warn gitignore, warn permissions, fail records, fail records, fail agents, warn runs, warn damaged, warn tmp",
+    "fail keys, warn env, warn paths, fail memory, warn gitignore, warn permissions, fail records, fail records, fail agents, warn logs, warn runs, warn damaged, warn tmp",
   );
   for (const { status, fix } of json.findings) expect(Boolean(fix)).toBe(status !== "ok");
   expect([code, json.ok, stdout.includes(apiKey)]).toEqual([2, false, false]);

@@ -23,7 +23,7 @@ export function dutyActors(core: Core): Record<Duty, PromiseActorLogic<void, und
     name,
     fromPromise<void, undefined>(() =>
       core
-        .exclusive(() => (core.supervisingSince ? duty(core) : undefined))
+        .exclusive(() => (core.supervisingSince && core.ports.holdsLock() ? duty(core) : undefined))
         .catch((error) => core.complain(name, error)),
     ),
   ]);

@@ -2,6 +2,8 @@
 const MAX_LEAD_IN = 400;
 const MAX_TRAILER = 80;
 const MAX_CANDIDATES = 20;
+const MAX_MARKED = 200_000;
+const MARKUP = /(?<!`)<(tool_call|tool_use|function|function_calls?|invoke)\b/;
 
 const REPORTS_WORK =
   /\b(done|finished|completed?|implemented|added|fixed|created|updated|wrote|written|documented|ran|used|called|example|e\.g|such as|looks? like)\b/i;
@@ -16,6 +18,8 @@ const CANDIDATE =
 /** The tool that `text` tries to call, if a call written out as text is the substance of the reply. */
 export function toolCalledInText(text: string, tools: readonly string[]): string | undefined {
   if (tools.length === 0) return undefined;
+  const marked = markedCall(text);
+  if (marked) return marked;
   const found: { tool: string; start: number; end: number }[] = [];
   let tried = 0;
   for (const match of text.matchAll(CANDIDATE)) {
@@ -46,4 +50,12 @@ function toolNamedIn(candidate: string, names: string): string | undefined {
     `^(?:print\\()?${name}\\(\\s*(?:\\{|\\w+\\s*[=:])`,
   ];
   return shapes.map((shape) => new RegExp(shape).exec(body)?.[1]).find(Boolean);
+}
+
+/** Call markup that ends a reply, outside code, is a call whatever leads up to it and whichever tool it names. */
+function markedCall(text: string): string | undefined {
+  const end = text.trimEnd().slice(-MAX_MARKED);
+  const start = /<\/(tool_call|tool_use|function|function_calls?|invoke)>$/.test(end) ? end.search(MARKUP) : -1;
+  if (start < 0) return undefined;
+  return /(?:name["']?\s*[:=>]|function=)\s*["']?([\w.-]{1,64})/.exec(end.slice(start))?.[1];
 }

@@ -19,14 +19,21 @@ const SLICE_MS = 20;
 const LARGE_JOURNAL_BYTES = 1024 * 1024;
 const MAX_JOURNAL_BYTES = 64 * 1024 * 1024;
 
+export interface FileStoreOptions {
+  onDamage(damage: Damage): void;
+  /** Asked before every write. Once it says no, the store writes nothing more, since another process may have it. */
+  holdsLock?(): boolean;
+}
+
 /** Opens the store under `stateDir`, and finishes what a killed process began. The caller holds the project's lock. */
-export async function openFileStore(stateDir: string, options: { onDamage(damage: Damage): void }): Promise<Store> {
+export async function openFileStore(stateDir: string, options: FileStoreOptions): Promise<Store> {
   const folder = new StateFolder(resolve(stateDir), (damage) => options.onDamage(damage));
-  return withStorage(folder.dir, () => new FileStore(folder));
+  return withStorage(folder.dir, () => new FileStore(folder, options.holdsLock ?? (() => true)));
 }
 
 class FileStore implements Store {
   readonly #dir: string;
+  readonly #holdsLock: () => boolean;
   readonly #journal: Journal;
   readonly #log: EventLog;
   readonly #shelves: Record<Collection, Shelves>;
@@ -35,7 +42,8 @@ class FileStore implements Store {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(folder: StateFolder) {
+  constructor(folder: StateFolder, holdsLock: () => boolean) {
+    this.#holdsLock = holdsLock;
     this.#dir = folder.dir;
     this.#journal = new Journal(folder);
     this.#log = new EventLog(folder);
@@ -53,6 +61,7 @@ class FileStore implements Store {
   async commit(change: Change): Promise<StoredEvent[]> {
     return this.#use(() => {
       if (change.put.length + change.remove.length + change.events.length === 0) return [];
+      if (!this.#holdsLock()) throw new PolpoError("storage_failed", `The lock on ${this.#dir} was deleted.`);
       const lastSeq = this.#log.lastSeq;
       const { line, entry } = encodeEntry(change, { session: this.#session, n: ++this.#commits }, lastSeq);
       for (const { collection, record } of entry.put) this.#shelves[collection].vet(record.id);
@@ -135,7 +144,7 @@ class FileStore implements Store {
     if (this.#closed) return;
     this.#closed = true;
     this.#catchUp(Infinity);
-    withStorage(this.#dir, () => this.#journal.dropRemains());
+    if (this.#holdsLock()) withStorage(this.#dir, () => this.#journal.dropRemains());
   }
 
   #use<T>(work: () => T): T {
@@ -155,6 +164,7 @@ class FileStore implements Store {
   /** Applies what is staged and spends up to `budgetMs` on a checkpoint. The rest, or a failure, is left to a timer. */
   #catchUp(budgetMs: number): void {
     clearTimeout(this.#timer);
+    if (!this.#holdsLock()) return;
     let delay = budgetMs > 0 ? 0 : IDLE_MS;
     try {
       for (const shelves of Object.values(this.#shelves)) shelves.apply();

@@ -14,6 +14,8 @@ export type { Holder };
 export interface Lock {
   /** Answers other processes, those that already wait too. `signal` aborts when the caller goes away. */
   serve(handler: (request: unknown, signal: AbortSignal) => Promise<unknown>): void;
+  /** False once its files were deleted, as by `git clean -x`: another process may then take the lock too. */
+  isHeld(): boolean;
   /** Aborts the handlers in flight, gives them a moment to reply, and turns other requests away. Safe to repeat. */
   release(): Promise<void>;
 }
@@ -31,12 +33,14 @@ export async function acquireLock(
     released ??= server.close().then(() => removeSocket(join(dir, name + SOCKET_SUFFIX)));
     return released;
   };
+  // Whoever takes the lock from a holder also removes that holder's socket.
+  const isHeld = (): boolean => fs.existsSync(join(dir, name + SOCKET_SUFFIX));
   try {
     ensureDir(dir);
     if ((fs.statSync(dir).mode & 0o077) !== 0) fs.chmodSync(dir, 0o700);
     await listenAt(server.listener, dir, name);
     const holder = await claim(dir, name);
-    if (!holder) return { lock: { serve: (handler) => server.serve(handler), release } };
+    if (!holder) return { lock: { serve: (handler) => server.serve(handler), isHeld, release } };
     await release();
     return { holder };
   } catch (error) {

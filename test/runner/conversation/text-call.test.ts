@@ -35,3 +35,10 @@ test.for([
 ])("takes %j for a summary", (text) => {
   expect(toolCalledInText(text, TOOL_NAMES)).toBeUndefined();
 });
+
+test.for([
+  ['<tool_call>{"name":"write_file","arguments":{"path":"a"}}</tool_call>', "write_file"],
+  [`I created the folder. Now the file:\n<tool_call>${JSON_CALL}</tool_call>`, "bash"],
+])("takes markup that ends a reply for a call, whatever it names or follows: %j", ([text, tool]) => {
+  expect(toolCalledInText(text, TOOL_NAMES)).toBe(tool);
+});

@@ -60,6 +60,8 @@ export class Follower {
     const cost = performance.now() - began;
     const events = await this.#catchUp(0);
     view.update(frame);
+    // Its lock may have been deleted, and taken by another.
+    this.supervising &&= frame.status.supervisor?.pid === process.pid;
     const canMove = this.supervising || !frame.mission ? frame.status.canMove : frame.mission.canMove;
     const wasIdle = this.#isIdle;
     this.#isIdle = !canMove && !view.isAsking();
@@ -87,7 +89,7 @@ export class Follower {
     const { polpo, view, missionId: id, signal } = this.#setting;
     const status = await polpo.status.show({}, { signal });
     for (const task of status.unfinished) this.#tasks.set(task.id, task);
-    const wantsReport = id !== undefined && (view.isLive || !this.supervising);
+    const wantsReport = id !== undefined && (view.isLive || !this.supervising || !status.canMove);
     const mission = wantsReport ? await polpo.missions.show({ id }, { signal }) : undefined;
     const waiting = Math.max(status.tasks.awaiting_approval, mission?.tally.awaiting_approval ?? 0);
     const approvals = view.isLive && waiting > 0 ? await polpo.approvals.list({}, { signal }) : [];
