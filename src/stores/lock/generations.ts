@@ -5,7 +5,7 @@ import { namesIn } from "../reading.js";
 import { SOCKET_SUFFIX } from "./address.js";
 import { type Holder, holderOf, isAlive } from "./holder.js";
 
-/** A socket refuses between its bind and its listen, so only an old one that refuses is known to be abandoned. */
+/** A socket refuses between its bind and its listen, so it is abandoned only if its process is gone, or it is old. */
 const STRAY_AFTER_MS = 60 * 60 * 1000;
 
 /**
@@ -64,9 +64,17 @@ async function sweep(dir: string, current: number, previous: string | undefined)
   for (const file of namesIn(dir)) {
     const name = basename(file, SOCKET_SUFFIX);
     const owner = holderOf(name);
-    const isOld = owner && Date.now() - Date.parse(owner.since) >= STRAY_AFTER_MS;
-    const isDead = name === previous || (isOld && !(await isAlive(dir, name, owner)));
+    const isStray = owner && (!exists(owner.pid) || Date.now() - Date.parse(owner.since) >= STRAY_AFTER_MS);
+    const isDead = name === previous || (isStray && !(await isAlive(dir, name, owner)));
     if (isDead) fs.rmSync(join(dir, file), { force: true });
+  }
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) !== "ESRCH";
   }
 }
 

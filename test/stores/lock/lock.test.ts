@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import type { Socket } from "node:net";
@@ -177,4 +178,15 @@ test.each([
   const socket = await connect(dir);
   socket.write(line);
   expect(await text(socket)).toContain(expected);
+});
+
+test("sweeps what a process left that was killed while it took the lock", async () => {
+  const dir = tempDir();
+  const { pid } = spawnSync(process.execPath, ["-e", "0"]);
+  const stray = join(dir, "lock", `operation-${pid}-${Date.now().toString(36)}-x.sock`);
+  fs.mkdirSync(join(dir, "lock"));
+  fs.writeFileSync(stray, "");
+  const attempt = await acquireLock(dir, "operation");
+  if ("lock" in attempt) await attempt.lock.release();
+  expect(fs.existsSync(stray)).toBe(false);
 });
