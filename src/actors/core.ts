@@ -1,5 +1,6 @@
 import { type Actor, type ActorOptions, type AnyActorLogic, createActor } from "xstate";
-import type { Agent, Config } from "../domain/config.js";
+import type { Agent } from "../domain/agent.js";
+import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { EventMap, LiveEvent } from "../domain/events.js";
 import type { Env, ResolvedModel } from "../domain/model.js";

@@ -1,4 +1,4 @@
-import type { Agent } from "../domain/config.js";
+import type { Agent } from "../domain/agent.js";
 import type { TaskContext } from "../domain/task.js";
 import { excerpt, oneLine } from "../domain/text.js";
 import { exchangesSection, paragraphs, section, taskSection } from "./sections.js";

@@ -26,7 +26,8 @@ export function exchangesSection(exchanges: Exchange[]): string {
 }
 
 function describeExpectation(expectation: Expectation): string {
-  return expectation.type === "file_exists"
-    ? `These files exist: ${expectation.paths.join(", ")}`
-    : `\`${expectation.command}\` exits with 0`;
+  if (expectation.type === "file_exists") return `These files exist: ${expectation.paths.join(", ")}`;
+  if (expectation.type === "llm_review") return `Reviewers judge the work by: ${expectation.criteria}`;
+  if (expectation.type === "custom") return `The check "${expectation.name}" passes`;
+  return `\`${expectation.command}\` exits with 0`;
 }

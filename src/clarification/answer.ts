@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { exchangesSection, paragraphs, section, taskSection } from "../briefing/sections.js";
-import type { Agent } from "../domain/config.js";
+import type { Agent } from "../domain/agent.js";
 import type { TaskContext, TaskStatus } from "../domain/task.js";
 import { excerpt, oneLine } from "../domain/text.js";
 import type { VerdictRequest } from "../llm/structured.js";

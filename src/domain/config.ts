@@ -1,49 +1,9 @@
 import * as z from "zod";
+import { type Agent, agentSchema, concurrency, modelRef } from "./agent.js";
 import { durationSchema } from "./duration.js";
-import { TOOL_NAMES } from "./run.js";
+import { approvalGatesSchema, budgetSchema, escalationSchema, slaSchema } from "./policy.js";
 
-const modelRef = z
-  .string()
-  .trim()
-  .max(500)
-  .regex(/^[^\s:]+:\S+$/, 'is not of the form "provider:id". Write, for example, "openai:gpt-4o".');
-
-/** An agent's name is also the name of its memory file. */
-const agentName = z
-  .string()
-  .trim()
-  .normalize()
-  .max(64)
-  .regex(
-    /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]*$/u,
-    'cannot name a file. Start with a letter or digit, and use only those, spaces, ".", "_" and "-".',
-  );
-
-const variableName = z
-  .string()
-  .trim()
-  .max(256)
-  .regex(/^[A-Za-z_]\w*$/, 'is not a variable\'s name. Write the name alone, such as "NPM_TOKEN", without its value.');
-
-const concurrency = z.int().min(1).max(10_000);
 const rounds = z.int().min(0).max(1000);
-
-export const agentSchema = z.object({
-  name: agentName.describe("Names the agent, and its memory file."),
-  role: z.string().max(10_000).optional().describe('What the agent is, such as "Backend developer".'),
-  model: modelRef.describe('The agent\'s model, as "provider:id".'),
-  systemPrompt: z.string().max(200_000).optional().describe("Further standing instructions."),
-  allowedTools: z.array(z.enum(TOOL_NAMES)).max(100).optional().describe("The tools it may use. Default: all."),
-  allowedPaths: z
-    .array(z.string().min(1).max(4096))
-    .max(1000)
-    .optional()
-    .describe("Folders that its file tools may reach. Default: the project's."),
-  env: z.array(variableName).max(1000).default([]).describe("Names of variables passed through to its commands."),
-  maxTurns: z.int().min(1).max(100_000).default(150).describe("Model calls in one round of work."),
-  maxConcurrency: concurrency.optional().describe("Tasks that it may work on at once."),
-});
-export type Agent = z.infer<typeof agentSchema>;
 
 const price = z.number().min(0);
 const tokens = z.int().min(1);
@@ -79,11 +39,17 @@ export const providerSchema = z.object({
 export type Provider = z.infer<typeof providerSchema>;
 
 export const settingsSchema = z.object({
-  orchestratorModel: modelRef.optional().describe("Classifies and answers questions. Default: the first agent's."),
+  orchestratorModel: modelRef.optional().describe("Answers, judges, plans and resolves. Default: the first agent's."),
   maxConcurrency: concurrency.default(4).describe("Agents at work at once."),
   maxRetries: rounds.default(3).describe("Full retries of a failed task."),
   maxFixAttempts: rounds.default(2).describe("Fix rounds after failed checks, before a full retry."),
   maxQuestionRounds: rounds.default(2).describe("Questions of a task that are answered."),
+  maxResolutionAttempts: rounds.default(2).describe("Times that the model decides for a task whose dependency failed."),
+  reviewers: z.int().min(1).max(15).default(3).describe("Independent judges of an llm_review."),
+  budget: budgetSchema.optional().describe("A cap on all spending in one UTC day."),
+  approvalGates: approvalGatesSchema.optional().describe("Approvals before tasks start or complete."),
+  escalationPolicy: escalationSchema.optional().describe("What to try when a task's retries run out."),
+  sla: slaSchema.prefault({}).describe("How deadlines are enforced."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
   checkTimeout: durationSchema.prefault("10m").describe("How long an expectation's command may run."),

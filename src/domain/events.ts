@@ -1,8 +1,13 @@
 import * as z from "zod";
-import type { CheckResult } from "./expectation.js";
+import type { Account } from "./allowance.js";
+import type { CheckResult, Correction } from "./expectation.js";
 import type { MissionStatus } from "./mission.js";
+import type { EscalationStep } from "./policy.js";
 import type { AgentActivity, RunOutcome } from "./run.js";
 import type { ApprovalKind, Exchange, Failure, TaskStatus, Verdict } from "./task.js";
+
+/** A task's deadline or, without `taskId`, a mission's. */
+type Deadline = { taskId?: string; missionId?: string; name: string; deadline: string };
 
 /** Every event and its data. The list may grow, and so may each event's fields. */
 export interface EventMap {
@@ -23,8 +28,9 @@ export interface EventMap {
   "agent:activity": { taskId: string; agentName: string; activity: AgentActivity };
   "agent:stale": { taskId: string; agentName: string; quietMs: number; action: "warn" | "kill" };
   "assessment:started": { taskId: string; checks: number };
-  "assessment:progress": { taskId: string; index: number; check: Omit<CheckResult, "output"> };
-  "assessment:complete": { taskId: string; passed: boolean; verified: boolean };
+  "assessment:progress": { taskId: string; index: number; check: Omit<CheckResult, "output" | "scores"> };
+  "assessment:complete": { taskId: string; passed: boolean; verified: boolean; score?: number };
+  "assessment:corrected": { taskId: string } & Correction;
   "orchestrator:started": { pid: number };
   "orchestrator:tick": { running: number; waiting: number };
   "orchestrator:shutdown": { keepRunners: boolean };
@@ -42,6 +48,24 @@ export interface EventMap {
     by: string;
     note?: string;
   };
+  "approval:timeout": { approvalId: string; taskId: string; gate: string; action: "approve" | "reject" };
+  "orchestrator:deadlock": { taskIds: string[] };
+  "deadlock:detected": { taskId: string; failedIds: string[] };
+  "deadlock:resolving": { taskId: string; attempt: number };
+  "deadlock:resolved": { taskId: string; action: "absorb" | "retry"; reason: string };
+  "deadlock:unresolvable": { taskId: string; reason: string };
+  "escalation:triggered": { taskId: string; step: number; action: EscalationStep["action"]; reason: string };
+  "escalation:human": { taskId: string; approvalId: string; reason: string };
+  /** An escalated task has ended. */
+  "escalation:resolved": { taskId: string; step: number; outcome: "done" | "failed" };
+  "sla:warning": Deadline;
+  "sla:violated": Deadline;
+  "sla:met": Deadline;
+  "quality:gate:passed": { missionId: string; gate: string; reason: string };
+  "quality:gate:failed": { missionId: string; gate: string; reason: string };
+  "quality:threshold:failed": { missionId: string; score?: number; threshold: number };
+  "budget:warning": Account;
+  "budget:exceeded": Account;
   "provider:throttled": { provider: string; until: string; reason: string };
   log: { level: "info" | "warn" | "error"; message: string; taskId?: string };
 }

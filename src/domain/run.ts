@@ -1,5 +1,6 @@
 // What a supervisor and a runner exchange. These schemas use zod/mini because every runner loads them.
 import * as z from "zod/mini";
+import { allowanceSchema } from "./allowance.js";
 import { modelSpecSchema } from "./model.js";
 import { usageSchema } from "./usage.js";
 
@@ -41,6 +42,7 @@ export const runConfigSchema = z.object({
   outageTimeoutMs: z.number(),
   /** How long a model's stream may be silent before the request is made again. */
   streamIdleMs: z.number(),
+  allowance: z.optional(allowanceSchema),
 });
 export type RunConfig = z.infer<typeof runConfigSchema>;
 
@@ -96,6 +98,8 @@ export const runOutcomeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("asked"), question: z.string(), callId: z.string() }),
   /** Stopped on request or by a signal, at a point from which the conversation can go on. */
   z.object({ kind: z.literal("paused") }),
+  /** Stopped before a model call that a budget did not admit. The conversation can go on. */
+  z.object({ kind: z.literal("over_budget"), message: z.string() }),
   z.object({
     kind: z.literal("failed"),
     code: z.enum(["provider_error", "runner_error", "timeout", "max_turns", "stuck"]),

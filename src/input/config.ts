@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { agentSchema, type Config, configFileSchema } from "../domain/config.js";
+import { agentSchema } from "../domain/agent.js";
+import { type Config, configFileSchema } from "../domain/config.js";
 import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { parseJson } from "./json.js";

@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import { agentSchema, settingsSchema } from "../domain/config.js";
+import { agentSchema } from "../domain/agent.js";
+import { settingsSchema } from "../domain/config.js";
 import { missionDefinitionSchema, taskDefinitionSchema } from "../domain/definition.js";
-import { expectationSchema } from "../domain/expectation.js";
 
 /** Each name, with the values (if any) that only ask for what this version does anyway. */
 export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>>;
@@ -18,16 +18,11 @@ export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.
       storage: ["file"],
       isolation: ["none"],
       runners: ["local"],
-      ...refuse("databaseUrl", "reviewers", "maxResolutionAttempts"),
-      ...refuse("budget", "approvalGates", "escalationPolicy", "sla", "notifications"),
+      ...refuse("databaseUrl", "notifications"),
     },
   ],
-  [missionDefinitionSchema, refuse("team", "deadline", "budget", "qualityThreshold", "schedule", "qualityGates")],
-  [
-    taskDefinitionSchema,
-    { sideEffects: [false], readOnly: [false], ...refuse("deadline", "budget", "retryPolicy", "allowTestChanges") },
-  ],
-  [expectationSchema, refuse("llm_review")],
+  [missionDefinitionSchema, refuse("schedule")],
+  [taskDefinitionSchema, { readOnly: [false], ...refuse("allowTestChanges") }],
 ]);
 
 function refuse(...names: string[]): Unsupported {

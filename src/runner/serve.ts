@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { createAdmission, OverBudget } from "../domain/allowance.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Redactor } from "../domain/redact.js";
 import { type RunConfig, type RunOutcome, runConfigSchema } from "../domain/run.js";
@@ -110,6 +111,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
         outageTimeoutMs: config.outageTimeoutMs,
         streamIdleMs: config.streamIdleMs,
         scope: { taskId: config.taskId, missionId: config.missionId },
+        admit: config.allowance && createAdmission(ledger, config.allowance),
         onChunk: monitor.signOfLife,
         onWait: monitor.waitForProvider,
         onBooked: monitor.spent,
@@ -148,6 +150,7 @@ function readConfig(path: string): RunConfig {
 
 function outcomeOf(error: unknown, signal: AbortSignal, redactor: Redactor): RunOutcome {
   if (error instanceof RunEnded) return error.outcome;
+  if (error instanceof OverBudget) return { kind: "over_budget", message: error.message };
   if (signal.reason instanceof RunEnded) return signal.reason.outcome;
   const message = redactor.text(messageOf(error));
   if (error instanceof ModelError) return { kind: "failed", code: "provider_error", message, retryable: false };
