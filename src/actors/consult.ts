@@ -1,11 +1,10 @@
-import type { TaskSpec } from "../domain/task.js";
 import type { VerdictRequest } from "../llm/structured.js";
 import type { Core } from "./core.js";
 
 /** One of the orchestrator's own model calls, made for a task and booked to it. */
 export async function consult<Verdict>(
   core: Core,
-  { id: taskId, missionId }: TaskSpec,
+  { id: taskId, missionId }: { id?: string; missionId?: string },
   request: VerdictRequest<Verdict>,
   patienceMs = Number.POSITIVE_INFINITY,
 ): Promise<Verdict> {
@@ -21,12 +20,12 @@ export async function consult<Verdict>(
     outageTimeoutMs: Math.min(settings.outageTimeout, patienceMs),
     streamIdleMs: core.streamIdleMs,
     scope: { taskId, missionId },
-    onWait: (wait) => core.waits.note(taskId, wait),
+    onWait: (wait) => taskId && core.waits.note(taskId, wait),
   });
   try {
     return core.redactor.deep(await callForVerdict(gateway, request));
   } finally {
-    core.waits.note(taskId, undefined);
+    if (taskId) core.waits.note(taskId, undefined);
     await core.exclusive(() => core.spend.collect()).catch((error) => core.complain("collectResults", error));
   }
 }

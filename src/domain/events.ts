@@ -9,6 +9,8 @@ import type { ApprovalKind, Exchange, Failure, TaskStatus, Verdict } from "./tas
 /** A task's deadline or, without `taskId`, a mission's. */
 type Deadline = { taskId?: string; missionId?: string; name: string; deadline: string };
 
+type Delivery = { notificationId: string; channel: string; rule: string; event: string; attempts: number };
+
 /** Every event and its data. The list may grow, and so may each event's fields. */
 export interface EventMap {
   "task:created": { taskId: string; title: string; missionId?: string };
@@ -66,6 +68,12 @@ export interface EventMap {
   "quality:threshold:failed": { missionId: string; score?: number; threshold: number };
   "budget:warning": Account;
   "budget:exceeded": Account;
+  "schedule:created": { scheduleId: string; name: string; nextRunAt?: string };
+  "schedule:triggered": { scheduleId: string; name: string; missionId: string; dueAt: string };
+  /** The schedule has no further run. */
+  "schedule:completed": { scheduleId: string; name: string; reason: string };
+  "notification:sent": Delivery;
+  "notification:failed": Delivery & { error: string; willRetry: boolean };
   "provider:throttled": { provider: string; until: string; reason: string };
   log: { level: "info" | "warn" | "error"; message: string; taskId?: string };
 }

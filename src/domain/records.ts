@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { missionRecordSchema } from "./mission.js";
+import { notificationRecordSchema } from "./notification.js";
+import { scheduleRecordSchema } from "./schedule.js";
 import { taskRecordSchema } from "./task.js";
 
 /** A small named value of the supervisor's own, such as its place in the ledger. */
@@ -9,6 +11,8 @@ export const metaRecordSchema = z.object({ id: z.string(), status: z.literal("cu
 export const COLLECTIONS = {
   tasks: { schema: taskRecordSchema, ended: ["done", "failed"] },
   missions: { schema: missionRecordSchema, ended: ["completed", "failed", "cancelled"] },
+  schedules: { schema: scheduleRecordSchema, ended: ["ended"] },
+  notifications: { schema: notificationRecordSchema, ended: ["sent", "failed"] },
   meta: { schema: metaRecordSchema, ended: [] },
 } as const;
 

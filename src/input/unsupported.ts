@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { agentSchema } from "../domain/agent.js";
 import { settingsSchema } from "../domain/config.js";
-import { missionDefinitionSchema, taskDefinitionSchema } from "../domain/definition.js";
+import { taskDefinitionSchema } from "../domain/definition.js";
 
 /** Each name, with the values (if any) that only ask for what this version does anyway. */
 export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>>;
@@ -18,10 +18,9 @@ export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.
       storage: ["file"],
       isolation: ["none"],
       runners: ["local"],
-      ...refuse("databaseUrl", "notifications"),
+      ...refuse("databaseUrl"),
     },
   ],
-  [missionDefinitionSchema, refuse("schedule")],
   [taskDefinitionSchema, { readOnly: [false], ...refuse("allowTestChanges") }],
 ]);
 

@@ -1,10 +1,14 @@
 import type * as z from "zod";
 import { agentOperations, runOperations } from "./agents.js";
 import { approvalOperations } from "./approvals.js";
+import { budgetOperations } from "./budgets.js";
 import type { Operation } from "./define.js";
 import { eventOperations } from "./events.js";
 import { memoryOperations } from "./memory.js";
 import { missionOperations } from "./missions.js";
+import { notificationOperations } from "./notifications.js";
+import { planningOperations } from "./planning.js";
+import { scheduleOperations } from "./schedules.js";
 import { statusOperations } from "./status.js";
 import { taskOperations } from "./tasks.js";
 import { stateOperations } from "./upkeep.js";
@@ -13,8 +17,11 @@ import { stateOperations } from "./upkeep.js";
 export const registry = {
   status: statusOperations,
   tasks: taskOperations,
-  missions: missionOperations,
+  missions: { ...missionOperations, ...planningOperations },
   approvals: approvalOperations,
+  budgets: budgetOperations,
+  schedules: scheduleOperations,
+  notifications: notificationOperations,
   agents: agentOperations,
   runs: runOperations,
   events: eventOperations,

@@ -1,10 +1,14 @@
 import type { CommandSpec, OptionSpec } from "../command.js";
 import { approvalCommands } from "./approvals.js";
+import { budgetCommands } from "./budgets.js";
 import { eventsCommand } from "./events.js";
 import { initCommand } from "./init.js";
 import { memoryCommands, memoryTarget } from "./memory.js";
 import { missionCommands } from "./missions.js";
+import { notificationCommands } from "./notifications.js";
+import { planCommands } from "./planning.js";
 import { agentCommands, runCommand, statusCommand } from "./project.js";
+import { scheduleCommands } from "./schedules.js";
 import { taskCommands } from "./tasks.js";
 import { cleanCommand, doctorCommand } from "./upkeep.js";
 
@@ -15,7 +19,11 @@ export const commands: CommandSpec[] = [
   statusCommand,
   ...taskCommands,
   ...missionCommands,
+  ...planCommands,
   ...approvalCommands,
+  ...budgetCommands,
+  ...scheduleCommands,
+  ...notificationCommands,
   ...agentCommands,
   eventsCommand,
   ...memoryCommands,
@@ -28,6 +36,9 @@ export const groups: Record<string, { summary: string; options?: Record<string, 
   task: { summary: "List, inspect, add and steer tasks" },
   mission: { summary: "List, store, start and end missions" },
   approval: { summary: "Decide what waits for a person" },
+  budget: { summary: "See and raise caps on spending" },
+  schedule: { summary: "Run missions at set times" },
+  notification: { summary: "See and test what is sent to people" },
   agent: { summary: "List the agents" },
   memory: { summary: "Read and write what agents are always told", options: memoryTarget },
 };
