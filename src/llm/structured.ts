@@ -1,19 +1,26 @@
 import type { AssistantMessage, Context, Message, Tool } from "@mariozechner/pi-ai";
 import type { ZodType } from "zod";
 import * as z from "zod/mini";
+import type { ReadTool } from "../domain/ports/workspace.js";
 import { oneLine } from "../domain/text.js";
 import { ModelError } from "./errors.js";
 import type { Gateway } from "./gateway.js";
+import { type LookupLimits, Lookups, toolResult } from "./lookups.js";
 import { INVALID_ARGUMENTS, parseObject } from "./reply.js";
 
 const MAX_CORRECTIONS = 2;
-const MAX_PROBLEM = 1000;
+/** Room for several problems at once, so that one correction can mend them all. */
+const MAX_PROBLEM = 3000;
+const MAX_PROBLEM_SHOWN = 1000;
 
 export interface VerdictRequest<T> {
   purpose: string;
   system: string;
   user: string;
   tool: { name: string; description: string; schema: ZodType<T> };
+  /** What the model may call before its verdict. On a server that refuses tools, it has only the prompt. */
+  tools?: ReadTool[];
+  lookupLimits?: LookupLimits;
   signal: AbortSignal;
 }
 
@@ -26,13 +33,20 @@ const toolless = new WeakSet<Gateway>();
 export async function callForVerdict<T>(gateway: Gateway, request: VerdictRequest<T>): Promise<T> {
   const { name } = request.tool;
   const messages: Message[] = [{ role: "user", content: request.user, timestamp: Date.now() }];
-  for (let corrections = 0; ; corrections++) {
+  const lookups = new Lookups(request.tools ?? [], request.lookupLimits);
+  for (let corrections = 0; ; ) {
     const reply = await ask(gateway, request, messages);
     const reading = readVerdict(reply, request.tool);
     if ("verdict" in reading) return reading.verdict;
-    const problem = oneLine(reading.problem, MAX_PROBLEM);
-    if (corrections === MAX_CORRECTIONS) {
-      throw new ModelError("invalid", `The model gave no valid "${name}" in ${corrections + 1} tries: ${problem}`);
+    const onlyLooks = lookups.areIn(reply) && callsTo(name, reply).length === 0;
+    if (onlyLooks && lookups.remain) {
+      messages.push(reply, ...(await lookups.answer(reply, request.signal)));
+      continue;
+    }
+    const problem = onlyLooks ? "the limit on reading is reached." : oneLine(reading.problem, MAX_PROBLEM);
+    if (corrections++ === MAX_CORRECTIONS) {
+      const shown = oneLine(problem, MAX_PROBLEM_SHOWN);
+      throw new ModelError("invalid", `The model gave no valid "${name}" in ${corrections} tries: ${shown}`);
     }
     const how = toolless.has(gateway) ? "Reply" : `Call the "${name}" tool once or, if you cannot call tools, reply`;
     const text = `That reply cannot be used: ${problem}\n${how} with only one JSON object that fits this schema:\n${JSON.stringify(parametersOf(request.tool))}`;
@@ -41,7 +55,7 @@ export async function callForVerdict<T>(gateway: Gateway, request: VerdictReques
 }
 
 async function ask<T>(gateway: Gateway, request: VerdictRequest<T>, messages: Message[]): Promise<AssistantMessage> {
-  const { purpose, signal, system, tool } = request;
+  const { purpose, signal, system, tool, tools = [] } = request;
   const parameters = parametersOf(tool);
   const complete = (context: Omit<Context, "messages">): Promise<AssistantMessage> =>
     gateway.complete({ ...context, messages: [...messages] }, { purpose, signal });
@@ -49,7 +63,7 @@ async function ask<T>(gateway: Gateway, request: VerdictRequest<T>, messages: Me
     try {
       return await complete({
         systemPrompt: system,
-        tools: [{ name: tool.name, description: tool.description, parameters }],
+        tools: [{ name: tool.name, description: tool.description, parameters }, ...tools],
       });
     } catch (error) {
       if (!(error instanceof ModelError && error.badRequest)) throw error;
@@ -68,9 +82,7 @@ function parametersOf<T>({ schema }: VerdictRequest<T>["tool"]): Tool["parameter
 }
 
 function readVerdict<T>(reply: AssistantMessage, { name, schema }: VerdictRequest<T>["tool"]): Reading<T> {
-  const calls = reply.content.flatMap((block) =>
-    block.type === "toolCall" && block.name === name ? [block.arguments] : [],
-  );
+  const calls = callsTo(name, reply);
   if (calls.some((args) => INVALID_ARGUMENTS in args))
     return { problem: "the arguments were not a valid JSON object." };
   if (calls.length === 0 && reply.stopReason === "length")
@@ -88,22 +100,16 @@ function readVerdict<T>(reply: AssistantMessage, { name, schema }: VerdictReques
   return { problem: error ? z.prettifyError(error) : `it held neither a "${name}" call nor a JSON object.` };
 }
 
+function callsTo(name: string, reply: AssistantMessage): Record<string, unknown>[] {
+  return reply.content.flatMap((block) => (block.type === "toolCall" && block.name === name ? [block.arguments] : []));
+}
+
 /** Every call must get a result before the conversation can go on. */
 function feedback(reply: AssistantMessage, text: string): Message[] {
-  const timestamp = Date.now();
   const results = reply.content
     .filter((block) => block.type === "toolCall")
-    .map(
-      ({ id, name }): Message => ({
-        role: "toolResult",
-        toolCallId: id,
-        toolName: name,
-        content: [{ type: "text", text }],
-        isError: true,
-        timestamp,
-      }),
-    );
-  return results.length > 0 ? results : [{ role: "user", content: text, timestamp }];
+    .map((call) => toolResult(call, text, true));
+  return results.length > 0 ? results : [{ role: "user", content: text, timestamp: Date.now() }];
 }
 
 /** Local reasoning models put their drafts in the text, before a closing tag. */

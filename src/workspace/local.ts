@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { open, readdir, rm, stat } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { StringDecoder } from "node:string_decoder";
 import { awakeTimeout, createStopwatch } from "../domain/awake.js";
-import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
-import type { CheckResult, Expectation } from "../domain/expectation.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { CheckResult } from "../domain/expectation.js";
 import type { ProjectPaths } from "../domain/paths.js";
-import type { CheckOptions, Workspace, Workspaces } from "../domain/ports/workspace.js";
+import type { CheckOptions, Workspace, WorkspaceCheck, Workspaces } from "../domain/ports/workspace.js";
 import { createRedactor } from "../domain/redact.js";
 import { excerpt, oneLine } from "../domain/text.js";
 import { describeEnd, runCommand } from "../processes/command.js";
 import { reapScope } from "../processes/scope.js";
 import { pathExists } from "./file-exists.js";
+import { readText, undefinedIfMissing } from "./read-text.js";
 
 const OUTPUT_LIMIT = 8000;
 const SUMMARY_LIMIT = 300;
@@ -23,6 +23,7 @@ const SUMMARY_LIMIT = 300;
 const VANISHED_STATE =
   /(could not find|no such file|ENOENT).*\.polpo\/(state|tmp)\/|\.polpo\/(state|tmp)\/.*no such file/i;
 const MAX_TRIES = 3;
+const SEARCH_LIMIT_MS = 60_000;
 
 type Verdict = Pick<CheckResult, "passed" | "summary" | "output">;
 
@@ -38,6 +39,9 @@ export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
     dir: paths.dir,
     readText: (path, limit) => readText(resolve(paths.dir, path), limit),
     check: (expectation, options) => check(expectation, options, paths.dir, scopes),
+    exists: (path) => pathExists(paths.dir, path, AbortSignal.timeout(SEARCH_LIMIT_MS)).catch(() => false),
+    readTools: async (redact) => (await import("./read-tools.js")).readTools(paths.dir, paths.dir, redact),
+    changes: async (files, limit) => (await import("./changes.js")).describeChanges(paths.dir, files, limit),
   };
   return {
     open: async () => workspace,
@@ -49,7 +53,7 @@ export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
 }
 
 async function check(
-  expectation: Expectation,
+  expectation: WorkspaceCheck,
   options: CheckOptions,
   dir: string,
   scopes: string,
@@ -144,23 +148,4 @@ function reapOnce(scopeDir: string): Promise<void> {
 async function removeScope(scopeDir: string): Promise<void> {
   await reapScope(scopeDir);
   await rm(scopeDir, { recursive: true, force: true });
-}
-
-async function readText(path: string, limit: number): Promise<string | undefined> {
-  const stats = await stat(path).catch(undefinedIfMissing);
-  if (!stats?.isFile()) return undefined;
-  const file = await open(path);
-  try {
-    // A character takes at most three bytes for each unit of its length, and so does a byte-order mark.
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(stats.size, (limit + 1) * 3)));
-    const encoding = buffer[0] === 0xff && buffer[1] === 0xfe ? "utf16le" : "utf8";
-    const text = new StringDecoder(encoding).write(buffer.subarray(0, bytesRead)).replace(/^\uFEFF/, "");
-    return text.slice(0, limit).replace(/\p{Surrogate}/gu, "");
-  } finally {
-    await file.close();
-  }
-}
-
-function undefinedIfMissing(error: unknown): undefined {
-  if (!["ENOENT", "ENOTDIR", "ELOOP"].includes(systemCode(error) ?? "")) throw error;
 }

@@ -1,4 +1,23 @@
-import type { CheckResult, Expectation } from "../expectation.js";
+import type { CheckResult, ExpectationOf } from "../expectation.js";
+
+/** The expectations that a workspace decides by itself. */
+export type WorkspaceCheck = ExpectationOf<"file_exists" | "test" | "script">;
+
+/** A tool with which a model may look at a workspace. It changes nothing. */
+export interface ReadTool {
+  name: string;
+  description: string;
+  /** The JSON Schema of its arguments. */
+  parameters: Record<string, unknown>;
+  /** Validates `args`. A failure is an Error whose message is written for the model. */
+  run(args: unknown, signal: AbortSignal): Promise<string>;
+}
+
+/** What a task's file tools wrote, relative to its workspace. */
+export interface TouchedFiles {
+  created: string[];
+  edited: string[];
+}
 
 export interface CheckOptions {
   /** Names the task, so that `reapChecks` can find this check's processes after a crash. */
@@ -18,11 +37,20 @@ export interface Workspace {
   readonly dir: string;
   /** The start of a text file, or undefined if there is none. */
   readText(path: string, limit: number): Promise<string | undefined>;
+  /** Whether a `file_exists` check would find this path or glob. */
+  exists(path: string): Promise<boolean>;
   /**
    * A check that fails, times out or cannot start is a result. Rejects only when aborted, or when the disk has no room
    * to track its processes. Leaves no process.
    */
-  check(expectation: Expectation, options: CheckOptions): Promise<CheckResult>;
+  check(expectation: WorkspaceCheck, options: CheckOptions): Promise<CheckResult>;
+  /** `read`, `glob`, `grep` and `ls`, confined to the workspace. `redact` holds values to keep out of their replies. */
+  readTools(redact: string[]): Promise<ReadTool[]>;
+  /**
+   * A task's changes in at most `limit` characters, for a model to read. Not redacted, and so cut only between lines,
+   * which leaves a secret whole for the gateway to find.
+   */
+  changes(files: TouchedFiles, limit: number): Promise<string>;
 }
 
 export interface Workspaces {

@@ -1,0 +1,23 @@
+import * as z from "zod/mini";
+import type { ReadTool } from "../domain/ports/workspace.js";
+import { createRedactor } from "../domain/redact.js";
+import { createTools } from "../runner/tools/index.js";
+
+/** The agents' own tools that change nothing, confined to `dir`. */
+export function readTools(dir: string, projectDir: string, redact: string[]): ReadTool[] {
+  const tools = createTools(["read", "glob", "grep", "ls"], {
+    cwd: dir,
+    projectDir,
+    allowedPaths: [dir],
+    redactor: createRedactor(redact),
+    onFile: () => {},
+    // The rest is for commands, and none of these runs one.
+    env: {},
+    scopeDir: "",
+    onOutput: () => {},
+  });
+  return tools.map(({ name, description, schema, run }) => {
+    const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+    return { name, description, parameters, run };
+  });
+}
