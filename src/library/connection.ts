@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Core } from "../actors/core.js";
 import { standDown, supervise } from "../actors/lifecycle.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
+import { perform } from "../operations/perform.js";
 import type { CallOptions } from "../operations/registry.js";
 import { acquireLock, callHolder, type Holder } from "../stores/lock/lock.js";
 import { CLOSING, openSession, type Request, requestSchema, type Session, type Setting } from "./session.js";
@@ -8,6 +10,8 @@ import { CLOSING, openSession, type Request, requestSchema, type Session, type S
 const RETRY_MS = 15;
 /** How long another process may hold the lock for one operation. */
 const PATIENCE_MS = 60_000;
+/** Operations that take minutes and need no store. With no supervisor, they run once the lock is given up again. */
+const LOCK_FREE = new Set(["missions.plan"]);
 
 /** Gets each operation to whoever may do it: this supervisor, another one, or this process under the lock. */
 export class Connection {
@@ -15,6 +19,8 @@ export class Connection {
   #session: Session | undefined;
   /** Taking and giving up the lock happen one at a time. */
   #turn: Promise<unknown> = Promise.resolve();
+  /** Aborts the lock-free operations under way, which no session's closing reaches. */
+  readonly #lockFree = new Set<AbortController>();
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -65,6 +71,7 @@ export class Connection {
 
   stop(options: { keepRunners: boolean }): Promise<void> {
     return this.#inTurn(async () => {
+      for (const controller of this.#lockFree) controller.abort();
       const session = this.#session;
       if (!session) return;
       try {
@@ -93,11 +100,16 @@ export class Connection {
   async #deliver(request: Request, signal: AbortSignal): Promise<unknown> {
     if (this.#session) return this.#session.perform(request, signal);
     const { state } = this.#setting.paths;
-    const local = await this.#inTurn(async () => {
+    const local = await this.#inTurn(async (): Promise<{ reply: unknown } | undefined> => {
       if (this.#session) return { reply: CLOSING };
       const attempt = await acquireLock(state, "operation");
       if ("holder" in attempt) return attempt.holder.role === "supervisor" ? undefined : { reply: CLOSING };
       const session = await openSession({ ...this.#setting, inspect: undefined }, attempt.lock);
+      if (LOCK_FREE.has(request.operation)) {
+        await session.close();
+        // Not awaited, so that the turn ends too.
+        return { reply: this.#performLockFree(session.core, request, signal) };
+      }
       try {
         return { reply: await session.perform(request, signal) };
       } finally {
@@ -105,6 +117,17 @@ export class Connection {
       }
     });
     return (local ?? (await callHolder(state, request, { signal })) ?? { reply: CLOSING }).reply;
+  }
+
+  /** The core is closed: its store refuses every call. Its ledger, which needs no lock, still books what is spent. */
+  async #performLockFree(core: Core, { operation, input }: Request, signal: AbortSignal): Promise<unknown> {
+    const controller = new AbortController();
+    this.#lockFree.add(controller);
+    try {
+      return await perform(core, operation, input, { signal: AbortSignal.any([signal, controller.signal]) });
+    } finally {
+      this.#lockFree.delete(controller);
+    }
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
