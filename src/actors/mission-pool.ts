@@ -38,6 +38,16 @@ export class MissionPool {
     return named.find(({ status }) => status === "active") ?? named.find(({ status }) => status === "draft");
   }
 
+  draftNamed(name: string): MissionRecord | undefined {
+    return [...this.#records.values()].find(({ status, definition }) => status === "draft" && definition.name === name);
+  }
+
+  /** The mission with this id, if it waits for its time. */
+  scheduled(id: string): MissionRecord | undefined {
+    const record = this.#records.get(id);
+    return record?.status === "scheduled" ? record : undefined;
+  }
+
   isActive(id: string): boolean {
     return this.#records.get(id)?.status === "active";
   }
@@ -70,6 +80,10 @@ export class MissionPool {
       taskIds: [],
       snapshot,
     });
+  }
+
+  schedule(draft: MissionRecord): MissionRecord {
+    return this.#tell(this.#save(draft), "SCHEDULE");
   }
 
   execute(draft: MissionRecord): MissionRecord {
@@ -137,6 +151,9 @@ export class MissionPool {
     const now = ports.clock.now();
     const snapshot = child.getPersistedSnapshot() as unknown as MissionRecord["snapshot"];
     if (status !== "active") this.#release(mission.id);
+    if (status === "scheduled") return this.#save({ ...mission, status, snapshot });
+    if (mission.status === "scheduled" && type === "ABORT")
+      return this.#save({ ...mission, status, snapshot, endedAt: now });
     const times = { startedAt: mission.startedAt ?? now, endedAt: status === "active" ? undefined : now };
     return this.#save({ ...mission, status, snapshot, ...times });
   }

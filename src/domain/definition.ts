@@ -11,6 +11,7 @@ import {
   qualityGateSchema,
   scoreSchema,
 } from "./policy.js";
+import { timingSchema } from "./timing.js";
 
 export const MAX_TASKS = 50_000;
 
@@ -72,6 +73,7 @@ export const missionDefinitionSchema = z.object({
     .refine(hasDistinctNames, "has two gates of one name. Rename one.")
     .optional()
     .describe("Gates that hold tasks until others are good enough."),
+  schedule: timingSchema.optional().describe("When it runs: a cron expression, a single time, or an object."),
   metadata,
 });
 export type MissionDefinition = z.infer<typeof missionDefinitionSchema>;

@@ -40,7 +40,7 @@ export class MissionRuns {
       controller.signal.throwIfAborted();
       await this.#superviseIfNobodyDoes();
       return await waitFor(this.#api, {
-        types: ["mission:completed"],
+        types: ["mission:completed", "mission:deleted"],
         concerns: ({ data }) => "missionId" in data && data.missionId === id,
         check: () => this.#api.missions.show({ id }).then((report) => (report.endedAt ? report : undefined)),
         onQuiet: () => this.#superviseIfNobodyDoes(),

@@ -4,11 +4,12 @@ import { emptyTally, type MissionContext, type MissionStatus } from "../domain/m
 import { hasEnded, TASK_STATUSES } from "../domain/task.js";
 
 /** Each event tells how the mission's tasks stand. */
-export type MissionEvent = { type: "EXECUTE" | "PROGRESS" | "ABORT" | "RESUME" } & Pick<
+export type MissionEvent = { type: "SCHEDULE" | "EXECUTE" | "PROGRESS" | "ABORT" | "RESUME" } & Pick<
   MissionContext,
   "tally" | "waiting"
 >;
 
+const execute = { EXECUTE: { target: "active", actions: ["takeStock", "announceStart"] } } as const;
 const resume = { RESUME: { target: "active", actions: ["takeStock", "announceResume"] } } as const;
 
 /** One execution of a mission. Its state is the mission's `status`. */
@@ -43,7 +44,11 @@ export const missionMachine = setup({
   states: {
     draft: {
       description: "Stored, with no tasks yet.",
-      on: { EXECUTE: { target: "active", actions: ["takeStock", "announceStart"] } },
+      on: { ...execute, SCHEDULE: "scheduled" },
+    },
+    scheduled: {
+      description: "The next run of a schedule, with no tasks yet.",
+      on: { ...execute, ABORT: "cancelled" },
     },
     active: {
       description: "Some task has not ended.",

@@ -1,24 +1,27 @@
-import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
 import { type MissionDefinition, type MissionInput, missionDefinitionSchema } from "../domain/definition.js";
 import { PolpoError } from "../domain/errors.js";
 import { type MissionRecord, missionStatusSchema } from "../domain/mission.js";
+import { scheduleSchema } from "../domain/schedule.js";
 import { missionReportSchema, missionSchema } from "../domain/views.js";
 import { parseMission } from "../input/mission.js";
+import { ruleOf } from "../schedules/timing.js";
 import { defineOperation, missionRef, pageFields } from "./define.js";
 import { eachStored, findMission, take } from "./find.js";
 import { presentMission, presentReport } from "./present.js";
 import { retryTasks } from "./retry.js";
+import { endScheduleOf, isSameDefinition, lastRunOf, presentSchedule, sameOrNewSchedule } from "./scheduling.js";
 
 const byRef = z.strictObject({ id: missionRef });
 // Checked by `parseMission`, which explains mistakes as it does for a mission file.
-const definition = z.unknown().describe("A mission definition") as z.ZodType<unknown, MissionInput>;
+export const definition = z.unknown().describe("A mission definition") as z.ZodType<unknown, MissionInput>;
 const replace = z
   .boolean()
   .default(false)
   .describe("Give up an unfinished mission of this name whose definition differs, instead of refusing");
 const warnings = z.array(z.string());
+const schedule = scheduleSchema.optional().describe("The schedule of missions with this name, if there is one");
 
 export const missionOperations = {
   list: defineOperation({
@@ -36,10 +39,14 @@ export const missionOperations = {
     summary: "Show a mission's report. A draft comes with its definition",
     effect: "read",
     input: byRef,
-    output: missionReportSchema.extend({ definition: missionDefinitionSchema.optional() }),
+    output: missionReportSchema.extend({ definition: missionDefinitionSchema.optional(), schedule }),
     async handle(core, { id }) {
       const record = await findMission(core, id);
       const report = await presentReport(core, record);
+      if (record.status === "scheduled") {
+        const own = core.schedules.named(report.name);
+        return { ...report, definition: record.definition, schedule: own && (await presentSchedule(core, own)) };
+      }
       return record.status === "draft" ? { ...report, definition: record.definition } : report;
     },
   }),
@@ -59,14 +66,22 @@ export const missionOperations = {
     summary: "Start a stored mission or a definition, or resume its unfinished namesake. It does not wait for the end",
     effect: "write",
     input: z.strictObject({ id: missionRef.optional(), definition: definition.optional(), replace }),
-    output: missionSchema.extend({ warnings, resumed: z.boolean() }),
+    output: missionSchema.extend({ warnings, resumed: z.boolean(), schedule }),
     async handle(core, input) {
       if ((input.id === undefined) === (input.definition === undefined)) {
         throw new PolpoError("invalid_input", "missions.execute takes either the id of a mission or a definition.");
       }
-      const given = input.id === undefined ? input.definition : (await findMission(core, input.id)).definition;
+      const stored = input.id === undefined ? undefined : await findMission(core, input.id);
+      if (stored?.status === "scheduled") throw refusal(stored, "To start it now: `polpo schedule trigger`.");
+      const given = stored ? stored.definition : input.definition;
       const { definition, warnings } = await vet(core, given);
-      const record = sameOrNew(core, definition, input.replace);
+      const lastRun = definition.schedule === undefined ? undefined : lastRunOf(core, definition);
+      if (definition.schedule !== undefined && !lastRun) {
+        const own = sameOrNewSchedule(core, definition, input.replace);
+        const mission = presentMission(core, core.schedules.missionOf(own));
+        return { ...mission, warnings, resumed: false, schedule: await presentSchedule(core, own) };
+      }
+      const record = lastRun ?? sameOrNew(core, definition, input.replace);
       const resumed = record.status === "active";
       if (resumed) core.writer.emit({ type: "mission:resumed", data: { missionId: record.id, name: definition.name } });
       return { ...presentMission(core, resumed ? record : core.missions.execute(record)), warnings, resumed };
@@ -81,6 +96,7 @@ export const missionOperations = {
     async handle(core, { id }) {
       const record = await findMission(core, id);
       if (record.status === "draft") throw refusal(record, "Start it with `polpo mission execute`.");
+      if (record.status === "scheduled") throw refusal(record, "Name an earlier run by its id: `polpo mission list`.");
       const failed = (await core.missions.tasksOf(record)).filter((task) => task.status === "failed");
       if (failed.length === 0 && record.status !== "active") throw refusal(record, "It has no failed task to retry.");
       if (failed.length > 0) await retryTasks(core, failed);
@@ -92,11 +108,15 @@ export const missionOperations = {
     summary: "Cancel a mission and its unfinished tasks",
     effect: "write",
     input: byRef,
-    output: missionSchema,
+    output: missionSchema.extend({ schedule }),
     async handle(core, { id }) {
       const record = await findMission(core, id);
-      if (record.status !== "active") throw refusal(record, "Only an active mission can be aborted.");
-      return presentMission(core, core.missions.abort(record));
+      if (record.status !== "active" && record.status !== "scheduled") {
+        throw refusal(record, "Only an active or a scheduled mission can be aborted.");
+      }
+      const mission = presentMission(core, core.missions.abort(record));
+      const own = endScheduleOf(core, record, "Its next run was aborted.");
+      return { ...mission, schedule: own && (await presentSchedule(core, own)) };
     },
   }),
 
@@ -104,30 +124,32 @@ export const missionOperations = {
     summary: "Delete a mission that is not active, with its tasks",
     effect: "write",
     input: byRef,
-    output: z.object({ id: z.string(), name: z.string() }),
+    output: z.object({ id: z.string(), name: z.string(), schedule }),
     async handle(core, { id }) {
       const record = await findMission(core, id);
       if (record.status === "active") throw refusal(record, "Abort it first: `polpo mission abort`.");
       const needed = record.taskIds.find((taskId) => core.board.hasDependants(taskId));
       if (needed)
         throw refusal(record, `An unfinished task depends on its task ${needed}. Let that end, or cancel it.`);
+      const own = endScheduleOf(core, record, "Its next run was deleted.");
       core.missions.remove(record);
-      return { id: record.id, name: record.definition.name };
+      return { id: record.id, name: record.definition.name, schedule: own && (await presentSchedule(core, own)) };
     },
   }),
 };
 
 /** Everything that can be known to be wrong is refused here, before anything is stored or spent. */
-async function vet(core: Core, input: unknown): Promise<{ definition: MissionDefinition; warnings: string[] }> {
+export async function vet(core: Core, input: unknown): Promise<{ definition: MissionDefinition; warnings: string[] }> {
   const parsed = parseMission(input, { agents: core.config.agents.map((agent) => agent.name) });
   await core.checkModels(parsed.definition.tasks.map((task) => core.agent(task.assignTo)));
+  if (parsed.definition.schedule !== undefined) ruleOf(parsed.definition);
   return parsed;
 }
 
 /** The unfinished mission with this very definition, or else a new draft. */
 function sameOrNew(core: Core, definition: MissionDefinition, replace: boolean): MissionRecord {
   const namesake = core.missions.unfinishedNamed(definition.name);
-  if (namesake && isDeepStrictEqual(asStored(namesake.definition), asStored(definition))) return namesake;
+  if (namesake && isSameDefinition(namesake.definition, definition)) return namesake;
   if (namesake && !replace) {
     throw new PolpoError(
       "conflict",
@@ -138,10 +160,6 @@ function sameOrNew(core: Core, definition: MissionDefinition, replace: boolean):
   if (namesake?.status === "active") core.missions.abort(namesake);
   else if (namesake) core.missions.remove(namesake);
   return core.missions.create(definition);
-}
-
-function asStored(definition: MissionDefinition): unknown {
-  return JSON.parse(JSON.stringify(definition));
 }
 
 function refusal(record: MissionRecord, why: string): PolpoError {

@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { scheduleSchema } from "../domain/schedule.js";
 import { projectStatusSchema } from "../domain/views.js";
 import { defineOperation } from "./define.js";
 import { presentRuns, presentTask } from "./present.js";
+import { presentSchedule } from "./scheduling.js";
 
 const MAX_UNFINISHED = 200;
 
@@ -10,9 +12,13 @@ export const statusOperations = {
     summary: "Show the supervisor, the count of tasks by status, the live runs and why unfinished tasks wait",
     effect: "read",
     input: z.strictObject({}),
-    output: projectStatusSchema,
+    output: projectStatusSchema.extend({
+      nextSchedule: scheduleSchema.optional().describe("The schedule whose run is due first"),
+    }),
     async handle(core) {
       const runs = await presentRuns(core);
+      const soonest = core.schedules.soonest();
+      const nextSchedule = soonest && (await presentSchedule(core, soonest));
       await core.writer.settled();
       const ended = await core.ports.store.countEnded("tasks");
       const { board, supervisingSince } = core;
@@ -23,7 +29,8 @@ export const statusOperations = {
         runs,
         unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
         unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,
-        canMove: board.canMove() || core.missions.hasUnconcluded(),
+        canMove: board.canMove() || core.missions.hasUnconcluded() || core.schedules.hasBacklog(),
+        nextSchedule,
         lastEvent: core.ports.store.lastSeq(),
       };
     },

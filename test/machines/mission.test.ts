@@ -25,6 +25,22 @@ testScenarios<MissionEvent>(missionMachine, { id: "m", name: "Auth" }, [
     set: { tally: tally({ pending: 2 }), waiting: ["a", "b"] },
     emits: [event("mission:executed", { tasks: 2 })],
   },
+  { name: "a draft is scheduled", given: [], when: tell("SCHEDULE", {}), state: "scheduled" },
+  {
+    name: "its time comes",
+    given: [tell("SCHEDULE", {})],
+    when: execute,
+    state: "active",
+    set: { tally: tally({ pending: 2 }) },
+    emits: [event("mission:executed", { tasks: 2 })],
+  },
+  {
+    name: "it is aborted before its time",
+    given: [tell("SCHEDULE", {})],
+    when: tell("ABORT", {}),
+    state: "cancelled",
+    emits: [event("mission:completed", { status: "cancelled", allPassed: false })],
+  },
   { name: "it is executed only once", given: [execute], when: execute, state: "active" },
   {
     name: "it stays active while a task has not ended",

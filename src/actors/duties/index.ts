@@ -11,7 +11,7 @@ const DUTIES: Record<Duty, (core: Core) => void | Promise<void>> = {
   collectResults,
   assess,
   retryOrFix,
-  spawnReady,
+  spawnReady: (core) => core.schedules.fire().then(() => spawnReady(core)),
   checkHealth,
   resolveDeadlocks,
   recoverOrphans,

@@ -3,6 +3,7 @@ import { type CommandSpec, numeric, operation } from "../command.js";
 import { listing } from "../lines.js";
 import { loadMission } from "../mission-file.js";
 import { statusSpan, tallyText, usageText } from "../present/format.js";
+import { outlookLines, supervisorHint } from "../present/schedules.js";
 import { taskTable } from "../present/tasks.js";
 
 const byRef = { "<id>": "a mission's id or name" };
@@ -30,13 +31,14 @@ export const missionCommands: CommandSpec[] = [
     summary: "Show a mission's report",
     example: "mission show auth",
     arguments: byRef,
-    present: ({ name, missionId, status, definition, tasks, usage }, session) => [
+    present: ({ name, missionId, status, definition, schedule, tasks, usage }, session) => [
       [`Mission "${name}" (${missionId}): `, statusSpan(status)],
       ...(definition
         ? [
             `${plural(definition.tasks.length, "task")}:`,
             ...definition.tasks.map((task) => `  ${task.title}`),
-            `Start it: ${session.command("mission", "execute", missionId)}`,
+            ...outlookLines(schedule, session),
+            ...(status === "draft" ? [`Start it: ${session.command("mission", "execute", missionId)}`] : []),
           ]
         : ["", ...taskTable(tasks), "", usageText(usage)]),
     ],
@@ -59,9 +61,10 @@ export const missionCommands: CommandSpec[] = [
     example: "mission execute auth",
     arguments: byRef,
     options: replace,
-    present: ({ name, id, resumed }) => [
-      resumed ? `"${name}" (${id}) is already active.` : `Started "${name}" (${id}).`,
-    ],
+    present: ({ name, id, resumed, schedule }, session) =>
+      schedule
+        ? [`Scheduled "${name}" (${id}).`, ...outlookLines(schedule, session), supervisorHint(session)]
+        : [resumed ? `"${name}" (${id}) is already active.` : `Started "${name}" (${id}).`],
     queues: true,
   }),
   operation("missions.resume", {
@@ -77,13 +80,13 @@ export const missionCommands: CommandSpec[] = [
     summary: "Cancel a mission and its unfinished tasks",
     example: "mission abort auth",
     arguments: byRef,
-    present: ({ name, id }) => [`Aborted "${name}" (${id}).`],
+    present: ({ name, id, schedule }, session) => [`Aborted "${name}" (${id}).`, ...outlookLines(schedule, session)],
   }),
   operation("missions.delete", {
     name: "mission delete",
     summary: "Delete a mission that is not active, with its tasks",
     example: "mission delete auth",
     arguments: byRef,
-    present: ({ name, id }) => [`Deleted "${name}" (${id}).`],
+    present: ({ name, id, schedule }, session) => [`Deleted "${name}" (${id}).`, ...outlookLines(schedule, session)],
   }),
 ];

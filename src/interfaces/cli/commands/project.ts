@@ -1,5 +1,6 @@
 import { type CommandSpec, operation } from "../command.js";
-import { listing } from "../lines.js";
+import { listing, section } from "../lines.js";
+import { outlookLines, supervisorHint } from "../present/schedules.js";
 import { statusLines } from "../present/status.js";
 
 export const runCommand: CommandSpec = {
@@ -9,6 +10,7 @@ export const runCommand: CommandSpec = {
   arguments: { "[file]": "a mission, in JSON or YAML" },
   options: {
     "--replace": "give up an unfinished mission of this name whose definition differs",
+    "--stay": "go on supervising when nothing can move, as schedules need",
     "--keep-runners": "on Ctrl-C or SIGTERM, leave the agents working",
   },
   run: async (session, given) => (await import("../run/run.js")).run(session, given),
@@ -18,7 +20,13 @@ export const statusCommand: CommandSpec = operation("status.show", {
   name: "status",
   summary: "Show the supervisor, the live runs, and why tasks wait",
   example: "status",
-  present: statusLines,
+  present: (status, session) => [
+    ...statusLines(status, session),
+    ...section("Scheduled", [
+      ...outlookLines(status.nextSchedule, session),
+      ...(status.nextSchedule && !status.supervisor ? [supervisorHint(session)] : []),
+    ]),
+  ],
 });
 
 export const agentCommands: CommandSpec[] = [

@@ -1,14 +1,18 @@
 import { PolpoError } from "../../../domain/errors.js";
-import type { LiveEvent, StoredEvent } from "../../../domain/events.js";
+import type { EventMap, LiveEvent, StoredEvent } from "../../../domain/events.js";
+import { hasEnded } from "../../../domain/task.js";
 import type { ProjectStatus } from "../../../domain/views.js";
 import type { Orchestrator } from "../../../operations/orchestrator.js";
 import { pause, reread } from "../polling.js";
 import { progressLine } from "../present/events.js";
+import { triggerLine } from "../present/schedules.js";
 import type { Frame, View } from "./view.js";
 
 const PAGE = 1000;
 /** Activity is not stored, so without an event the picture is still taken again this often. */
 const REFRESH_MS = 500;
+/** While it only stays, and draws nothing. Any event ends the wait sooner. */
+const IDLE_REFRESH_MS = 5000;
 /** Between rounds, it rests this many times as long as a picture took, so watching never crowds out the work. */
 const REST_FACTOR = 5;
 const MIN_REST_MS = 10;
@@ -19,12 +23,16 @@ interface Setting {
   before: ProjectStatus;
   /** The mission that this run is about, if it is about one. */
   missionId: string | undefined;
+  /** Whether to go on when nothing can move. */
+  stay: boolean;
   signal: AbortSignal;
 }
 
 /** Shows the work as it goes, through operations alone, and supervises whenever nobody else does. */
 export class Follower {
   supervising = false;
+  /** The runs that schedules have started meanwhile. A follower that stays keeps no such list: it would never end. */
+  readonly triggered: EventMap["schedule:triggered"][] = [];
   readonly #setting: Setting;
   readonly #tasks = new Map<string, { title: string; missionId?: string }>();
   #after: number;
@@ -54,7 +62,7 @@ export class Follower {
 
   /** Resolves with whether to go on. */
   async #round(): Promise<boolean> {
-    const { view, signal } = this.#setting;
+    const { view, stay, signal } = this.#setting;
     const began = performance.now();
     const frame = await reread(() => this.#frame());
     const cost = performance.now() - began;
@@ -66,11 +74,11 @@ export class Follower {
     const wasIdle = this.#isIdle;
     this.#isIdle = !canMove && !view.isAsking();
     // A frame is several reads, and an approval may come or go between them. So leaving takes two that agree.
-    if (this.#isIdle) return !wasIdle || events.some(({ type }) => type.startsWith("approval:"));
+    if (this.#isIdle && !stay) return !wasIdle || events.some(({ type }) => type.startsWith("approval:"));
     if (!this.supervising && !frame.status.supervisor && (await this.#supervise())) {
       view.say(["The supervisor has gone. This process takes over."]);
     }
-    if (events.length === 0) await this.#catchUp(REFRESH_MS);
+    if (events.length === 0) await this.#catchUp(this.#isIdle && !view.isLive ? IDLE_REFRESH_MS : REFRESH_MS);
     await pause(Math.min(REFRESH_MS, Math.max(MIN_REST_MS, cost * REST_FACTOR)), signal);
     return true;
   }
@@ -103,6 +111,10 @@ export class Follower {
     this.#after = events.at(-1)?.seq ?? this.#after;
     for (const event of events) await this.#learnTask(event);
     this.#show(events);
+    for (const { type, data } of events) {
+      if (type === "schedule:triggered" && !this.#setting.stay) this.triggered.push(data);
+      if (type === "task:transition" && hasEnded(data.to)) this.#tasks.delete(data.taskId);
+    }
     return events.length === PAGE ? events.concat(await this.#catchUp(0)) : events;
   }
 
@@ -121,7 +133,7 @@ export class Follower {
     const lines = events.map((event) => {
       const task = this.#tasks.get(taskIdOf(event) ?? "");
       const isOthers = !this.supervising && missionId !== undefined && task && task.missionId !== missionId;
-      return isOthers ? undefined : progressLine(event, task?.title);
+      return isOthers ? undefined : (progressLine(event, task?.title) ?? triggerLine(event));
     });
     view.say(lines.filter((line) => line !== undefined));
   }

@@ -1,6 +1,11 @@
 import { PolpoError } from "../../../domain/errors.js";
+import type { Schedule } from "../../../domain/schedule.js";
+import type { Orchestrator } from "../../../operations/orchestrator.js";
 import { EXIT } from "../command.js";
+import type { Line } from "../lines.js";
 import { loadMission } from "../mission-file.js";
+import { reread } from "../polling.js";
+import { outlookLines, supervisorHint } from "../present/schedules.js";
 import type { Session } from "../session.js";
 import { Follower } from "./follower.js";
 import { exitCodeOf, type Outcome, readOutcome, type Scope, unfinishedScope } from "./outcome.js";
@@ -12,10 +17,13 @@ export interface RunOptions {
   file?: string;
   replace?: boolean;
   keepRunners?: boolean;
+  stay?: boolean;
 }
 
+type Executed = Awaited<ReturnType<Orchestrator["missions"]["execute"]>>;
+
 /** `polpo run`. The mission is checked and stored before supervising starts, so bad input costs nothing. */
-export async function run(session: Session, { file, replace, keepRunners }: RunOptions): Promise<number> {
+export async function run(session: Session, { file, replace, keepRunners, stay = false }: RunOptions): Promise<number> {
   if (replace && file === undefined) throw new PolpoError("invalid_input", "--replace needs a mission file.");
   const { output } = session;
   const definition = file === undefined ? undefined : await loadMission(session, file);
@@ -24,20 +32,31 @@ export async function run(session: Session, { file, replace, keepRunners }: RunO
   const signals = watchSignals();
   try {
     const mission = definition && (await polpo.missions.execute({ definition, replace }));
-    const scope: Scope = mission ? { missionIds: [mission.id], taskIds: [] } : await unfinishedScope(polpo, before);
-    if (mission) {
-      output.warn(mission.warnings);
-      output.progress([`${mission.resumed ? "Resuming" : "Starting"} mission "${mission.name}" (${mission.id}).`]);
-    }
+    const first: Scope = mission ? scopeOf(mission) : await unfinishedScope(polpo, before);
+    output.warn(mission?.warnings ?? []);
+    output.progress([
+      ...(mission ? [openingText(mission)] : []),
+      ...(stay
+        ? ["Staying up until stopped.", ...outlookLines(mission?.schedule ?? before.nextSchedule, session)]
+        : []),
+    ]);
 
     const view = await openView(session, polpo, before);
     session.warnsOfLogs = false;
-    const follower = new Follower({ polpo, view, before, missionId: mission?.id, signal: signals.stopping });
+    const missionId = mission && !stay ? first.missionIds[0] : undefined;
+    const follower = new Follower({ polpo, view, before, missionId, stay, signal: signals.stopping });
+    const read = async (): Promise<Outcome> => {
+      // Whatever it began with may have been deleted since, and what runs now may have begun long after.
+      if (stay && !mission) return readOutcome(polpo, await unfinishedScope(polpo, await polpo.status.show()));
+      const started = follower.triggered.filter(({ scheduleId }) => !mission || scheduleId === mission.schedule?.id);
+      const missionIds = new Set([...first.missionIds, ...started.map((run) => run.missionId)]);
+      return readOutcome(polpo, { ...first, missionIds: [...missionIds] });
+    };
     let outcome: Outcome | undefined;
     try {
       await follower.follow();
       // Read while it is cheap, and before another supervisor can change it.
-      if (!signals.stopping.aborted) outcome = await readOutcome(polpo, scope);
+      if (!signals.stopping.aborted) outcome = await read();
     } finally {
       view.close();
       session.warnsOfLogs = true;
@@ -45,14 +64,39 @@ export async function run(session: Session, { file, replace, keepRunners }: RunO
       await polpo.stop({ keepRunners });
     }
     const interrupted = outcome === undefined;
-    const ended = outcome ?? (await readOutcome(polpo, scope));
-    output.progress(summaryLines(ended, session, interrupted));
-    output.result(mission ? ended.missions[0] : { missions: ended.missions, tasks: ended.tasks }, () => []);
-    if (!interrupted) return exitCodeOf(ended);
+    const ended = outcome ?? (await read());
+    const schedule = await reread(() => scheduleAhead(polpo, mission));
+    const outlook: Line[] = [
+      ...outlookLines(schedule, session),
+      ...(schedule?.nextRunAt && !schedule.problem ? [supervisorHint(session)] : []),
+    ];
+    // A run that has yet to start, or never will, has neither passed nor failed.
+    const ran = { ...ended, missions: ended.missions.filter(({ tasks }) => tasks.length > 0) };
+    output.progress(summaryLines(ran, session, interrupted, outlook));
+    const { missions, tasks } = ended;
+    output.result(mission ? { ...missions.at(-1), schedule } : { missions, tasks }, () => []);
+    if (!interrupted) return exitCodeOf(ran) || (schedule?.problem ? EXIT.failed : EXIT.ok);
     return signals.stopping.reason === "SIGINT" ? EXIT.interrupted : EXIT.terminated;
   } finally {
     signals.release();
   }
+}
+
+/** A scheduled definition's run under way comes before its next one. */
+function scopeOf({ id, schedule }: Executed): Scope {
+  return { missionIds: [schedule?.lastRun?.status === "active" ? schedule.lastRun.missionId : id], taskIds: [] };
+}
+
+/** The mission's own schedule or, without a mission, the one that is due first. */
+async function scheduleAhead(polpo: Orchestrator, mission: Executed | undefined): Promise<Schedule | undefined> {
+  if (!mission) return (await polpo.status.show()).nextSchedule;
+  // It may have been deleted meanwhile, which `show` would take for an error.
+  return mission.schedule && (await polpo.schedules.list()).find(({ id }) => id === mission.schedule?.id);
+}
+
+function openingText({ name, id, resumed, schedule }: Executed): string {
+  if (schedule) return `Mission "${name}" is scheduled (${schedule.id}).`;
+  return `${resumed ? "Resuming" : "Starting"} mission "${name}" (${id}).`;
 }
 
 function stoppingText(supervising: boolean, keepRunners: boolean | undefined): string {

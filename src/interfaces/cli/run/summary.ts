@@ -12,10 +12,14 @@ import { allTasks, MAX_FAILURES, type Outcome } from "./outcome.js";
 
 const MAX_LISTED = 20;
 
-/** How a run ended: what is done, what failed and why, what waits, what it cost, and what to type next. */
-export function summaryLines(outcome: Outcome, session: Session, interrupted: boolean): Line[] {
+/** How a run ended: what is done, what failed and why, what waits, what it cost, and what to type next. `outlook` tells of schedules. */
+export function summaryLines(outcome: Outcome, session: Session, interrupted: boolean, outlook: Line[]): Line[] {
   const tasks = allTasks(outcome);
-  if (tasks.length === 0) return [`Nothing is unfinished. Start a mission with: ${session.command("run", "FILE")}`];
+  if (tasks.length === 0) {
+    return outlook.length > 0
+      ? outlook
+      : [`Nothing is unfinished. Start a mission with: ${session.command("run", "FILE")}`];
+  }
   const listed = (heading: string, chosen: (task: Task) => unknown, note: (task: Task) => string | undefined) =>
     section(
       heading,
@@ -49,6 +53,7 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
     ...(outcome.tasks.length > 0 ? [`Tasks outside missions: ${tallyOf(outcome.tasks)}.`] : []),
     `Used ${usageText(tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE))}.`,
     ...section("Next", nextSteps(outcome, session, interrupted)),
+    ...section("Scheduled", outlook),
   ];
 }
 

@@ -1,0 +1,79 @@
+// What the operations on missions and those on schedules share.
+import { isDeepStrictEqual } from "node:util";
+import type { Core } from "../actors/core.js";
+import type { LiveSchedule } from "../actors/schedules.js";
+import type { MissionDefinition } from "../domain/definition.js";
+import { PolpoError } from "../domain/errors.js";
+import type { MissionRecord } from "../domain/mission.js";
+import type { Schedule, ScheduleRecord } from "../domain/schedule.js";
+import { nextTime } from "../schedules/times.js";
+import { firstTime, ruleOf } from "../schedules/timing.js";
+
+/** The schedule with this very definition, or else a new one. A run under way is left to finish. */
+export function sameOrNewSchedule(core: Core, definition: MissionDefinition, replace: boolean): LiveSchedule {
+  const { schedules, missions } = core;
+  const { name } = definition;
+  const namesake = schedules.named(name);
+  const draft = missions.draftNamed(name);
+  const ownDraft = draft && isSameDefinition(draft.definition, definition) ? draft : undefined;
+  if (namesake && isSameDefinition(namesake.definition, definition)) {
+    if (ownDraft) missions.remove(ownDraft);
+    return namesake;
+  }
+  const rule = ruleOf(definition);
+  const dueAt = firstTime(rule, core.ports.clock.now());
+  const obstacle = namesake ?? (ownDraft ? undefined : draft);
+  if (obstacle && !replace) {
+    throw new PolpoError(
+      "conflict",
+      `A ${namesake ? "schedule" : "draft"} named "${name}" (${obstacle.id}) has another definition. ` +
+        "Use --replace to give it up and take this one, or rename this one.",
+    );
+  }
+  if (namesake) schedules.end(namesake, "It was replaced.");
+  if (draft && !ownDraft) missions.remove(draft);
+  return schedules.create(definition, rule, dueAt, ownDraft);
+}
+
+/** The unfinished last run of a definition that has no time left. Executing the definition again resumes that run. */
+export function lastRunOf(core: Core, definition: MissionDefinition): MissionRecord | undefined {
+  const { schedule: _, ...run } = definition;
+  const mission = core.missions.unfinishedNamed(definition.name);
+  if (mission?.status !== "active" || !isSameDefinition(mission.definition, run)) return undefined;
+  return nextTime(ruleOf(definition), core.ports.clock.now()) === undefined ? mission : undefined;
+}
+
+/** Ends the schedule that waits to start `mission`, if one does. Returns the mission's schedule, as it is now. */
+export function endScheduleOf(core: Core, mission: MissionRecord, reason: string): ScheduleRecord | undefined {
+  const record = core.schedules.named(mission.definition.name);
+  return record?.next.missionId === mission.id ? core.schedules.end(record, reason) : record;
+}
+
+export function isSameDefinition(a: MissionDefinition, b: MissionDefinition): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+}
+
+export async function presentSchedule(core: Core, record: ScheduleRecord): Promise<Schedule> {
+  const { id, status, rule, next, last, runs, skips, lastSkip, problem, endReason } = record;
+  const iso = (time: number) => new Date(time).toISOString();
+  const lastMission = last && (await core.missions.find(last.missionId));
+  return {
+    id,
+    name: record.definition.name,
+    status,
+    cron: rule.cron,
+    at: rule.at === undefined ? undefined : iso(rule.at),
+    timezone: rule.timezone,
+    endDate: rule.endsAt === undefined ? undefined : iso(rule.endsAt),
+    missed: rule.missed,
+    nextRunAt: next && status === "active" ? iso(next.dueAt) : undefined,
+    nextMissionId: next?.missionId,
+    lastRun: last && { missionId: last.missionId, startedAt: iso(last.startedAt), status: lastMission?.status },
+    runs,
+    skips,
+    lastSkip: lastSkip && { ...lastSkip, dueAt: iso(lastSkip.dueAt) },
+    problem,
+    endReason,
+    createdAt: iso(record.createdAt),
+  };
+}
