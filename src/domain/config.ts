@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Agent, agentSchema, concurrency, modelRef } from "./agent.js";
 import { durationSchema } from "./duration.js";
+import { notificationsSchema } from "./notification-settings.js";
 import { approvalGatesSchema, budgetSchema, escalationSchema, slaSchema } from "./policy.js";
 
 const rounds = z.int().min(0).max(1000);
@@ -50,6 +51,7 @@ export const settingsSchema = z.object({
   approvalGates: approvalGatesSchema.optional().describe("Approvals before tasks start or complete."),
   escalationPolicy: escalationSchema.optional().describe("What to try when a task's retries run out."),
   sla: slaSchema.prefault({}).describe("How deadlines are enforced."),
+  notifications: notificationsSchema.optional().describe("Which events are sent to people, and where."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
   checkTimeout: durationSchema.prefault("10m").describe("How long an expectation's command may run."),

@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { taskIdOf } from "../domain/ids.js";
+import { OUTBOX_ID, outboxPlaceSchema } from "../domain/notification.js";
 import type { RunStore } from "../domain/ports/runs.js";
 import type { Freed, Store } from "../domain/ports/store.js";
 import { hasEnded } from "../domain/task.js";
 import { setAsideFiles } from "./set-aside.js";
 
-/** Conversations looked at between two turns of the event loop, so that a supervisor goes on answering. */
+/** Conversations or records looked at between two turns of the event loop, so that a supervisor goes on answering. */
 const BATCH = 100;
 
 export interface Cleaning {
@@ -19,7 +20,9 @@ export interface Cleaning {
 }
 
 /** Prunes history. The caller holds the lock, has stored all changes, and lets no task be retried meanwhile. */
-export async function clean(cleaning: Cleaning): Promise<Record<"transcripts" | "events" | "damaged", Freed>> {
+export async function clean(
+  cleaning: Cleaning,
+): Promise<Record<"transcripts" | "events" | "notifications" | "damaged", Freed>> {
   const { store, runs, stateDir, before, dryRun } = cleaning;
   const missions = (await store.live("missions")).filter(({ status }) => status === "active");
   const unfinished = [...(await store.live("tasks")), ...missions];
@@ -32,10 +35,34 @@ export async function clean(cleaning: Cleaning): Promise<Record<"transcripts" | 
 
   const transcripts = await pruneTranscripts(cleaning, needed);
   const oldestWork = unfinished.reduce((oldest, { createdAt }) => Math.min(oldest, createdAt), before);
-  const events = await store.pruneEvents({ before: oldestWork, dryRun });
+  const events = await store.pruneEvents({ before: Math.min(oldestWork, await unreadSince(store)), dryRun });
   const files = setAsideFiles(stateDir).filter(({ at, owner }) => at < before && !needed.has(owner));
   if (!dryRun) for (const { path } of files) fs.rmSync(path, { force: true, recursive: true });
-  return { transcripts, events, damaged: total(files) };
+  return { transcripts, events, notifications: await pruneNotifications(cleaning), damaged: total(files) };
+}
+
+async function pruneNotifications({ store, before, dryRun }: Cleaning): Promise<Freed> {
+  const old: { id: string; bytes: number }[] = [];
+  let after: string | undefined;
+  do {
+    const page = await store.page("notifications", { after, limit: BATCH, order: "oldest" });
+    for (const record of page) {
+      if (record.endedAt === undefined || record.endedAt >= before) continue;
+      old.push({ id: record.id, bytes: Buffer.byteLength(JSON.stringify(record)) });
+    }
+    after = page.at(-1)?.id;
+    await setImmediate();
+  } while (after);
+  const remove = old.map(({ id }) => ({ collection: "notifications" as const, id }));
+  if (!dryRun) await store.commit({ put: [], remove, events: [] });
+  return total(old);
+}
+
+/** The time of the oldest event that the notification rules have yet to see. */
+async function unreadSince(store: Store): Promise<number> {
+  const place = outboxPlaceSchema.safeParse((await store.get("meta", OUTBOX_ID))?.value).data;
+  const [first] = place ? await store.events({ after: place.cursor, limit: 1 }) : [];
+  return first ? Date.parse(first.at) : Number.POSITIVE_INFINITY;
 }
 
 async function pruneTranscripts(

@@ -4,11 +4,13 @@ import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
+import { quoted } from "../domain/quoted.js";
 import { loadConfig } from "../input/config.js";
 import { resolveModel } from "../llm/models.js";
 import { notesPath, PROMPT_NOTES_LIMIT, readNotes } from "../memory/notes.js";
+import { channelProblems } from "../notifications/channels.js";
 import { namesIn } from "../stores/reading.js";
-import { fail, type Note, ok, problemsOr, quoted, warn } from "./findings.js";
+import { fail, type Note, ok, problemsOr, warn } from "./findings.js";
 
 export function checkConfig(paths: ProjectPaths): { config?: Config; notes: Note[] } {
   try {
@@ -58,6 +60,17 @@ export function checkEnv({ agents }: Config, env: Env): Note[] {
       ),
   );
   return problemsOr(problems, "Every variable that an agent names is set.");
+}
+
+/** Only that each channel has what it needs. Whether its service takes that would cost a message. */
+export function checkChannels({ settings: { notifications } }: Config, env: Env, { dir }: ProjectPaths): Note[] {
+  if (!notifications) return [];
+  const fix = "Mend that where the supervisor starts, then run `polpo notification test`.";
+  const unused = Object.keys(notifications.channels)
+    .filter((name) => !notifications.rules.some(({ channels }) => channels.includes(name)))
+    .map((name) => warn(`No rule sends to the channel "${name}".`, "Name it in settings.notifications.rules."));
+  const problems = channelProblems(notifications, { env, dir }).map((problem) => fail(problem, fix));
+  return problemsOr([...problems, ...unused], "Every notification channel has its variables and a rule.");
 }
 
 export function checkAllowedPaths({ agents }: Config, paths: ProjectPaths): Note[] {

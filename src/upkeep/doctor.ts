@@ -3,12 +3,14 @@ import type { Diagnosis, Finding } from "../domain/diagnosis.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
+import { quoted } from "../domain/quoted.js";
 import { createRedactor } from "../domain/redact.js";
 import { secretValues } from "../domain/secrets.js";
 import type { TaskRecord } from "../domain/task.js";
 import { providerSecrets } from "../llm/models.js";
-import { checkAllowedPaths, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
-import { fail, type Note, quoted } from "./findings.js";
+import { channelSecrets } from "../notifications/channels.js";
+import { checkAllowedPaths, checkChannels, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
+import { fail, type Note } from "./findings.js";
 import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
 import { checkLogs } from "./log-checks.js";
 import {
@@ -44,6 +46,7 @@ export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis>
   if (config) {
     await run("keys", () => checkKeys(config, env));
     await run("env", () => checkEnv(config, env));
+    await run("channels", () => checkChannels(config, env, paths));
     await run("paths", () => checkAllowedPaths(config, paths));
   }
   await run("memory", () => checkMemory(config, paths));
@@ -69,6 +72,7 @@ function redacted(findings: Finding[], config: Config | undefined, env: Env): Fi
   const passedThrough = config?.agents.flatMap((agent) => agent.env) ?? [];
   const { text } = createRedactor([
     ...providerSecrets(config?.providers ?? {}, env),
+    ...channelSecrets(config?.settings.notifications, env),
     ...secretValues(env, passedThrough),
   ]);
   return findings.map(({ check, status, message, fix }) => ({

@@ -18,8 +18,3 @@ export function problemsOr(problems: Note[], allWell: string): Note[] {
   const fix = "Mend those above, and run `polpo doctor` again.";
   return [...sorted, { status: next.status, message: `And ${rest.length + 1} more.`, fix }];
 }
-
-/** A path as one word of a shell command. */
-export function quoted(path: string): string {
-  return `'${path.replaceAll("'", "'\\''")}'`;
-}

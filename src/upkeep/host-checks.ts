@@ -2,9 +2,10 @@ import fs from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Env } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
+import { quoted } from "../domain/quoted.js";
 import { identify } from "../processes/identity.js";
 import { namesIn, unlessMissing } from "../stores/reading.js";
-import { fail, type Note, ok, problemsOr, quoted, warn } from "./findings.js";
+import { fail, type Note, ok, problemsOr, warn } from "./findings.js";
 
 const MB = 1024 * 1024;
 const LOW_DISK_MB = 500;

@@ -5,6 +5,7 @@ import type { Config } from "../domain/config.js";
 import { messageOf } from "../domain/errors.js";
 import { FORMAT_VERSION } from "../domain/format.js";
 import type { ProjectPaths } from "../domain/paths.js";
+import { quoted } from "../domain/quoted.js";
 import { COLLECTIONS, type Collection } from "../domain/records.js";
 import { hasEnded, type TaskRecord } from "../domain/task.js";
 import { missionMachine } from "../machines/mission.js";
@@ -14,7 +15,7 @@ import { surveyFormat, surveyRecords } from "../stores/file/survey.js";
 import { probeLock } from "../stores/lock/probe.js";
 import { namesIn } from "../stores/reading.js";
 import { openRunStore } from "../stores/runs/run-store.js";
-import { fail, type Note, ok, problemsOr, quoted, warn } from "./findings.js";
+import { fail, type Note, ok, problemsOr, warn } from "./findings.js";
 import { setAsideFiles } from "./set-aside.js";
 
 /** A runner reads and removes its config within moments of its start. */

@@ -1,0 +1,147 @@
+import { stripVTControlCharacters } from "node:util";
+import { describeAccount } from "../domain/allowance.js";
+import type { StoredEvent } from "../domain/events.js";
+import { HEADLINES } from "../domain/headlines.js";
+import type { Tally } from "../domain/mission.js";
+import type { Notice } from "../domain/notification.js";
+import { quoted } from "../domain/quoted.js";
+import type { TaskRecord } from "../domain/task.js";
+import { excerpt, formatDuration, oneLine, plural } from "../domain/text.js";
+
+const MAX_NAME = 100;
+const MAX_DETAIL = 1000;
+const MAX_DATA_TEXT = 2000;
+const MAX_DATA_ITEMS = 100;
+
+/** An event, with the task and the mission that it concerns, if they are still there. */
+export interface Occasion {
+  event: StoredEvent;
+  task?: TaskRecord;
+  mission?: { id: string; name: string; tally: Tally };
+}
+
+/** Words an event for a person. `heldBack` counts what a cooldown kept from them. */
+export function composeNotice(occasion: Occasion, dir: string, heldBack: number): Notice {
+  const { event } = occasion;
+  const task = occasion.task && { id: occasion.task.id, title: occasion.task.snapshot.context.spec.title };
+  const mission = occasion.mission && { id: occasion.mission.id, name: occasion.mission.name };
+  const subject = task?.title ?? mission?.name ?? ("name" in event.data ? event.data.name : "");
+  const details = [
+    task && mission ? `Mission: ${plain(mission.name, MAX_NAME)}` : "",
+    ...detailsOf(occasion),
+    heldBack > 0 ? `Held back by the rule's cooldown since its last message: ${plural(heldBack, "event")}` : "",
+    `At: ${event.at.slice(0, 19).replace("T", " ")} UTC`,
+  ];
+  return {
+    type: event.type,
+    timestamp: event.at,
+    data: JSON.parse(JSON.stringify(event.data, bounded)),
+    task,
+    mission,
+    title: [headlineOf(event), plain(subject, MAX_NAME)].filter(Boolean).join(": "),
+    details: details.filter(Boolean).map((line) => plain(line, MAX_DETAIL)),
+    commands: commandsOf(occasion).map((command) => printable(`${command} --dir ${quoted(dir)}`)),
+  };
+}
+
+export function testNotice(channel: string, dir: string, now: number): Notice {
+  return {
+    type: "test",
+    timestamp: new Date(now).toISOString(),
+    data: { channel },
+    title: "Test notification",
+    details: [`The channel "${channel}" works.`, plain(`Project: ${dir}`, MAX_DETAIL)],
+    commands: [],
+  };
+}
+
+/** The notice as text of at most `limit` characters once it is encoded. Details give way, so commands stay whole. */
+export function noticeText(
+  { title, details, commands }: Notice,
+  limit: number,
+  encode = (text: string) => text,
+): string {
+  for (let width = MAX_DETAIL; width >= 20; width = Math.floor(width * 0.8)) {
+    const lines = [title, ...details.map((line) => oneLine(line, width)), "", ...commands];
+    const text = encode(lines.join("\n").trimEnd());
+    if (text.length <= limit) return text;
+  }
+  return encode(title);
+}
+
+/** Text from outside, on one line, so that it cannot pass for another part of a message. */
+export function plain(text: string, limit: number): string {
+  return printable(oneLine(stripVTControlCharacters(text), limit));
+}
+
+function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Surrogate}]/gu, "\ufffd");
+}
+
+function headlineOf({ type, data }: StoredEvent): string {
+  if (type === "mission:completed") return `Mission ${data.status}`;
+  if (type === "task:transition") {
+    return `Task ${data.to === "done" || data.to === "failed" ? data.to : `is now in ${data.to}`}`;
+  }
+  if (type === "assessment:complete" && data.verified) return data.passed ? "Checks passed" : "Checks failed";
+  const headlines: Record<string, string> = HEADLINES;
+  return headlines[type] ?? type;
+}
+
+function detailsOf({ event: { type, data }, task, mission }: Occasion): string[] {
+  const context = task?.snapshot.context;
+  switch (type) {
+    case "task:transition":
+      if (data.to === "done" && context?.spec.expectations.length === 0) return ["Unverified: the task has no checks."];
+      return data.to === "failed" && context?.setback ? [`Reason: ${context.setback.message}`] : [];
+    case "approval:requested": {
+      const question = context?.approval?.id === data.approvalId ? context.approval.question : undefined;
+      return [`Reason: ${data.reason}`, question && !data.reason.includes(question) ? `Question: ${question}` : ""];
+    }
+    case "mission:completed": {
+      const counts = Object.entries(mission?.tally ?? {}).filter(([, count]) => count > 0);
+      return counts.length > 0 ? [`Tasks: ${counts.map(([status, count]) => `${count} ${status}`).join(", ")}`] : [];
+    }
+    case "agent:stale":
+      return [`Silent for ${formatDuration(data.quietMs)}${data.action === "kill" ? ", so it is stopped" : ""}.`];
+    case "budget:warning":
+    case "budget:exceeded":
+      return [describeAccount(data)];
+    default:
+      return fieldLines(data);
+  }
+}
+
+/** Each field but ids and the name, which the title has. */
+function fieldLines(data: object): string[] {
+  return Object.entries(data).flatMap(([key, value]) => {
+    if (/Id$|^name$/.test(key) || value === undefined || value === null) return [];
+    if (typeof value === "object" && !Array.isArray(value)) return fieldLines(value);
+    const label = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^./, (c) => c.toUpperCase());
+    return `${label}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+  });
+}
+
+function commandsOf({ event: { type, data }, task, mission }: Occasion): string[] {
+  if (type === "approval:requested" || type === "escalation:human") {
+    const kind = type === "approval:requested" ? data.kind : undefined;
+    const decide = (verb: string) => `polpo approval ${verb} ${data.approvalId}`;
+    return [
+      ...(kind === "question" || kind === "unanswered" ? [`Answer: ${decide("approve")} 'your answer'`] : []),
+      ...(kind === "question" ? [] : [`Approve: ${decide("approve")}`]),
+      ...(kind === "completion" ? [`Send back: ${decide("revise")} 'what to change'`] : []),
+      `Reject: ${decide("reject")}`,
+    ];
+  }
+  if (task) {
+    const retry = type === "task:transition" && data.to === "failed" ? [`Retry: polpo task retry ${task.id}`] : [];
+    return [`Look: polpo task show ${task.id}`, ...retry];
+  }
+  if (type === "notification:failed") return ["Look: polpo notification list"];
+  return [mission ? `Look: polpo mission show ${mission.id}` : "Look: polpo status"];
+}
+
+function bounded(_key: string, value: unknown): unknown {
+  if (Array.isArray(value)) return value.slice(0, MAX_DATA_ITEMS);
+  return typeof value === "string" ? excerpt(value, MAX_DATA_TEXT) : value;
+}
