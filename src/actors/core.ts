@@ -16,11 +16,14 @@ import { nearest } from "../domain/suggest.js";
 import type { TaskContext } from "../domain/task.js";
 import { providerSecrets, resolveModel } from "../llm/models.js";
 import { supervisorMachine } from "../machines/supervisor.js";
+import { channelSecrets } from "../notifications/channels.js";
 import { Board } from "./board.js";
 import { dutyActors } from "./duties/index.js";
 import { MissionPool } from "./mission-pool.js";
+import { Outbox } from "./outbox.js";
 import { ProviderWaits } from "./provider-waits.js";
 import { RunKeeper } from "./run-keeper.js";
+import { Schedules } from "./schedules.js";
 import { Spend } from "./spend.js";
 import { TaskPool } from "./task-pool.js";
 import { Writer } from "./writer.js";
@@ -48,8 +51,10 @@ export class Core {
   readonly board: Board = new Board();
   readonly tasks: TaskPool = new TaskPool(this);
   readonly missions: MissionPool = new MissionPool(this);
+  readonly schedules: Schedules = new Schedules(this);
   readonly runs: RunKeeper = new RunKeeper(this);
   readonly spend: Spend = new Spend(this);
+  readonly outbox: Outbox = new Outbox(this);
   readonly waits: ProviderWaits;
   readonly supervisor: Actor<typeof supervisorMachine>;
   /** While this is unset, no effect starts. */
@@ -69,6 +74,7 @@ export class Core {
     this.waits = new ProviderWaits(this.writer);
     const passedThrough = config.agents.flatMap((agent) => agent.env);
     this.secrets = [...providerSecrets(config.providers, env), ...secretValues(env, passedThrough)];
+    this.secrets.push(...channelSecrets(config.settings.notifications, env));
     this.redactor = createRedactor(this.secrets);
     this.#lastLook = clock.now();
     const logic = supervisorMachine.provide({

@@ -3,9 +3,11 @@ import { collectResults } from "./duties/collect-results.js";
 
 /** Reads the unfinished work, and of the history only what that work depends on. */
 export async function load(core: Core): Promise<void> {
+  await core.outbox.load();
   const live = await core.ports.store.live("tasks");
   for (const record of live) core.board.place(record);
   await core.missions.load();
+  await core.schedules.load();
   await core.tasks.recall(live.flatMap((record) => record.snapshot.context.spec.dependsOn));
   core.protect(live.flatMap((record) => record.snapshot.context.grantedEnv));
   await core.spend.load();
@@ -28,6 +30,7 @@ export async function supervise(core: Core): Promise<void> {
     writer.emit({ type: "task:recovered", data: { taskId, status, runnerAlive } });
   }
   await writer.commit("The supervisor did not start.");
+  await core.outbox.start();
   // An actor that was woken while loading holds an effect that will never run.
   tasks.releaseAll();
   core.supervisingSince = new Date(ports.clock.now()).toISOString();
@@ -53,9 +56,11 @@ export async function standDown(core: Core, { keepRunners }: { keepRunners: bool
   await core.runs.reconcile();
   await ports.launcher.sweep(new Set(board.inPlay().flatMap((record) => record.snapshot.context.run?.id ?? [])));
   core.writer.emit({ type: "orchestrator:shutdown", data: { keepRunners } });
+  await core.outbox.flush();
 }
 
 export async function close(core: Core): Promise<void> {
+  await core.outbox.close();
   await core.exclusive(() => {
     core.tasks.releaseAll();
     core.missions.releaseAll();
