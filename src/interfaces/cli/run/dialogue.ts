@@ -5,6 +5,9 @@ export type Step = "choice" | "feedback" | "reason";
 
 export type Decision = { verb: "approve" | "reject"; note?: string } | { verb: "revise"; note: string };
 
+/** The kinds that are about work which has been done. */
+const CAN_SEND_BACK: readonly string[] = ["completion", "review", "escalation", "correction"];
+
 /** A decision, the step to ask next, or `later` to put it off. */
 export function interpret(kind: ApprovalKind, step: Step, text: string): Decision | Step | "later" {
   if (step === "feedback") return text ? { verb: "revise", note: text } : "choice";
@@ -17,7 +20,7 @@ export function interpret(kind: ApprovalKind, step: Step, text: string): Decisio
   if (kind === "question") return { verb: "approve", note: text };
   if (kind === "unanswered") return word === "accept" ? { verb: "approve" } : { verb: "approve", note: text };
   if (["a", "approve", "y", "yes"].includes(word)) return { verb: "approve" };
-  if (["s", "send", "send back", "revise"].includes(word)) return "feedback";
+  if (["s", "send", "send back", "revise"].includes(word) && CAN_SEND_BACK.includes(kind)) return "feedback";
   if (word === "r") return "reason";
   return word === "l" ? "later" : "choice";
 }
@@ -25,9 +28,7 @@ export function interpret(kind: ApprovalKind, step: Step, text: string): Decisio
 export function hintFor(kind: ApprovalKind, step: Step): string {
   if (step === "feedback") return "What should change? (An empty line goes back.)";
   if (step === "reason") return "Why is it rejected? (You may leave this empty.)";
-  return {
-    completion: "[a]pprove, [r]eject, [s]end back or [l]ater, then Enter",
-    question: 'Type your answer (never a secret), "reject" or "later"',
-    unanswered: 'Type your answer, "accept" (as it is), "reject" or "later"',
-  }[kind];
+  if (kind === "question") return 'Type your answer (never a secret), "reject" or "later"';
+  if (kind === "unanswered") return 'Type your answer, "accept" (as it is), "reject" or "later"';
+  return `[a]pprove, [r]eject${CAN_SEND_BACK.includes(kind) ? ", [s]end back" : ""} or [l]ater, then Enter`;
 }
