@@ -3,6 +3,7 @@ export type { MissionInput, TaskInput } from "./domain/definition.js";
 export type { Diagnosis, Finding } from "./domain/diagnosis.js";
 export { type ErrorCode, PolpoError } from "./domain/errors.js";
 export type { EventMap, EventType, LiveEvent, StoredEvent } from "./domain/events.js";
+export type { ExpectationType, Hooks } from "./domain/extensions.js";
 export type { MissionStatus } from "./domain/mission.js";
 export type { Clock } from "./domain/ports/clock.js";
 export { detectQuestion, type QuestionVerdict } from "./domain/question/detect.js";

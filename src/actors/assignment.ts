@@ -1,9 +1,12 @@
 import { resolve } from "node:path";
 import { MAX_DEPENDENCIES, systemPrompt, taskPrompt } from "../briefing/agent-prompt.js";
+import { paragraphs } from "../briefing/sections.js";
+import type { Veto } from "../domain/extensions.js";
 import { type RunConfig, type RunSecrets, TOOL_NAMES } from "../domain/run.js";
-import type { TaskContext } from "../domain/task.js";
+import { needsOf, type TaskContext } from "../domain/task.js";
 import { notesForPrompt, notesPath, PROMPT_NOTES_LIMIT } from "../memory/notes.js";
 import type { Core } from "./core.js";
+import { beforeSpawn } from "./hooks.js";
 
 export interface Assignment {
   config: RunConfig;
@@ -15,13 +18,16 @@ export async function prepareAssignment(
   core: Core,
   task: TaskContext,
   ids: { runId: string; sessionId: string },
-): Promise<Assignment> {
+  signal: AbortSignal,
+): Promise<Assignment | Veto> {
   const { paths, workspaces } = core.ports;
   const { spec } = task;
-  const agent = core.agent(spec.assignTo);
-  const model = await core.model(agent.model);
+  const agent = core.agent(spec.assignTo, core.missions.teamOf(spec.missionId));
+  const plan = await beforeSpawn(core, task, task.escalation?.model ?? agent.model, signal);
+  if ("veto" in plan) return plan;
+  const model = await core.model(plan.model);
   const workspace = await workspaces.open(spec);
-  const dependencies = await core.tasks.findAll(spec.dependsOn.slice(0, MAX_DEPENDENCIES));
+  const dependencies = await core.tasks.findAll(needsOf(task).slice(0, MAX_DEPENDENCIES));
   const tools = TOOL_NAMES.filter((name) => agent.allowedTools?.includes(name) ?? true);
   const notes = {
     projectMemory: notesForPrompt(notesPath(paths)),
@@ -38,7 +44,9 @@ export async function prepareAssignment(
       projectDir: paths.dir,
       cwd: workspace.dir,
       model: model.spec,
-      systemPrompt: core.redactor.text(systemPrompt(agent, notes, tools.includes("ask"))),
+      systemPrompt: core.redactor.text(
+        paragraphs(systemPrompt(agent, notes, tools.includes("ask")), ...plan.instructions),
+      ),
       taskPrompt: core.redactor.text(taskPrompt(task, contexts)),
       mail: task.mail,
       tools,
@@ -47,6 +55,7 @@ export async function prepareAssignment(
       timeLeftMs: Math.max(1, task.limits.timeoutMs - task.workedMs),
       outageTimeoutMs: core.config.settings.outageTimeout,
       streamIdleMs: core.streamIdleMs,
+      allowance: core.budgets.allowance(spec),
     },
     secrets: { apiKey: model.apiKey, toolEnv, redact: core.secrets },
   };

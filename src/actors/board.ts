@@ -1,19 +1,31 @@
+import { addSpent, NOTHING_SPENT, type Spent } from "../domain/allowance.js";
+import { isJudged, scoreOf } from "../domain/assessment.js";
+import type { Blocker } from "../domain/deadlock.js";
 import { emptyTally, type Tally } from "../domain/mission.js";
-import { type Failure, hasEnded, holdsSlot, type TaskRecord, type TaskSpec, type TaskStatus } from "../domain/task.js";
+import {
+  hasEnded,
+  holdsSlot,
+  isDeliberating,
+  needsOf,
+  type TaskContext,
+  type TaskRecord,
+  type TaskStatus,
+} from "../domain/task.js";
 
 /** What others need to know of a task, kept after its record has left memory. */
-export interface Entry {
-  id: string;
-  title: string;
+export interface Entry extends Blocker {
   status: TaskStatus;
   missionId?: string;
-  failure?: Failure;
+  isJudged?: boolean;
+  score?: number;
+  spent?: Spent;
 }
 
 interface Members {
   tally: Tally;
   idByTitle: Map<string, string>;
   live: Set<string>;
+  spent: Spent;
 }
 
 /**
@@ -34,27 +46,35 @@ export class Board {
     blocked: new Set<string>(),
     inPlay: new Set<string>(),
     awaiting: new Set<string>(),
+    deliberating: new Set<string>(),
   };
+  /** Unfinished, with a deadline that has not passed. */
+  readonly #timed = new Set<string>();
   #pruneAt = 1000;
 
   /** Takes a task's latest record. */
   place(record: TaskRecord): void {
     const { id, status } = record;
-    const { spec, setback } = record.snapshot.context;
-    const before = this.#entries.get(id);
-    if (hasEnded(status)) this.#live.delete(id);
-    else this.#live.set(id, record);
-    if (before?.status === status) return;
+    const { context } = record.snapshot;
+    const { spec } = context;
+    const [before, earlier] = [this.#entries.get(id), this.#live.get(id)];
+    const isLive = !hasEnded(status);
+    if (isLive) this.#live.set(id, record);
+    else this.#live.delete(id);
+    if (isLive && spec.deadline !== undefined && record.sla !== "violated") this.#timed.add(id);
+    else this.#timed.delete(id);
 
+    const entry = entryOf(record);
     if (before) this.#count(before, -1);
-    const failure = status === "failed" && setback ? { code: setback.code, message: setback.message } : undefined;
-    const entry = { id, title: spec.title, status, missionId: spec.missionId, failure };
     this.#entries.set(id, entry);
     this.#count(entry, 1);
+    if (before?.status === status && (!earlier || isDeliberating(earlier) === isDeliberating(record))) return;
+
     if (spec.missionId) this.movedMissions.add(spec.missionId);
     this.#sort(id);
+    const needs = new Set(isLive ? needsOf(context) : []);
+    for (const dependency of spec.dependsOn) this.#link(dependency, id, needs.has(dependency));
     if (before && hasEnded(before.status) === hasEnded(status)) return;
-    for (const dependency of spec.dependsOn) this.#link(dependency, id, !hasEnded(status));
     for (const dependant of this.#dependants.get(id) ?? []) this.#sort(dependant);
   }
 
@@ -110,6 +130,15 @@ export class Board {
     return this.#records(this.#lanes.awaiting);
   }
 
+  /** Pending, while the orchestrator's model decides about it. */
+  deliberating(): TaskRecord[] {
+    return this.#records(this.#lanes.deliberating);
+  }
+
+  timed(): TaskRecord[] {
+    return this.#records(this.#timed);
+  }
+
   mostPressing(limit: number): TaskRecord[] {
     const ids = new Set<string>();
     for (const lane of [this.#lanes.awaiting, this.#lanes.inPlay, this.#lanes.ready, this.#live.keys()]) {
@@ -121,18 +150,22 @@ export class Board {
     return this.#records(ids);
   }
 
-  /** Whether a supervisor has anything to do, in one mission or at all. */
-  canMove(missionId?: string): boolean {
-    const { inPlay, ready, blocked } = this.#lanes;
-    if (missionId === undefined) return inPlay.size + ready.size + blocked.size > 0;
-    return [inPlay, ready, blocked].some((lane) =>
-      [...lane].some((id) => this.#entries.get(id)?.missionId === missionId),
-    );
+  /** A dependency that is gone from the store counts as failed. */
+  dependenciesOf(task: TaskContext): Entry[] {
+    return needsOf(task).map((id) => this.entry(id));
   }
 
-  /** A dependency that is gone from the store counts as failed. */
-  dependenciesOf(spec: TaskSpec): Entry[] {
-    return spec.dependsOn.map((id) => this.#entries.get(id) ?? lost(id));
+  blockersOf(task: TaskContext): Blocker[] {
+    const failed = this.dependenciesOf(task).filter(({ status }) => status === "failed");
+    return failed.map(({ id, title, failure, sideEffects }) => ({ id, title, failure, sideEffects }));
+  }
+
+  entry(id: string): Entry {
+    return this.#entries.get(id) ?? lost(id);
+  }
+
+  spentBy(missionId: string): Spent {
+    return this.#missions.get(missionId)?.spent ?? NOTHING_SPENT;
   }
 
   hasDependants(id: string): boolean {
@@ -161,8 +194,9 @@ export class Board {
     if (!record) return;
     if (holdsSlot(record.status)) this.#lanes.inPlay.add(id);
     else if (record.status === "awaiting_approval") this.#lanes.awaiting.add(id);
+    else if (isDeliberating(record)) this.#lanes.deliberating.add(id);
     else {
-      const dependencies = this.dependenciesOf(record.snapshot.context.spec);
+      const dependencies = this.dependenciesOf(record.snapshot.context);
       if (dependencies.some(({ status }) => status === "failed")) this.#lanes.blocked.add(id);
       else if (dependencies.every(({ status }) => status === "done")) this.#lanes.ready.add(id);
     }
@@ -176,10 +210,16 @@ export class Board {
     else this.#dependants.delete(dependency);
   }
 
-  #count({ id, title, status, missionId }: Entry, by: 1 | -1): void {
+  #count({ id, title, status, missionId, spent }: Entry, by: 1 | -1): void {
     if (!hasEnded(status)) this.liveTally[status] += by;
     if (!missionId) return;
-    const members = this.#missions.get(missionId) ?? { tally: emptyTally(), idByTitle: new Map(), live: new Set() };
+    const members = this.#missions.get(missionId) ?? {
+      tally: emptyTally(),
+      idByTitle: new Map(),
+      live: new Set(),
+      spent: NOTHING_SPENT,
+    };
+    if (spent) members.spent = addSpent(members.spent, { tokens: by * spent.tokens, usd: by * spent.usd });
     members.tally[status] += by;
     if (by > 0) members.idByTitle.set(title, id);
     else members.idByTitle.delete(title);
@@ -188,6 +228,23 @@ export class Board {
     if (members.idByTitle.size > 0) this.#missions.set(missionId, members);
     else this.#missions.delete(missionId);
   }
+}
+
+function entryOf({ id, status, snapshot: { context } }: TaskRecord): Entry {
+  const { spec, setback, spent } = context;
+  const { title, missionId, sideEffects } = spec;
+  const failure = status === "failed" && setback ? { code: setback.code, message: setback.message } : undefined;
+  return {
+    id,
+    title,
+    status,
+    missionId,
+    failure,
+    sideEffects,
+    spent,
+    isJudged: isJudged(spec),
+    score: scoreOf(context),
+  };
 }
 
 function lost(id: string): Entry {

@@ -2,15 +2,15 @@ import { answerRequest, MAX_OTHER_TASKS } from "../clarification/answer.js";
 import { classifyRequest } from "../clarification/classify.js";
 import { messageOf } from "../domain/errors.js";
 import type { TaskContext } from "../domain/task.js";
-import type { Answer, Classification } from "../machines/task/events.js";
+import type { Answer, Classification, Held } from "../machines/task/events.js";
 import { notesForPrompt } from "../memory/notes.js";
-import { consult } from "./consult.js";
+import { consult, heldOr } from "./consult.js";
 import type { Core } from "./core.js";
 
 /** A remark is not worth holding up the run's result for. */
 const REMARK_OUTAGE_MS = 10_000;
 
-export async function classify(core: Core, task: TaskContext, signal: AbortSignal): Promise<Classification> {
+export async function classify(core: Core, task: TaskContext, signal: AbortSignal): Promise<Classification | Held> {
   const isLive = task.question?.source === "live";
   const request = classifyRequest({ title: task.spec.title, text: task.question?.text ?? "", isLive });
   try {
@@ -22,16 +22,16 @@ export async function classify(core: Core, task: TaskContext, signal: AbortSigna
     );
     return kind === "question" ? { kind, question: question ?? undefined } : { kind: "other" };
   } catch (error) {
-    return { kind: "unsure", why: messageOf(error) };
+    return heldOr<Classification>(error, { kind: "unsure", why: messageOf(error) });
   }
 }
 
-export async function answer(core: Core, task: TaskContext, signal: AbortSignal): Promise<Answer> {
+export async function answer(core: Core, task: TaskContext, signal: AbortSignal): Promise<Answer | Held> {
   const { paths } = core.ports;
   try {
     const request = answerRequest({
       task,
-      agent: core.findAgent(task.spec.assignTo) ?? { name: task.spec.assignTo },
+      agent: core.agentOf(task.spec) ?? { name: task.spec.assignTo },
       systemContext: notesForPrompt(paths.systemContext),
       memory: notesForPrompt(paths.memory),
       otherTasks: await otherTasks(core, task),
@@ -39,7 +39,7 @@ export async function answer(core: Core, task: TaskContext, signal: AbortSignal)
     const verdict = await consult(core, task.spec, { ...request, signal });
     return verdict.needsHuman ? { needsHuman: verdict.answer } : { answer: verdict.answer };
   } catch (error) {
-    return { needsHuman: `The answering model could not be asked: ${messageOf(error)}` };
+    return heldOr(error, { needsHuman: `The answering model could not be asked: ${messageOf(error)}` });
   }
 }
 

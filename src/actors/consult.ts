@@ -1,7 +1,9 @@
+import { createAdmission, OverBudget } from "../domain/allowance.js";
 import type { VerdictRequest } from "../llm/structured.js";
+import type { Held } from "../machines/task/events.js";
 import type { Core } from "./core.js";
 
-/** One of the orchestrator's own model calls, made for a task and booked to it. */
+/** One of the orchestrator's own model calls, booked to its task if it has one. Throws `OverBudget` at a cap. */
 export async function consult<Verdict>(
   core: Core,
   { id: taskId, missionId }: { id?: string; missionId?: string },
@@ -19,6 +21,7 @@ export async function consult<Verdict>(
     redactor: core.redactor,
     outageTimeoutMs: Math.min(settings.outageTimeout, patienceMs),
     streamIdleMs: core.streamIdleMs,
+    admit: createAdmission(core.ports.ledger, core.budgets.allowance({ id: taskId, missionId })),
     scope: { taskId, missionId },
     onWait: (wait) => taskId && core.waits.note(taskId, wait),
   });
@@ -28,4 +31,9 @@ export async function consult<Verdict>(
     if (taskId) core.waits.note(taskId, undefined);
     await core.exclusive(() => core.spend.collect()).catch((error) => core.complain("collectResults", error));
   }
+}
+
+/** An effect's output after an error of `consult`. */
+export function heldOr<Output>(error: unknown, otherwise: Output): Output | Held {
+  return error instanceof OverBudget ? { overBudget: error.account } : otherwise;
 }

@@ -3,6 +3,7 @@ import type { Agent } from "../domain/agent.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { EventMap, LiveEvent } from "../domain/events.js";
+import type { Extensions } from "../domain/extensions.js";
 import type { Env, ResolvedModel } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import type { Clock } from "../domain/ports/clock.js";
@@ -13,11 +14,12 @@ import type { Workspaces } from "../domain/ports/workspace.js";
 import { createRedactor, type Redactor } from "../domain/redact.js";
 import { secretValues, toolEnv } from "../domain/secrets.js";
 import { nearest } from "../domain/suggest.js";
-import type { TaskContext } from "../domain/task.js";
+import type { TaskContext, TaskSpec } from "../domain/task.js";
 import { providerSecrets, resolveModel } from "../llm/models.js";
 import { supervisorMachine } from "../machines/supervisor.js";
 import { channelSecrets } from "../notifications/channels.js";
 import { Board } from "./board.js";
+import { Budgets } from "./budgets.js";
 import { dutyActors } from "./duties/index.js";
 import { MissionPool } from "./mission-pool.js";
 import { Outbox } from "./outbox.js";
@@ -37,6 +39,7 @@ export interface Ports {
   runs: RunStore;
   launcher: Launcher;
   workspaces: Workspaces;
+  extensions: Extensions;
   publish(event: LiveEvent): void;
   /** Whether this process still has the project's lock. Without it, no duty runs. */
   holdsLock(): boolean;
@@ -54,6 +57,7 @@ export class Core {
   readonly schedules: Schedules = new Schedules(this);
   readonly runs: RunKeeper = new RunKeeper(this);
   readonly spend: Spend = new Spend(this);
+  readonly budgets: Budgets = new Budgets(this);
   readonly outbox: Outbox = new Outbox(this);
   readonly waits: ProviderWaits;
   readonly supervisor: Actor<typeof supervisorMachine>;
@@ -132,15 +136,17 @@ export class Core {
     this.#complaints.set(about, message);
   }
 
-  findAgent(name: string): Agent | undefined {
-    return this.config.agents.find((agent) => agent.name === name);
+  /** The agent of a task whose mission, if it has one, is unfinished. Undefined if it is no longer configured. */
+  agentOf({ assignTo, missionId }: Pick<TaskSpec, "assignTo" | "missionId">): Agent | undefined {
+    return [...this.missions.teamOf(missionId), ...this.config.agents].find(({ name }) => name === assignTo);
   }
 
-  /** The first agent by default. */
-  agent(name: string = this.config.agents[0].name): Agent {
-    const agent = this.findAgent(name);
-    if (agent) return agent;
-    const names = this.config.agents.map((known) => known.name);
+  /** The first agent by default. A mission's `team` comes before the configured agents. */
+  agent(name?: string, team: Agent[] = []): Agent {
+    const known = [...team, ...this.config.agents];
+    const agent = known.find((one) => one.name === (name ?? one.name));
+    if (agent || name === undefined) return agent ?? this.config.agents[0];
+    const names = known.map((one) => one.name);
     const meant = nearest(name, names);
     const fix = meant ? `Did you mean "${meant}"?` : `Add it to the configuration, or use one of: ${names.join(", ")}.`;
     throw new PolpoError("invalid_input", `There is no agent "${name}". ${fix}`);
@@ -151,7 +157,7 @@ export class Core {
   }
 
   /** Throws unless these agents' models, and the orchestrator's own, are known and have their keys. */
-  async checkModels(agents: Agent[]): Promise<void> {
+  async checkModels(agents: Pick<Agent, "model">[]): Promise<void> {
     const refs = new Set([...agents.map((agent) => agent.model), this.config.settings.orchestratorModel]);
     for (const ref of refs) await this.model(ref);
   }
@@ -167,7 +173,7 @@ export class Core {
   /** The environment of a task's commands and checks. */
   commandEnv({ spec, grantedEnv }: TaskContext): Record<string, string> {
     this.protect(grantedEnv);
-    const names = [...(this.findAgent(spec.assignTo)?.env ?? []), ...grantedEnv];
+    const names = [...(this.agentOf(spec)?.env ?? []), ...grantedEnv];
     return { ...toolEnv(this.ports.env, names), POLPO_TASK_ID: spec.id };
   }
 

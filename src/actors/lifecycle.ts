@@ -10,6 +10,7 @@ export async function load(core: Core): Promise<void> {
   await core.schedules.load();
   await core.tasks.recall(live.flatMap((record) => record.snapshot.context.spec.dependsOn));
   core.protect(live.flatMap((record) => record.snapshot.context.grantedEnv));
+  await core.budgets.load();
   await core.spend.load();
   await core.spend.collect();
   for (const { snapshot } of core.board.inPlay())
@@ -20,8 +21,8 @@ export async function load(core: Core): Promise<void> {
 export async function supervise(core: Core): Promise<void> {
   const { board, tasks, writer, ports } = core;
   // Refusing to start beats failing every task for want of a key in this one shell.
-  const names = new Set(board.liveRecords().map((record) => record.snapshot.context.spec.assignTo));
-  if (names.size > 0) await core.checkModels([...names].flatMap((name) => core.findAgent(name) ?? []));
+  const specs = board.liveRecords().map((record) => record.snapshot.context.spec);
+  if (specs.length > 0) await core.checkModels(specs.flatMap((spec) => core.agentOf(spec) ?? []));
 
   writer.emit({ type: "orchestrator:started", data: { pid: process.pid } });
   for (const { id: taskId, status, snapshot } of board.inPlay()) {
@@ -34,7 +35,7 @@ export async function supervise(core: Core): Promise<void> {
   // An actor that was woken while loading holds an effect that will never run.
   tasks.releaseAll();
   core.supervisingSince = new Date(ports.clock.now()).toISOString();
-  for (const record of board.inPlay()) tasks.wake(record);
+  for (const record of [...board.inPlay(), ...board.deliberating()]) tasks.wake(record);
   core.supervisor.send({ type: "SUPERVISE" });
 }
 

@@ -1,13 +1,19 @@
 import { type Actor, createActor, initialTransition, type Snapshot } from "xstate";
-import type { MissionDefinition } from "../domain/definition.js";
-import { childId, newId } from "../domain/ids.js";
+import type { Agent } from "../domain/agent.js";
+import { type MissionDefinition, teamOf } from "../domain/definition.js";
+import { newId } from "../domain/ids.js";
 import type { MissionRecord } from "../domain/mission.js";
-import { holdsSlot, newTaskContext, type TaskRecord, type TaskSpec } from "../domain/task.js";
-import { type MissionEvent, missionMachine } from "../machines/mission.js";
+import type { Budget } from "../domain/policy.js";
+import type { GateVerdict } from "../domain/quality.js";
+import type { TaskRecord, TaskSpec } from "../domain/task.js";
+import { type MissionEvent, missionMachine, type Stock } from "../machines/mission.js";
 import type { Core } from "./core.js";
+import { announceStages } from "./deadlines.js";
+import { specsOf, stockOf, tasksOf } from "./mission-tasks.js";
+import { closedGate, dueVerdicts } from "./quality-gates.js";
 import { actorName } from "./task-pool.js";
 
-const WAITING_SHOWN = 10;
+type Command = MissionEvent extends infer Event ? (Event extends unknown ? Omit<Event, keyof Stock> : never) : never;
 
 /** Mission actors and their records. An active mission has an actor. */
 export class MissionPool {
@@ -52,24 +58,51 @@ export class MissionPool {
     return this.#records.get(id)?.status === "active";
   }
 
-  hasUnconcluded(): boolean {
-    const { board } = this.#core;
-    return [...board.movedMissions].some((id) => this.isActive(id) && board.unfinishedOf(id).next().done);
+  nameOf(id: string | undefined): string | undefined {
+    return this.#records.get(id ?? "")?.definition.name;
   }
 
-  async tasksOf(mission: MissionRecord): Promise<TaskRecord[]> {
-    const records: TaskRecord[] = [];
-    for (const [index, id] of mission.taskIds.entries()) {
-      const record = (await this.#core.tasks.find(id)) ?? (await this.#replaceLost(mission, index, id));
-      if (record) records.push(record);
-    }
-    return records;
+  teamOf(id: string | undefined): Agent[] {
+    return teamOf(this.#records.get(id ?? "")?.definition ?? {});
+  }
+
+  capOf(id: string | undefined): Budget | undefined {
+    const record = this.#records.get(id ?? "");
+    return record?.budget ?? record?.definition.budget;
+  }
+
+  /** The name of a quality gate that keeps the task from starting. */
+  gateHolding({ missionId, title }: TaskSpec): string | undefined {
+    const record = this.#records.get(missionId ?? "");
+    return record && closedGate(record, title);
+  }
+
+  active(): MissionRecord[] {
+    return [...this.#records.values()].filter(({ status }) => status === "active");
+  }
+
+  /** The active missions with a task that moved since they were last told. */
+  moved(): MissionRecord[] {
+    const records = [...this.#core.board.movedMissions].flatMap((id) => this.#records.get(id) ?? []);
+    return records.filter(({ status }) => status === "active");
+  }
+
+  /** Whether this mission, or any, has a gate to decide or is about to end. */
+  hasDecisionsDue(id?: string): boolean {
+    const { board } = this.#core;
+    const isDue = (mission: MissionRecord) =>
+      board.unfinishedOf(mission.id).next().done || dueVerdicts(board, mission).length > 0;
+    return this.moved().some((mission) => mission.id === (id ?? mission.id) && isDue(mission));
+  }
+
+  tasksOf(mission: MissionRecord): Promise<TaskRecord[]> {
+    return tasksOf(this.#core, mission);
   }
 
   create(definition: MissionDefinition): MissionRecord {
     const id = newId("m");
-    const { name } = definition;
-    const [initial] = initialTransition(missionMachine, { id, name });
+    const { name, qualityThreshold: threshold } = definition;
+    const [initial] = initialTransition(missionMachine, { id, name, threshold });
     const snapshot = missionMachine.getPersistedSnapshot(initial) as unknown as MissionRecord["snapshot"];
     this.#core.writer.emit({ type: "mission:saved", data: { missionId: id, name } });
     return this.#save({
@@ -83,13 +116,13 @@ export class MissionPool {
   }
 
   schedule(draft: MissionRecord): MissionRecord {
-    return this.#tell(this.#save(draft), "SCHEDULE");
+    return this.#tell(this.#save(draft), { type: "SCHEDULE" });
   }
 
   execute(draft: MissionRecord): MissionRecord {
     const mission = this.#save({ ...draft, taskIds: draft.definition.tasks.map(() => newId("t")) });
-    for (const spec of this.#specsOf(mission)) this.#core.tasks.create(spec);
-    return this.#tell(mission, "EXECUTE");
+    for (const spec of specsOf(this.#core, mission)) this.#core.tasks.create(spec);
+    return this.#tell(mission, { type: "EXECUTE" });
   }
 
   enlist(missionId: string, taskId: string): void {
@@ -101,12 +134,33 @@ export class MissionPool {
     const failure = { code: "cancelled", message: "Its mission was aborted." } as const;
     for (const task of [...this.#core.board.unfinishedOf(mission.id)])
       this.#core.tasks.tell(task, { type: "FAIL", failure });
-    return this.#tell(mission, "ABORT");
+    return this.#tell(mission, { type: "ABORT" });
   }
 
   /** For a mission whose tasks are all on the board, some of them revived. */
-  reopen(mission: MissionRecord): void {
-    this.#tell(mission, "RESUME");
+  reopen(mission: MissionRecord, waiveGates = false): void {
+    this.#tell(mission, { type: "RESUME", waiveGates });
+  }
+
+  /** Changes the caps of an unfinished mission. */
+  amend(id: string, change: Partial<Pick<MissionRecord, "budget" | "definition">>): void {
+    const mission = this.#records.get(id);
+    if (mission) this.#save({ ...mission, ...change });
+  }
+
+  recordVerdict(id: string, verdict: GateVerdict): void {
+    const mission = this.#records.get(id);
+    if (mission) this.#tell(mission, { type: "GATE", verdict });
+  }
+
+  /** Announces what has become of the active missions' deadlines, and returns those that have just passed. */
+  checkDeadlines(): string[] {
+    return this.active().flatMap((mission) => {
+      // One whose tasks have all ended is about to conclude, which settles its deadline.
+      if (this.#core.board.unfinishedOf(mission.id).next().done) return [];
+      const checked = this.#withDeadlineChecked(mission);
+      return checked !== mission && this.#save(checked).sla === "violated" ? mission.id : [];
+    });
   }
 
   remove({ id, taskIds, definition }: MissionRecord): void {
@@ -116,14 +170,15 @@ export class MissionPool {
     this.#core.writer.emit({ type: "mission:deleted", data: { missionId: id, name: definition.name } });
   }
 
-  /** Tells each active mission with a task that moved how its tasks stand. */
+  /** Tells each active mission with a task that moved how its tasks stand. One with a gate to decide waits for that. */
   report(): void {
-    const { movedMissions } = this.#core.board;
-    for (const id of movedMissions) {
-      const mission = this.#records.get(id);
-      if (mission?.status === "active") this.#tell(mission, "PROGRESS");
+    const { board } = this.#core;
+    const moved = this.moved();
+    board.movedMissions.clear();
+    for (const mission of moved) {
+      if (dueVerdicts(board, mission).length === 0) this.#tell(mission, { type: "PROGRESS" });
+      else board.movedMissions.add(mission.id);
     }
-    movedMissions.clear();
   }
 
   /** Call only while no operation runs. */
@@ -136,26 +191,40 @@ export class MissionPool {
     for (const id of [...this.#actors.keys()]) this.#release(id);
   }
 
-  #tell(given: MissionRecord, type: MissionEvent["type"]): MissionRecord {
+  #tell(given: MissionRecord, command: Command): MissionRecord {
     const { board, supervisor, ports } = this.#core;
     const mission = this.#records.get(given.id) ?? given;
-    const waiting: string[] = [];
-    for (const task of board.unfinishedOf(mission.id)) {
-      if (!holdsSlot(task.status) && waiting.push(task.snapshot.context.spec.title) >= WAITING_SHOWN) break;
-    }
     const child = this.#wake(mission);
-    supervisor.send({ type: "TELL", child, event: { type, tally: board.tallyOf(mission.id), waiting } });
+    supervisor.send({ type: "TELL", child, event: { ...command, ...stockOf(board, mission) } });
     const { value: status } = child.getSnapshot();
     // The tally alone is not worth a write: it is counted anew from the tasks.
-    if (status === mission.status) return mission;
+    if (status === mission.status && command.type === "PROGRESS") return mission;
     const now = ports.clock.now();
     const snapshot = child.getPersistedSnapshot() as unknown as MissionRecord["snapshot"];
     if (status !== "active") this.#release(mission.id);
     if (status === "scheduled") return this.#save({ ...mission, status, snapshot });
-    if (mission.status === "scheduled" && type === "ABORT")
+    if (mission.status === "scheduled" && command.type === "ABORT")
       return this.#save({ ...mission, status, snapshot, endedAt: now });
     const times = { startedAt: mission.startedAt ?? now, endedAt: status === "active" ? undefined : now };
-    return this.#save({ ...mission, status, snapshot, ...times });
+    const record = { ...mission, status, snapshot, ...times };
+    return this.#save(status === "completed" ? this.#withDeadlineChecked(record) : record);
+  }
+
+  #withDeadlineChecked(mission: MissionRecord): MissionRecord {
+    const {
+      id: missionId,
+      definition: { name, deadline },
+      startedAt: since,
+      sla: stage,
+    } = mission;
+    if (deadline === undefined || since === undefined) return mission;
+    const sla = announceStages(
+      this.#core,
+      { missionId, name },
+      { deadline, since, stage },
+      mission.status === "completed",
+    );
+    return sla === stage ? mission : { ...mission, sla };
   }
 
   #wake({ id, status, snapshot: stored }: MissionRecord): Actor<typeof missionMachine> {
@@ -181,32 +250,5 @@ export class MissionPool {
     this.#records.set(record.id, record);
     this.#core.writer.put({ collection: "missions", record });
     return record;
-  }
-
-  #specsOf({ id: missionId, definition, taskIds }: MissionRecord): TaskSpec[] {
-    const idByTitle = new Map(definition.tasks.map(({ title }, index) => [title, taskIds[index] as string]));
-    return definition.tasks.map((task, index) => ({
-      ...task,
-      id: taskIds[index] as string,
-      missionId,
-      assignTo: task.assignTo ?? this.#core.agent().name,
-      dependsOn: task.dependsOn.map((title) => idByTitle.get(title) as string),
-    }));
-  }
-
-  /** Only a task of the definition can be rebuilt. One that was added later is lost with its record. */
-  async #replaceLost(mission: MissionRecord, index: number, id: string): Promise<TaskRecord | undefined> {
-    const spec = this.#specsOf(mission)[index];
-    if (!spec) return undefined;
-    // Its old conversations stay readable, and a retry must not mistake one of them for its own.
-    let session = 0;
-    const first = { after: 0, limit: 1 };
-    while ((await this.#core.ports.runs.transcript(childId(id, "s", session + 1), first)).length > 0) session++;
-    await this.#core.writer.settled();
-    if (!(await this.find(mission.id))) return undefined;
-    const serials = { ...newTaskContext(spec).serials, session };
-    const message =
-      "Its stored record was damaged or missing, so what it had done is not known. Retry it to run it again.";
-    return this.#core.tasks.replaceLost({ spec, serials }, { code: "damaged_state", message });
   }
 }

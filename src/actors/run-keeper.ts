@@ -40,7 +40,9 @@ export class RunKeeper {
       // Two runners must never hold one task, not even while one is on its way out.
       const earlier = (await runs.list()).filter((id) => id !== run.id && taskIdOf(id) === spec.id);
       await Promise.all(earlier.map((id) => this.#release(id)));
-      assignment = await prepareAssignment(this.#core, task, { runId: run.id, sessionId });
+      const prepared = await prepareAssignment(this.#core, task, { runId: run.id, sessionId }, signal);
+      if ("veto" in prepared) return { refused: { code: "vetoed", message: prepared.veto } };
+      assignment = prepared;
       signal.throwIfAborted();
       const runner = await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake());
       return { pid: runner.pid };

@@ -82,9 +82,7 @@ export class Schedules {
 
   /** Throws unless a run's agents exist and have their keys. */
   async checkAgents({ definition }: ScheduleRecord): Promise<undefined> {
-    const team = teamOf(definition);
-    const names = new Set(definition.tasks.map(({ assignTo }) => assignTo ?? team[0]?.name));
-    const agents = [...names].map((name) => team.find((agent) => agent.name === name) ?? this.#core.agent(name));
+    const agents = definition.tasks.map(({ assignTo }) => this.#core.agent(assignTo, teamOf(definition)));
     await this.#core.checkModels(agents);
   }
 

@@ -1,43 +1,69 @@
 import * as z from "zod";
-import { addUsage, NO_USAGE, type Usage } from "../domain/usage.js";
+import { addSpent, dayOf, NOTHING_SPENT, type Spent, spentSchema } from "../domain/allowance.js";
+import type { LedgerEntry } from "../domain/spend.js";
+import { addUsage, NO_USAGE } from "../domain/usage.js";
 import type { Core } from "./core.js";
 
 const RECORD_ID = "ledger";
-const placeSchema = z.object({ cursor: z.string() });
+const placeSchema = z.object({ cursor: z.string(), day: z.object({ id: z.string(), spent: spentSchema }).optional() });
 
-/** Carries the ledger's entries over to their tasks. Its place in the ledger is stored with them, so each counts once. */
+/**
+ * Carries the ledger's entries over to their tasks and their day. Its place in the ledger is stored with them, so each
+ * counts once. Days follow the host's clock, as runners do.
+ */
 export class Spend {
   readonly #core: Core;
-  #cursor: string | undefined;
+  #place: Partial<z.infer<typeof placeSchema>> = {};
 
   constructor(core: Core) {
     this.#core = core;
   }
 
+  /** Every sum that the supervisor holds is the sum up to here. */
+  get cursor(): string | undefined {
+    return this.#place.cursor;
+  }
+
+  spentOn(day: string): Spent {
+    return this.#place.day?.id === day ? this.#place.day.spent : NOTHING_SPENT;
+  }
+
   async load(): Promise<void> {
     const { store, ledger } = this.#core.ports;
     const place = placeSchema.safeParse((await store.get("meta", RECORD_ID))?.value);
-    // With the place lost, to read from the start would count everything again.
-    if (place.success) this.#cursor = place.data.cursor;
-    else this.#moveTo((await ledger.read()).cursor);
+    // With the place lost, to read from the start would count everything again for the tasks. The day's sum is lost too.
+    if (place.success) this.#place = place.data;
+    else this.#moveOn(await ledger.read());
   }
 
   /** Call through `core.exclusive`. */
   async collect(): Promise<void> {
-    const { entries, cursor } = await this.#core.ports.ledger.read(this.#cursor);
-    if (entries.length === 0) return;
-    const byTask = new Map<string, Usage>();
-    for (const entry of entries) {
-      if (entry.taskId) byTask.set(entry.taskId, addUsage(byTask.get(entry.taskId) ?? NO_USAGE, entry));
+    const { ports, tasks, budgets } = this.#core;
+    const read = await ports.ledger.read(this.cursor);
+    if (read.entries.length === 0) return;
+    const byTask = new Map<string, LedgerEntry[]>();
+    for (const entry of read.entries) {
+      if (entry.taskId && !byTask.get(entry.taskId)?.push(entry)) byTask.set(entry.taskId, [entry]);
     }
-    for (const record of await this.#core.tasks.findAll([...byTask.keys()])) {
-      this.#core.tasks.tell(record, { type: "SPENT", usage: byTask.get(record.id) ?? NO_USAGE });
-    }
-    this.#moveTo(cursor);
+    const records = await tasks.findAll([...byTask.keys()]);
+    const owners = [{}, ...records.map(({ snapshot }) => snapshot.context.spec)];
+    budgets.announcingChanges(owners, () => {
+      for (const record of records) {
+        const entries = byTask.get(record.id) ?? [];
+        tasks.tell(record, {
+          type: "SPENT",
+          usage: entries.reduce(addUsage, NO_USAGE),
+          spent: entries.reduce(addSpent, NOTHING_SPENT),
+        });
+      }
+      this.#moveOn(read);
+    });
   }
 
-  #moveTo(cursor: string): void {
-    this.#cursor = cursor;
-    this.#core.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: { cursor } } });
+  #moveOn({ entries, cursor }: { entries: LedgerEntry[]; cursor: string }): void {
+    const id = dayOf(Date.now());
+    const spent = entries.filter(({ at }) => dayOf(at) === id).reduce(addSpent, this.spentOn(id));
+    this.#place = { cursor, day: { id, spent } };
+    this.#core.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: this.#place } });
   }
 }

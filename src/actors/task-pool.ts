@@ -1,11 +1,20 @@
 import { type Actor, createActor, initialTransition, matchesState, type Snapshot, type StateValue } from "xstate";
 import { messageOf } from "../domain/errors.js";
-import { type Failure, hasEnded, holdsSlot, type TaskRecord, type TaskSpec, type TaskStatus } from "../domain/task.js";
+import {
+  type Failure,
+  hasEnded,
+  holdsSlot,
+  isDeliberating,
+  type TaskRecord,
+  type TaskSpec,
+  type TaskStatus,
+} from "../domain/task.js";
 import type { TaskEvent } from "../machines/task/events.js";
 import { taskMachine } from "../machines/task/machine.js";
 import type { TaskMachineInput } from "../machines/task/setup.js";
 import type { Core } from "./core.js";
-import { taskEffects } from "./task-effects.js";
+import { announceStages } from "./deadlines.js";
+import { withEffects } from "./task-effects.js";
 
 const MAX_HISTORY = 100;
 
@@ -21,7 +30,7 @@ export class TaskPool {
 
   constructor(core: Core) {
     this.#core = core;
-    this.#logic = taskMachine.provide({ actors: taskEffects(core) });
+    this.#logic = withEffects(core);
   }
 
   create(spec: TaskSpec): TaskRecord {
@@ -41,6 +50,12 @@ export class TaskPool {
     const child = this.wake(task);
     if (child) this.#core.supervisor.send({ type: "TELL", child, event });
     return this.#latest(task.id) ?? task;
+  }
+
+  /** Announces what has become of an unfinished task's deadline, and returns the record after it. */
+  checkDeadline(task: TaskRecord): TaskRecord {
+    const record = this.#withDeadlineChecked(task);
+    return record === task ? task : this.#save(record);
   }
 
   /** Whether a task in play would take the event. */
@@ -111,9 +126,9 @@ export class TaskPool {
     actor.on("*", (event) => writer.emit(event));
     actor.subscribe({
       next: (next) => {
-        if (next !== seen) record = this.#advance(record, actor);
+        if (next !== seen) record = this.#advance(this.#latest(record.id) ?? record, actor);
         seen = next;
-        if (isStarted && !holdsSlot(record.status)) this.#release(record.id);
+        if (isStarted && !holdsSlot(record.status) && !isDeliberating(record)) this.#release(record.id);
       },
       error: (error) => {
         this.#release(record.id);
@@ -142,13 +157,17 @@ export class TaskPool {
     const at = this.#core.ports.clock.now();
     this.#core.writer.emit({ type: "task:transition", data: { taskId: before.id, from: before.status, to: status } });
     const startedAt = before.startedAt ?? (holdsSlot(status) ? at : undefined);
-    return this.#save({
-      ...before,
-      status,
-      snapshot,
-      startedAt,
-      history: [...before.history, { status, at }].slice(-MAX_HISTORY),
-    });
+    const history = [...before.history, { status, at }].slice(-MAX_HISTORY);
+    const record = { ...before, status, snapshot, startedAt, history };
+    return this.#save(status === "done" ? this.#withDeadlineChecked(record) : record);
+  }
+
+  #withDeadlineChecked(record: TaskRecord): TaskRecord {
+    const { id: taskId, title: name, missionId, deadline } = record.snapshot.context.spec;
+    if (deadline === undefined) return record;
+    const timing = { deadline, since: record.createdAt, stage: record.sla };
+    const sla = announceStages(this.#core, { taskId, missionId, name }, timing, record.status === "done");
+    return sla === record.sla ? record : { ...record, sla };
   }
 
   #save(record: TaskRecord): TaskRecord {

@@ -1,7 +1,9 @@
+import { nextCheck } from "../domain/assessment.js";
 import { DISK, type ProviderWait } from "../domain/spend.js";
-import { hasEnded, type TaskRecord } from "../domain/task.js";
+import { hasEnded, isDeliberating, type TaskRecord } from "../domain/task.js";
 import { oneLine } from "../domain/text.js";
 import type { Core } from "./core.js";
+import { lackOf, startHolds } from "./holds.js";
 import { isIn } from "./task-pool.js";
 
 const NO_SUPERVISOR = "a supervisor: none is running. Start one with `polpo run`";
@@ -10,10 +12,13 @@ const NO_SUPERVISOR = "a supervisor: none is running. Start one with `polpo run`
 export function waitingOn(core: Core, record: TaskRecord): string | undefined {
   if (hasEnded(record.status)) return undefined;
   const { approval, run } = record.snapshot.context;
+  if (approval?.gate?.require) return core.supervisingSince ? `the gate "${approval.gate.name}"` : NO_SUPERVISOR;
   if (approval) return `a person (approval ${approval.id}): ${approval.reason}`;
   if (core.writer.trouble && core.supervisingSince) return `storage: ${core.writer.trouble}`;
-  if (record.status === "pending")
-    return missingAgent(core, record) ?? dependencies(core, record) ?? slot(core, record);
+  const lack = lackOf(core, record);
+  if (lack) return lack;
+  if (record.status === "pending" && !isDeliberating(record))
+    return missingAgent(core, record) ?? dependencies(core, record) ?? startHolds(core)(record) ?? slot(core, record);
 
   const state = run && core.runs.sighting(run.id).state;
   const isWorking = state?.runner && !state.result && core.ports.launcher.isAlive(state.runner);
@@ -27,9 +32,9 @@ export function waitingOn(core: Core, record: TaskRecord): string | undefined {
 }
 
 function missingAgent(core: Core, record: TaskRecord): string | undefined {
-  const { assignTo } = record.snapshot.context.spec;
-  if (core.findAgent(assignTo)) return undefined;
-  return `agent "${assignTo}", which is no longer configured: add it again, or the task fails when it starts`;
+  const { spec } = record.snapshot.context;
+  if (core.agentOf(spec)) return undefined;
+  return `agent "${spec.assignTo}", which is no longer configured: add it again, or the task fails when it starts`;
 }
 
 function silentAgent(core: Core, record: TaskRecord): string | undefined {
@@ -43,18 +48,23 @@ function silentAgent(core: Core, record: TaskRecord): string | undefined {
 
 /** What the supervisor itself does for the task, where that can take long. */
 function ownWork(record: TaskRecord): string | undefined {
-  const { checks, spec } = record.snapshot.context;
+  const { checks, spec, limits, judgements = [] } = record.snapshot.context;
   if (isIn(record, { clarification: "answering" })) return "the orchestrator's model, to answer its question";
   if (isIn(record, { clarification: "classifying" }) || isIn(record, { review: "reading" })) {
     return "the orchestrator's model, to tell whether it asked a question";
   }
-  const check = isIn(record, { review: "checking" }) ? spec.expectations[checks.length] : undefined;
+  if (isIn(record, { pending: "resolving" })) return "the orchestrator's model, to decide about a failed dependency";
+  if (isIn(record, { pending: "rewriting" })) return "the orchestrator's model, to rewrite it";
+  if (isIn(record, { review: "correcting" })) return "the orchestrator's model, to tell whether a check is wrong";
+  if (isIn(record, { review: "judging" })) return `its judges: ${judgements.length} of ${limits.reviewers} have scored`;
+  if (isIn(record, { review: "vetting" })) return "the hooks before completion";
+  const check = isIn(record, { review: "checking" }) ? nextCheck(record.snapshot.context) : undefined;
   if (!check || !("command" in check)) return undefined;
   return `check ${checks.length + 1} of ${spec.expectations.length}: \`${oneLine(check.command, 100)}\``;
 }
 
 function dependencies(core: Core, record: TaskRecord): string | undefined {
-  const unmet = core.board.dependenciesOf(record.snapshot.context.spec).filter(({ status }) => status !== "done");
+  const unmet = core.board.dependenciesOf(record.snapshot.context).filter(({ status }) => status !== "done");
   if (unmet.length === 0) return undefined;
   const named = unmet.slice(0, 3).map(({ title, status }) => `"${title}" (${status})`);
   const more = unmet.length > named.length ? ` and ${unmet.length - named.length} more` : "";
@@ -63,11 +73,12 @@ function dependencies(core: Core, record: TaskRecord): string | undefined {
 
 function slot(core: Core, record: TaskRecord): string {
   if (!core.supervisingSince) return NO_SUPERVISOR;
-  const { assignTo } = record.snapshot.context.spec;
-  const limit = core.findAgent(assignTo)?.maxConcurrency;
-  const held = limit && core.board.inPlay().filter((other) => other.snapshot.context.spec.assignTo === assignTo).length;
+  const agent = core.agentOf(record.snapshot.context.spec);
+  const limit = agent?.maxConcurrency;
+  const held =
+    limit && core.board.inPlay().filter((other) => core.agentOf(other.snapshot.context.spec) === agent).length;
   return held && held >= limit
-    ? `a free slot of agent "${assignTo}" (its maxConcurrency is ${limit})`
+    ? `a free slot of agent "${agent.name}" (its maxConcurrency is ${limit})`
     : `a free slot (maxConcurrency is ${core.config.settings.maxConcurrency})`;
 }
 

@@ -1,5 +1,5 @@
 import type { Agent } from "../domain/agent.js";
-import type { TaskContext } from "../domain/task.js";
+import { needsOf, type TaskContext } from "../domain/task.js";
 import { excerpt, oneLine } from "../domain/text.js";
 import { exchangesSection, paragraphs, section, taskSection } from "./sections.js";
 
@@ -35,9 +35,11 @@ export function systemPrompt(agent: Agent, notes: StandingNotes, canAsk: boolean
 /** The first message of a conversation. After a failed attempt it tells what went wrong and what was settled. */
 export function taskPrompt(task: TaskContext, dependencies: TaskContext[]): string {
   const { spec, setback, decisions, exchanges, grantedEnv, serials } = task;
-  const unquoted = spec.dependsOn.length - dependencies.length;
+  const unquoted = needsOf(task).length - dependencies.length;
   const results = [...dependencies.map(resultOf), ...(unquoted > 0 ? [`- and ${unquoted} more`] : [])];
-  const feedback = decisions.filter(({ kind, verdict }) => kind === "completion" && verdict === "revised");
+  const feedback = decisions.filter(
+    ({ kind, verdict }) => verdict === "revised" && kind !== "question" && kind !== "unanswered",
+  );
   return paragraphs(
     taskSection(spec),
     section("Results of the tasks that this one builds on", results.join("\n")),

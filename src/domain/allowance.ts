@@ -29,9 +29,11 @@ export type Allowance = z.infer<typeof allowanceSchema>;
 
 export class OverBudget extends Error {
   override readonly name = "OverBudget";
+  readonly account: Account;
 
   constructor(account: Account) {
     super(describeAccount(account));
+    this.account = account;
   }
 }
 

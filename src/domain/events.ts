@@ -41,8 +41,8 @@ export interface EventMap {
   "mission:completed": { missionId: string; name: string; status: MissionStatus; allPassed: boolean };
   "mission:resumed": { missionId: string; name: string };
   "mission:deleted": { missionId: string; name: string };
-  "approval:requested": { approvalId: string; taskId: string; kind: ApprovalKind; reason: string };
-  /** `withdrawn` means that the task ended while it waited. */
+  "approval:requested": { approvalId: string; taskId: string; kind: ApprovalKind; reason: string; gate?: string };
+  /** `withdrawn` means that the task ended, or was retried, while it waited. */
   "approval:resolved": {
     approvalId: string;
     taskId: string;

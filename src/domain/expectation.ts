@@ -61,3 +61,10 @@ export const checkResultSchema = z.object({
   vouchedBy: z.string().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
+
+/** What an expectation checks, in its own words. */
+export function labelOf(expectation: Expectation): string {
+  if (expectation.type === "file_exists") return expectation.paths.join(", ");
+  if (expectation.type === "llm_review") return expectation.criteria;
+  return expectation.type === "custom" ? expectation.name : expectation.command;
+}

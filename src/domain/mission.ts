@@ -1,5 +1,8 @@
 import * as z from "zod";
 import { missionDefinitionSchema } from "./definition.js";
+import { budgetSchema } from "./policy.js";
+import { gateVerdictSchema } from "./quality.js";
+import { slaStageSchema } from "./sla.js";
 import { snapshotSchema } from "./snapshot.js";
 import { TASK_STATUSES } from "./task.js";
 
@@ -21,6 +24,11 @@ export const missionContextSchema = z.object({
   tally: tallySchema,
   /** The first few tasks that only wait. They have no actor of their own meanwhile. */
   waiting: z.array(z.string()),
+  threshold: z.number().optional(),
+  /** The mean of its tasks' scores, once they have all ended. */
+  score: z.number().optional(),
+  /** The quality gates that are decided. */
+  gates: z.array(gateVerdictSchema).optional(),
 });
 export type MissionContext = z.infer<typeof missionContextSchema>;
 
@@ -31,6 +39,9 @@ export const missionRecordSchema = z.object({
   startedAt: z.number().optional(),
   endedAt: z.number().optional(),
   definition: missionDefinitionSchema,
+  /** A cap that a person set, in place of the definition's. */
+  budget: budgetSchema.optional(),
+  sla: slaStageSchema.optional(),
   /** In the definition's order, then any that were added later. Empty in a draft. */
   taskIds: z.array(z.string()),
   snapshot: snapshotSchema(missionContextSchema),

@@ -1,7 +1,11 @@
 import * as z from "zod";
+import { accountSchema, spentSchema } from "./allowance.js";
 import { taskDefinitionSchema } from "./definition.js";
-import { checkResultSchema } from "./expectation.js";
+import { checkResultSchema, correctionSchema } from "./expectation.js";
+import { approvalGateSchema, escalationSchema } from "./policy.js";
+import { judgementSchema } from "./rubric.js";
 import { mailSchema } from "./run.js";
+import { slaStageSchema } from "./sla.js";
 import { snapshotSchema } from "./snapshot.js";
 import { NO_USAGE, usageSchema } from "./usage.js";
 
@@ -36,6 +40,9 @@ export const failureCodeSchema = z.enum([
   "dependency_failed",
   "rejected",
   "cancelled",
+  "deadline_missed",
+  "quality_gate",
+  "vetoed",
   "damaged_state",
   "internal_error",
 ]);
@@ -47,8 +54,24 @@ export type Failure = z.infer<typeof failureSchema>;
  * - `completion`: reviewed work needs approval.
  * - `question`: the agent asked what only a person can answer.
  * - `unanswered`: a task with no checks ended on a question.
+ * - `start`: a gate holds the task before it starts.
+ * - `side_effects`: a task that acts on the world would run again.
+ * - `escalation`: its retries ran out.
+ * - `budget`: a cap is reached.
+ * - `review`: the judges gave no verdict.
+ * - `correction`: a check's command seems wrong, and another is proposed.
  */
-export const approvalKindSchema = z.enum(["completion", "question", "unanswered"]);
+export const approvalKindSchema = z.enum([
+  "completion",
+  "question",
+  "unanswered",
+  "start",
+  "side_effects",
+  "escalation",
+  "budget",
+  "review",
+  "correction",
+]);
 export type ApprovalKind = z.infer<typeof approvalKindSchema>;
 
 export const verdictSchema = z.enum(["approved", "rejected", "revised"]);
@@ -57,8 +80,11 @@ export type Verdict = z.infer<typeof verdictSchema>;
 export const decisionSchema = z.object({
   approvalId: z.string(),
   kind: approvalKindSchema,
+  gate: z.string().optional(),
   verdict: verdictSchema,
   by: z.string(),
+  /** Set where a rule decided, and not a person. */
+  automatic: z.literal(true).optional(),
   /** ISO time. */
   at: z.string(),
   note: z.string().optional(),
@@ -80,12 +106,42 @@ export const taskSpecSchema = taskDefinitionSchema.extend({
 });
 export type TaskSpec = z.infer<typeof taskSpecSchema>;
 
-/** Taken from the settings each time the task gets a slot. */
+export const pendingApprovalSchema = z.object({
+  id: z.string(),
+  kind: approvalKindSchema,
+  reason: z.string(),
+  question: z.string().optional(),
+  gate: approvalGateSchema.optional(),
+  correction: correctionSchema.optional(),
+  account: z.optional(accountSchema),
+});
+export type PendingApproval = z.infer<typeof pendingApprovalSchema>;
+
+/** The orchestrator's choice for a task whose dependencies failed. */
+export const resolutionSchema = z.object({
+  action: z.enum(["absorb", "retry", "fail"]),
+  reason: z.string(),
+  description: z.string().optional(),
+  /** The dependencies that it was asked about. */
+  failedIds: z.array(z.string()),
+});
+export type Resolution = z.infer<typeof resolutionSchema>;
+
+export const rewriteSchema = z.object({ before: z.string(), after: z.string(), reason: z.string() });
+
+/** Taken from the settings each time the task gets a slot, and each time it is assessed. */
 export const taskLimitsSchema = z.object({
   maxRetries: z.number(),
   maxFixAttempts: z.number(),
   maxQuestionRounds: z.number(),
   timeoutMs: z.number(),
+  reviewers: z.number().optional(),
+  gates: z.array(approvalGateSchema).optional(),
+  escalation: escalationSchema.shape.steps.optional(),
+  /** Whether an embedder's hooks have a say before it completes. */
+  isVetted: z.boolean().optional(),
+  /** For the gates' conditions. */
+  missionName: z.string().optional(),
 });
 export type TaskLimits = z.infer<typeof taskLimitsSchema>;
 
@@ -141,12 +197,33 @@ export const taskContextSchema = z.object({
   usage: usageSchema,
   /** What last went wrong. It is the task's failure in `failed`, and a retry's briefing otherwise. */
   setback: failureSchema.extend({ retryable: z.boolean(), detail: z.string().optional() }).optional(),
-  approval: z
-    .object({ id: z.string(), kind: approvalKindSchema, reason: z.string(), question: z.string().optional() })
-    .optional(),
+  approval: pendingApprovalSchema.optional(),
   decisions: z.array(decisionSchema),
   /** Names of variables that a person let this task's commands see, beside its agent's `env`. */
   grantedEnv: z.array(z.string()),
+  /** What counts against its budget. */
+  spent: z.optional(spentSchema),
+  /** The verdicts so far on the `llm_review` under way. */
+  judgements: z.array(judgementSchema).optional(),
+  corrections: z.array(correctionSchema).optional(),
+  /** Places in `spec.expectations` of the checks that have had their one chance of correction. */
+  settledChecks: z.array(z.number()).optional(),
+  /** Whether the hooks have seen the work under review. */
+  wasVetted: z.boolean().optional(),
+  passedGates: z.array(z.string()).optional(),
+  /** The step that it goes on with after a person's decision, where that is not its agent's next turn. */
+  resumeAt: z.enum(["question", "review", "rewrite"]).optional(),
+  /** Why a task with side effects would run again. */
+  rerun: z.string().optional(),
+  /** How many steps of its escalation were taken, and the model that one of them chose. */
+  escalation: z.object({ steps: z.number(), model: z.string().optional(), firstAgent: z.string() }).optional(),
+  rewrites: z.array(rewriteSchema).optional(),
+  /** Choices made for it, the one not yet carried out, and the failed dependencies that it goes without. */
+  resolutions: z.number().optional(),
+  resolution: resolutionSchema.optional(),
+  waived: z.array(z.string()).optional(),
+  /** Times that it was retried for a dependant's sake. */
+  revivals: z.number().optional(),
 });
 export type TaskContext = z.infer<typeof taskContextSchema>;
 
@@ -176,8 +253,19 @@ export const taskRecordSchema = z.object({
   status: taskStatusSchema,
   createdAt: z.number(),
   startedAt: z.number().optional(),
+  sla: slaStageSchema.optional(),
   /** The latest statuses that the task entered, oldest first. The last is its present one. */
   history: z.array(z.object({ status: taskStatusSchema, at: z.number() })),
   snapshot: snapshotSchema(taskContextSchema),
 });
 export type TaskRecord = z.infer<typeof taskRecordSchema>;
+
+/** A pending task about which the orchestrator's model is being asked, or has just answered. It holds no slot. */
+export function isDeliberating({ status, snapshot }: TaskRecord): boolean {
+  return status === "pending" && (snapshot.value as { pending?: string }).pending !== "waiting";
+}
+
+/** The ids of the tasks that must be done first. */
+export function needsOf({ spec, waived }: TaskContext): string[] {
+  return waived ? spec.dependsOn.filter((id) => !waived.includes(id)) : spec.dependsOn;
+}

@@ -1,10 +1,28 @@
 // What operations return. Times are ISO text. Every shape may gain fields.
 import * as z from "zod";
-import { checkResultSchema, expectationSchema } from "./expectation.js";
+import { accountSchema } from "./allowance.js";
+import { checkResultSchema, correctionSchema, expectationSchema } from "./expectation.js";
 import { missionStatusSchema, tallySchema } from "./mission.js";
+import { budgetSchema } from "./policy.js";
 import { activitySchema } from "./run.js";
-import { approvalKindSchema, decisionSchema, exchangeSchema, failureSchema, taskStatusSchema } from "./task.js";
+import { slaStageSchema } from "./sla.js";
+import {
+  approvalKindSchema,
+  decisionSchema,
+  exchangeSchema,
+  failureSchema,
+  rewriteSchema,
+  taskStatusSchema,
+} from "./task.js";
 import { usageSchema } from "./usage.js";
+
+const measures = {
+  score: z.number().optional().describe("From 1 to 5: the mean of what the judges gave"),
+  budget: budgetSchema.optional(),
+  deadline: z.string().optional(),
+  sla: slaStageSchema.optional().describe("The last thing that was announced of the deadline"),
+  durationMs: z.number().optional().describe("From its start to its end, or to now"),
+};
 
 export const taskSchema = z.object({
   id: z.string(),
@@ -21,6 +39,7 @@ export const taskSchema = z.object({
   fixAttempts: z.number(),
   questionRounds: z.number(),
   usage: usageSchema,
+  ...measures,
   failure: failureSchema.optional(),
   unanswered: z.string().optional().describe("A final question that got no answer"),
   createdAt: z.string(),
@@ -37,7 +56,13 @@ export const approvalSchema = z.object({
   kind: approvalKindSchema,
   reason: z.string(),
   question: z.string().optional(),
+  gate: z.string().optional(),
+  correction: correctionSchema.optional(),
+  account: z.optional(accountSchema).describe("The budget that is spent"),
+  canRevise: z.boolean().describe("Whether it may be sent back with feedback"),
   requestedAt: z.string(),
+  expiresAt: z.string().optional(),
+  onTimeout: z.enum(["approve", "reject"]).optional(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 
@@ -51,6 +76,10 @@ export const taskDetailSchema = taskSchema.extend({
   questions: z.array(exchangeSchema),
   approval: approvalSchema.optional(),
   decisions: z.array(decisionSchema),
+  corrections: z.array(correctionSchema),
+  rewrites: z.array(rewriteSchema).describe("Each time that the orchestrator changed its description"),
+  goesWithout: z.array(z.string()).describe("Failed dependencies that it went on without"),
+  escalationSteps: z.number(),
   history: z.array(z.object({ status: taskStatusSchema, at: z.string() })),
   sessionIds: z.array(z.string()).describe("One conversation for each attempt, oldest first"),
   metadata: z.unknown().optional(),
@@ -73,6 +102,17 @@ export const missionReportSchema = missionSchema.omit({ id: true }).extend({
   allPassed: z.boolean(),
   canMove: z.boolean().describe("Whether a supervisor could take it further without a person"),
   usage: usageSchema,
+  ...measures,
+  qualityThreshold: z.number().optional(),
+  qualityGates: z.array(
+    z.object({
+      name: z.string(),
+      status: z.enum(["pending", "passed", "failed", "waived"]),
+      reason: z.string().optional(),
+    }),
+  ),
+  filesCreated: z.array(z.string()).describe("Up to 10,000"),
+  filesEdited: z.array(z.string()).describe("Up to 10,000"),
   tasks: z.array(taskSchema).describe("Empty in a draft"),
 });
 export type MissionReport = z.infer<typeof missionReportSchema>;

@@ -4,7 +4,7 @@ import { type Config, configFileSchema } from "../domain/config.js";
 import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { parseJson } from "./json.js";
-import { formatPath, type Path, quote, Report } from "./report.js";
+import { formatPath, type Path, quote, Report, suggestion } from "./report.js";
 import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
 
@@ -49,6 +49,7 @@ function check(value: unknown, report: Report): LoadedConfig {
   const { data, normalized } = validate(configFileSchema, value, report);
   const roster = data ?? rosterSchema.safeParse(normalized).data;
   if (roster) checkNames(placedAgents(roster), report);
+  if (data) checkFallbacks(data, report);
   const file = report.accept(data);
   const [head, ...others] = placedAgents(file).map(({ agent }) => agent);
   const first = report.accept(head);
@@ -83,4 +84,15 @@ function checkNames(agents: { agent: { name: string }; path: Path }[], report: R
     if (!first) seen.set(name, path);
     else report.problem([...path, "name"], `${quote(agent.name)} is a duplicate of ${formatPath(first)}. Rename one.`);
   }
+}
+
+function checkFallbacks(file: z.infer<typeof configFileSchema>, report: Report): void {
+  const names = placedAgents(file).map(({ agent }) => agent.name);
+  file.settings.escalationPolicy?.steps.forEach((step, index) => {
+    if (step.action !== "fallback" || step.agent === undefined || names.includes(step.agent)) return;
+    report.problem(
+      ["settings", "escalationPolicy", "steps", index, "agent"],
+      `${quote(step.agent)} is an unknown agent. ${suggestion(step.agent, names)}`,
+    );
+  });
 }

@@ -5,10 +5,12 @@ import {
   missionDefinitionSchema,
   type TaskDefinition,
   taskDefinitionSchema,
+  teamOf,
 } from "../domain/definition.js";
 import { type GraphTask, graphProblems } from "../domain/graph.js";
 import { parseJson } from "./json.js";
 import { isRecord } from "./plain.js";
+import { checkQuality } from "./quality.js";
 import { quote, Report, suggestion } from "./report.js";
 import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
@@ -64,7 +66,9 @@ function check(value: unknown, { agents }: MissionOptions, report: Report): Load
   const { data, normalized } = validate(missionDefinitionSchema, value, report);
   const tasks = (data ?? outlineSchema.safeParse(normalized).data)?.tasks ?? [];
   checkGraph(tasks, report);
-  if (agents) checkAgents(tasks, agents, report);
+  const team = data ?? missionDefinitionSchema.pick({ team: true }).safeParse(normalized).data;
+  if (agents && team) checkAgents(tasks, [...teamOf(team).map(({ name }) => name), ...agents], report);
+  if (data) checkQuality(data, report);
   const mission = report.accept(data);
   const definition = { ...mission, tasks: mission.tasks.map(withDistinctDependencies) };
   return { definition, warnings: report.warnings() };
@@ -92,12 +96,21 @@ function formatCycle(titles: string[]): string {
   return [...shown, ...more, shown[0]].join(" -> ");
 }
 
-function checkAgents(tasks: readonly { assignTo?: string }[], agents: string[], report: Report): void {
+function checkAgents(
+  tasks: readonly Pick<TaskDefinition, "assignTo" | "retryPolicy">[],
+  agents: string[],
+  report: Report,
+): void {
   const known = new Set(agents);
-  tasks.forEach(({ assignTo }, index) => {
-    if (assignTo === undefined || known.has(assignTo)) return;
-    const message = (): string => `${quote(assignTo)} is an unknown agent. ${suggestion(assignTo, agents)}`;
-    report.problem(["tasks", index, "assignTo"], message);
+  const check = (name: string | undefined, ...path: PropertyKey[]) => {
+    if (name === undefined || known.has(name)) return;
+    report.problem(["tasks", ...path], () => `${quote(name)} is an unknown agent. ${suggestion(name, agents)}`);
+  };
+  tasks.forEach(({ assignTo, retryPolicy }, index) => {
+    check(assignTo, index, "assignTo");
+    for (const [at, step] of retryPolicy?.steps.entries() ?? []) {
+      if (step.action === "fallback") check(step.agent, index, "retryPolicy", "steps", at, "agent");
+    }
   });
 }
 

@@ -5,6 +5,7 @@ import { messageOf, PolpoError } from "../domain/errors.js";
 import { perform } from "../operations/perform.js";
 import type { CallOptions } from "../operations/registry.js";
 import { acquireLock, callHolder, type Holder } from "../stores/lock/lock.js";
+import { withCreateHooks } from "./create-hooks.js";
 import { CLOSING, openSession, type Request, requestSchema, type Session, type Setting } from "./session.js";
 
 const RETRY_MS = 15;
@@ -88,7 +89,14 @@ export class Connection {
     input: unknown,
     { signal = new AbortController().signal }: CallOptions = {},
   ): Promise<unknown> {
-    const request = { operation, input: asJson(operation, input) };
+    const { extensions, env } = this.#setting;
+    const prepared = await withCreateHooks([...extensions.hooks], operation, asJson(operation, input));
+    const request = {
+      operation,
+      input: asJson(operation, prepared),
+      hooked: [...extensions.hooks.keys()],
+      fromTask: env.POLPO_TASK_ID,
+    };
     for (const patience = new Patience(); ; await patience.wait()) {
       if (signal.aborted) throw new PolpoError("aborted", `${operation} was aborted.`, { cause: signal.reason });
       const reply = await this.#deliver(request, signal);

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import { projectPaths } from "../domain/paths.js";
+import { label } from "../domain/policy.js";
 import { systemClock } from "../domain/ports/clock.js";
 import { loadConfig, parseConfig } from "../input/config.js";
 import type { Orchestrator, OrchestratorOptions } from "../operations/orchestrator.js";
@@ -21,6 +22,10 @@ const optionsSchema = z.strictObject({
   config: z.unknown().optional(),
   inspect: z.union([method, z.object({})], "expected a function or an observer").optional(),
   clock: z.object({ now: method, setTimeout: method, clearTimeout: method }).optional(),
+  hooks: z
+    .record(label, z.strictObject({ beforeCreate: method, beforeSpawn: method, beforeComplete: method }).partial())
+    .optional(),
+  expectationTypes: z.record(label, method).optional(),
 });
 
 /** Opens a project. It starts nothing and holds nothing open until `start()` or `missions.run()`. */
@@ -31,10 +36,14 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
     throw new PolpoError("invalid_input", `${paths.dir} is not a folder. Give the project's folder, or create it.`);
   }
   const { config, warnings } = options.config === undefined ? loadConfig(paths) : parseConfig(options.config);
-  const { clock = systemClock, inspect } = options;
+  const { clock = systemClock, inspect, hooks = {}, expectationTypes = {} } = options;
+  const extensions = {
+    hooks: new Map(Object.entries(hooks)),
+    expectationTypes: new Map(Object.entries(expectationTypes)),
+  };
   const listeners = new Listeners();
   const publish = listeners.publish.bind(listeners);
-  const connection = new Connection({ paths, config, clock, inspect, publish, env: process.env });
+  const connection = new Connection({ paths, config, clock, inspect, publish, extensions, env: process.env });
   const api = bindApi(connection.invoke.bind(connection));
   const missionRuns = new MissionRuns(api, connection);
   let lifetime = newLifetime();

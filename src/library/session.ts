@@ -14,10 +14,20 @@ import { openFileLedger } from "../stores/ledger.js";
 import type { Lock } from "../stores/lock/lock.js";
 import { openRunStore } from "../stores/runs/run-store.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
+import { withCreateHooks } from "./create-hooks.js";
 
-export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect"> & { config: Config };
+export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions"> & {
+  config: Config;
+};
 
-export const requestSchema = z.object({ operation: z.string(), input: z.unknown() });
+export const requestSchema = z.object({
+  operation: z.string(),
+  input: z.unknown(),
+  /** The hooks that have seen the input already. */
+  hooked: z.array(z.string()).optional(),
+  /** Set where the caller is a task's command. */
+  fromTask: z.string().optional(),
+});
 export type Request = z.infer<typeof requestSchema>;
 
 /** A project opened under its lock. */
@@ -68,12 +78,15 @@ function sessionOf(core: Core, lock: Lock): Session {
   let isClosing = false;
   return {
     core,
-    async perform({ operation, input }, signal) {
+    async perform({ operation, input, hooked, fromTask }, signal) {
       if (isClosing) return CLOSING;
       const controller = new AbortController();
       const abort = () => controller.abort();
       signal.addEventListener("abort", abort);
-      const work = perform(core, operation, input, controller);
+      const hooks = [...core.ports.extensions.hooks].filter(([name]) => !hooked?.includes(name));
+      const work = withCreateHooks(hooks, operation, input).then((prepared) =>
+        perform(core, operation, prepared, { signal: controller.signal, fromTask }),
+      );
       underWay.set(work, controller);
       try {
         return await work;

@@ -1,31 +1,57 @@
-import { assign, emit, setup } from "xstate";
+import { and, assign, emit, enqueueActions, setup } from "xstate";
 import type { NewEvent } from "../domain/events.js";
 import { emptyTally, type MissionContext, type MissionStatus } from "../domain/mission.js";
+import type { GateVerdict } from "../domain/quality.js";
 import { hasEnded, TASK_STATUSES } from "../domain/task.js";
 
-/** Each event tells how the mission's tasks stand. */
-export type MissionEvent = { type: "SCHEDULE" | "EXECUTE" | "PROGRESS" | "ABORT" | "RESUME" } & Pick<
-  MissionContext,
-  "tally" | "waiting"
->;
+/** How the mission's tasks stand. */
+export type Stock = Pick<MissionContext, "tally" | "waiting" | "score">;
+
+export type MissionEvent = Stock &
+  (
+    | { type: "SCHEDULE" | "EXECUTE" | "PROGRESS" | "ABORT" }
+    | { type: "GATE"; verdict: GateVerdict }
+    | { type: "RESUME"; waiveGates?: boolean }
+  );
 
 const execute = { EXECUTE: { target: "active", actions: ["takeStock", "announceStart"] } } as const;
-const resume = { RESUME: { target: "active", actions: ["takeStock", "announceResume"] } } as const;
+const resume = { RESUME: { target: "active", actions: ["takeStock", "reopenGates", "announceResume"] } } as const;
 
 /** One execution of a mission. Its state is the mission's `status`. */
 export const missionMachine = setup({
   types: {} as {
     context: MissionContext;
     events: MissionEvent;
-    input: Pick<MissionContext, "id" | "name">;
+    input: Pick<MissionContext, "id" | "name" | "threshold">;
     emitted: NewEvent;
   },
   guards: {
     allDone: ({ context }) => TASK_STATUSES.every((status) => status === "done" || context.tally[status] === 0),
+    belowThreshold: ({ context: { threshold, score = 0 } }) => threshold !== undefined && score < threshold,
     allEnded: ({ context }) => TASK_STATUSES.every((status) => hasEnded(status) || context.tally[status] === 0),
   },
   actions: {
-    takeStock: assign(({ event }) => ({ tally: event.tally, waiting: event.waiting })),
+    takeStock: assign(({ event }) => ({ tally: event.tally, waiting: event.waiting, score: event.score })),
+    recordGate: enqueueActions(({ context: { id, gates = [] }, event, enqueue }) => {
+      if (event.type !== "GATE") return;
+      const { name, status, reason } = event.verdict;
+      enqueue.assign({ gates: [...gates, event.verdict] });
+      enqueue.emit({
+        type: status === "failed" ? "quality:gate:failed" : "quality:gate:passed",
+        data: { missionId: id, gate: name, reason },
+      });
+    }),
+    // A gate that failed judges its tasks again once they have been retried, unless a person waives it.
+    reopenGates: assign(({ context, event }) => ({
+      gates: context.gates?.flatMap((gate): GateVerdict[] => {
+        if (gate.status !== "failed") return [gate];
+        return event.type === "RESUME" && event.waiveGates ? [{ ...gate, status: "waived" }] : [];
+      }),
+    })),
+    announceShortfall: emit(({ context: { id, score, threshold = 0 } }) => ({
+      type: "quality:threshold:failed",
+      data: { missionId: id, score, threshold },
+    })),
     announceStart: emit(({ context: { id, name, tally } }) => ({
       type: "mission:executed",
       data: { missionId: id, name, tasks: tally.pending },
@@ -53,12 +79,14 @@ export const missionMachine = setup({
     active: {
       description: "Some task has not ended.",
       always: [
+        { guard: and(["allDone", "belowThreshold"]), target: "failed", actions: "announceShortfall" },
         { guard: "allDone", target: "completed" },
         { guard: "allEnded", target: "failed" },
       ],
       on: {
         PROGRESS: { actions: "takeStock" },
-        RESUME: { actions: ["takeStock", "announceResume"] },
+        GATE: { actions: "recordGate" },
+        RESUME: { actions: ["takeStock", "reopenGates", "announceResume"] },
         ABORT: { target: "cancelled", actions: "takeStock" },
       },
     },
@@ -68,7 +96,7 @@ export const missionMachine = setup({
       on: resume,
     },
     failed: {
-      description: "Every task has ended, and some failed.",
+      description: "Every task has ended, and some failed or their score is below the threshold.",
       entry: { type: "announceEnd", params: { status: "failed" } },
       on: resume,
     },

@@ -21,7 +21,9 @@ const duties = {
   checkHealth: effect<void>(),
   resolveDeadlocks: effect<void>(),
   recoverOrphans: effect<void>(),
-  concludeMissions: effect<void>(),
+  checkDeadlines: effect<void>(),
+  evaluateGates: effect<void>(),
+  processApprovals: effect<void>(),
 };
 
 const supervisorSetup = setup({
@@ -110,8 +112,18 @@ export const supervisorMachine = supervisorSetup.createMachine({
                   "recoverOrphans",
                   "Deals with tasks whose dependency failed.",
                 ),
-                recoverOrphans: duty("recoverOrphans", "concludeMissions", "Ends runs and checks that no task owns."),
-                concludeMissions: duty("concludeMissions", "over", "Tells missions how their tasks stand."),
+                recoverOrphans: duty("recoverOrphans", "checkDeadlines", "Ends runs and checks that no task owns."),
+                checkDeadlines: duty("checkDeadlines", "evaluateGates", "Warns of deadlines, and enforces them."),
+                evaluateGates: duty(
+                  "evaluateGates",
+                  "processApprovals",
+                  "Decides quality gates, and concludes missions.",
+                ),
+                processApprovals: duty(
+                  "processApprovals",
+                  "over",
+                  "Decides what a rule, a timeout or a raised cap settles.",
+                ),
                 over: { description: "The round is over.", type: "final" },
               },
             },

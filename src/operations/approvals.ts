@@ -2,9 +2,12 @@ import { userInfo } from "node:os";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
 import { PolpoError } from "../domain/errors.js";
+import { revisionRefusal } from "../domain/gates.js";
 import { taskIdOf } from "../domain/ids.js";
+import { type Budget, budgetSchema } from "../domain/policy.js";
 import type { Verdict } from "../domain/task.js";
 import { approvalSchema, type Task, taskSchema } from "../domain/views.js";
+import { raiseCap } from "./budgets.js";
 import { defineOperation, noteSchema } from "./define.js";
 import { findTask } from "./find.js";
 import { presentApproval, presentTask } from "./present.js";
@@ -25,13 +28,23 @@ export const approvalOperations = {
     effect: "read",
     input: z.strictObject({}),
     output: z.array(approvalSchema),
-    handle: async (core) => core.board.awaiting().flatMap((record) => presentApproval(record) ?? []),
+    handle: async (core) =>
+      core.board
+        .awaiting()
+        .filter(({ snapshot }) => !snapshot.context.approval?.gate?.require)
+        .flatMap((record) => presentApproval(record) ?? []),
   }),
 
   approve: defineOperation({
-    summary: "Approve finished work, or answer an agent's question",
+    summary: "Approve what waits, answer an agent's question, or raise a cap",
     effect: "write",
-    input: z.strictObject({ ...fields, env, note: noteSchema.optional().describe("For a question, the answer") }),
+    forPeople: true,
+    input: z.strictObject({
+      ...fields,
+      env,
+      note: noteSchema.optional().describe("For a question, the answer"),
+      budget: budgetSchema.optional().describe("For a spent budget, the new cap"),
+    }),
     output: taskSchema,
     handle: (core, input) => decide(core, "approved", input),
   }),
@@ -39,6 +52,7 @@ export const approvalOperations = {
   reject: defineOperation({
     summary: "Reject it: the task fails",
     effect: "write",
+    forPeople: true,
     input: z.strictObject({ ...fields, note: noteSchema.optional().describe("Why") }),
     output: taskSchema,
     handle: (core, input) => decide(core, "rejected", { ...input, env: [] }),
@@ -47,6 +61,7 @@ export const approvalOperations = {
   revise: defineOperation({
     summary: "Send it back to the same conversation with feedback",
     effect: "write",
+    forPeople: true,
     input: z.strictObject({ ...fields, env, feedback: noteSchema }),
     output: taskSchema,
     handle: (core, { feedback, ...input }) => decide(core, "revised", { ...input, note: feedback }),
@@ -56,7 +71,7 @@ export const approvalOperations = {
 async function decide(
   core: Core,
   verdict: Verdict,
-  { id, by, note, env }: { id: string; by?: string; note?: string; env: string[] },
+  { id, by, note, env, budget }: { id: string; by?: string; note?: string; env: string[]; budget?: Budget },
 ): Promise<Task> {
   const byApprovalId = /^t_\w+-a\d+$/.test(id);
   const record = await findTask(core, byApprovalId ? taskIdOf(id) : id);
@@ -64,6 +79,20 @@ async function decide(
   if (!approval || (byApprovalId && approval.id !== id)) {
     const what = byApprovalId ? `Approval ${id} is not pending` : "Nothing waits for a decision";
     throw new PolpoError("conflict", `${what}: "${spec.title}" is ${record.status}. See \`polpo approval list\`.`);
+  }
+  if (approval.gate?.require) {
+    throw new PolpoError(
+      "conflict",
+      `The gate "${approval.gate.name}" decides by its own rule, once a supervisor runs.`,
+    );
+  }
+  const refusal = verdict === "revised" && revisionRefusal(record.snapshot.context);
+  if (refusal) throw new PolpoError("conflict", `${refusal} Approve or reject "${spec.title}".`);
+  if (budget && !approval.account) {
+    throw new PolpoError(
+      "invalid_input",
+      `"${spec.title}" does not wait for a higher cap. To set one: \`polpo budget set\`.`,
+    );
   }
   const unset = core.supervisingSince && env.find((name) => core.ports.env[name] === undefined);
   if (unset) {
@@ -73,7 +102,16 @@ async function decide(
     );
   }
   const at = new Date(core.ports.clock.now()).toISOString();
-  const decision = { approvalId: approval.id, kind: approval.kind, verdict, by: by ?? systemUser(), at, note };
+  const decision = {
+    approvalId: approval.id,
+    kind: approval.kind,
+    gate: approval.gate?.name,
+    verdict,
+    by: by ?? systemUser(),
+    at,
+    note,
+  };
+  if (approval.account && verdict === "approved") raiseCap(core, spec, approval.account, budget);
   core.protect(env);
   return presentTask(core, core.tasks.tell(record, { type: "DECIDED", decision: core.redactor.deep(decision), env }));
 }

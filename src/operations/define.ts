@@ -4,6 +4,8 @@ import type { Core } from "../actors/core.js";
 export interface Call {
   /** Aborts when the caller stops waiting. */
   signal: AbortSignal;
+  /** The task whose command is calling, as its environment tells. */
+  fromTask?: string;
 }
 
 /** One thing that a user can do, declared once for every interface. */
@@ -11,6 +13,8 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z
   summary: string;
   /** A `write` runs alone, and its reply waits until what it changed is stored. */
   effect: "read" | "write";
+  /** A decision that is a person's to make. Agents' own commands are refused. */
+  forPeople?: true;
   input: Input;
   output: Output;
   handle(core: Core, input: z.output<Input>, call: Call): Promise<z.output<Output>>;

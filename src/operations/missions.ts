@@ -5,13 +5,13 @@ import { PolpoError } from "../domain/errors.js";
 import { type MissionRecord, missionStatusSchema } from "../domain/mission.js";
 import { scheduleSchema } from "../domain/schedule.js";
 import { missionReportSchema, missionSchema } from "../domain/views.js";
-import { parseMission } from "../input/mission.js";
-import { ruleOf } from "../schedules/timing.js";
 import { defineOperation, missionRef, pageFields } from "./define.js";
 import { eachStored, findMission, take } from "./find.js";
+import { takeNewCaps } from "./new-caps.js";
 import { presentMission, presentReport } from "./present.js";
 import { retryTasks } from "./retry.js";
 import { endScheduleOf, isSameDefinition, lastRunOf, presentSchedule, sameOrNewSchedule } from "./scheduling.js";
+import { vet } from "./vet.js";
 
 const byRef = z.strictObject({ id: missionRef });
 // Checked by `parseMission`, which explains mistakes as it does for a mission file.
@@ -67,7 +67,7 @@ export const missionOperations = {
     effect: "write",
     input: z.strictObject({ id: missionRef.optional(), definition: definition.optional(), replace }),
     output: missionSchema.extend({ warnings, resumed: z.boolean(), schedule }),
-    async handle(core, input) {
+    async handle(core, input, call) {
       if ((input.id === undefined) === (input.definition === undefined)) {
         throw new PolpoError("invalid_input", "missions.execute takes either the id of a mission or a definition.");
       }
@@ -81,6 +81,7 @@ export const missionOperations = {
         const mission = presentMission(core, core.schedules.missionOf(own));
         return { ...mission, warnings, resumed: false, schedule: await presentSchedule(core, own) };
       }
+      await takeNewCaps(core, definition, call);
       const record = lastRun ?? sameOrNew(core, definition, input.replace);
       const resumed = record.status === "active";
       if (resumed) core.writer.emit({ type: "mission:resumed", data: { missionId: record.id, name: definition.name } });
@@ -91,15 +92,16 @@ export const missionOperations = {
   resume: defineOperation({
     summary: "Retry what failed in a mission, and keep what is done",
     effect: "write",
-    input: byRef,
+    forPeople: true,
+    input: byRef.extend({ waiveGates: z.boolean().default(false).describe("Open the quality gates that failed") }),
     output: missionSchema,
-    async handle(core, { id }) {
+    async handle(core, { id, waiveGates }) {
       const record = await findMission(core, id);
       if (record.status === "draft") throw refusal(record, "Start it with `polpo mission execute`.");
       if (record.status === "scheduled") throw refusal(record, "Name an earlier run by its id: `polpo mission list`.");
       const failed = (await core.missions.tasksOf(record)).filter((task) => task.status === "failed");
       if (failed.length === 0 && record.status !== "active") throw refusal(record, "It has no failed task to retry.");
-      if (failed.length > 0) await retryTasks(core, failed);
+      if (failed.length > 0) await retryTasks(core, failed, waiveGates);
       return presentMission(core, await findMission(core, record.id));
     },
   }),
@@ -137,14 +139,6 @@ export const missionOperations = {
     },
   }),
 };
-
-/** Everything that can be known to be wrong is refused here, before anything is stored or spent. */
-export async function vet(core: Core, input: unknown): Promise<{ definition: MissionDefinition; warnings: string[] }> {
-  const parsed = parseMission(input, { agents: core.config.agents.map((agent) => agent.name) });
-  await core.checkModels(parsed.definition.tasks.map((task) => core.agent(task.assignTo)));
-  if (parsed.definition.schedule !== undefined) ruleOf(parsed.definition);
-  return parsed;
-}
 
 /** The unfinished mission with this very definition, or else a new draft. */
 function sameOrNew(core: Core, definition: MissionDefinition, replace: boolean): MissionRecord {

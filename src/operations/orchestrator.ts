@@ -1,6 +1,7 @@
 import type { InspectionEvent, Observer } from "xstate";
 import type { MissionInput } from "../domain/definition.js";
 import type { EventMap, EventType, LiveEvent } from "../domain/events.js";
+import type { ExpectationType, Hooks } from "../domain/extensions.js";
 import type { Clock } from "../domain/ports/clock.js";
 import type { AgentActivity } from "../domain/run.js";
 import type { MissionReport, TaskDetail } from "../domain/views.js";
@@ -15,6 +16,10 @@ export interface OrchestratorOptions {
   /** Any XState inspector. It sees the supervisor and its mission and task actors while this process supervises. */
   inspect?: Observer<InspectionEvent> | ((event: InspectionEvent) => void);
   clock?: Clock;
+  /** By name, called in this order. Tasks record the names, and a supervisor that lacks one leaves them waiting. */
+  hooks?: Record<string, Hooks>;
+  /** By the name that `{ type: "custom", name }` gives. */
+  expectationTypes?: Record<string, ExpectationType>;
 }
 
 export type EventPattern = EventType | "*" | `${Category<EventType>}:*`;

@@ -4,6 +4,7 @@ import type { Core } from "../actors/core.js";
 import { PolpoError } from "../domain/errors.js";
 import { nearest } from "../domain/suggest.js";
 import type { Call } from "./define.js";
+import { refuseAgents } from "./people.js";
 import { operations } from "./registry.js";
 
 /** Runs an operation in the process that holds the lock. What it reports is stored before it resolves. */
@@ -13,6 +14,7 @@ export async function perform(core: Core, name: string, rawInput: unknown, call:
     throw new PolpoError("not_found", `The running supervisor has no operation "${name}". Restart it to upgrade it.`);
   }
   const input = parseInput(name, operation.input, rawInput);
+  if (operation.forPeople) await refuseAgents(core, call, name);
   if (operation.effect === "read") {
     const output = await operation.handle(core, input, call);
     await core.writer.settled();

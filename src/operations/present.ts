@@ -1,10 +1,17 @@
 import type { Core } from "../actors/core.js";
+import { canMove } from "../actors/holds.js";
 import { waitingOn } from "../actors/waiting.js";
+import { isVerified, scoreOf } from "../domain/assessment.js";
+import { expiresAt, requestedAt, revisionRefusal } from "../domain/gates.js";
 import { childId } from "../domain/ids.js";
 import type { MissionRecord } from "../domain/mission.js";
+import { meanScore } from "../domain/rubric.js";
+import { dueAt, type SlaStage } from "../domain/sla.js";
 import { hasEnded, holdsSlot, type TaskRecord } from "../domain/task.js";
 import { addUsage, NO_USAGE } from "../domain/usage.js";
 import type { Approval, Mission, MissionReport, Run, Task, TaskDetail } from "../domain/views.js";
+
+const MAX_FILES = 10_000;
 
 export function presentTask(core: Core, record: TaskRecord): Task {
   const { id, status } = record;
@@ -16,7 +23,7 @@ export function presentTask(core: Core, record: TaskRecord): Task {
     agentName: spec.assignTo,
     status,
     phase: phaseOf(record),
-    verified: status === "done" && spec.expectations.length > 0,
+    verified: status === "done" && isVerified(record.snapshot.context),
     waitingOn: waitingOn(core, record),
     dependsOn: spec.dependsOn,
     priority: spec.priority,
@@ -24,16 +31,24 @@ export function presentTask(core: Core, record: TaskRecord): Task {
     fixAttempts,
     questionRounds,
     usage,
+    score: scoreOf(record.snapshot.context),
+    budget: spec.budget,
+    ...deadlineOf(spec.deadline, record.createdAt, record.sla),
     failure: status === "failed" && setback ? { code: setback.code, message: setback.message } : undefined,
     unanswered,
     createdAt: iso(record.createdAt),
     startedAt: maybeIso(record.startedAt),
     endedAt: hasEnded(status) ? iso(since(record)) : undefined,
+    durationMs:
+      record.startedAt === undefined
+        ? undefined
+        : (hasEnded(status) ? since(record) : core.ports.clock.now()) - record.startedAt,
   };
 }
 
 export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
   const { spec, output, checks, filesCreated, filesEdited, exchanges, decisions, serials } = record.snapshot.context;
+  const { corrections = [], rewrites = [], waived = [], escalation } = record.snapshot.context;
   return {
     ...presentTask(core, record),
     description: spec.description,
@@ -45,6 +60,10 @@ export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
     questions: exchanges,
     approval: presentApproval(record),
     decisions,
+    corrections,
+    rewrites,
+    goesWithout: waived,
+    escalationSteps: escalation?.steps ?? 0,
     history: record.history.map(({ status, at }) => ({ status, at: iso(at) })),
     sessionIds: Array.from({ length: serials.session }, (_, index) => childId(record.id, "s", index + 1)),
     metadata: spec.metadata,
@@ -54,8 +73,18 @@ export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
 export function presentApproval(record: TaskRecord): Approval | undefined {
   const { approval, spec } = record.snapshot.context;
   if (!approval) return undefined;
-  const { title, missionId } = spec;
-  return { ...approval, taskId: record.id, title, missionId, requestedAt: iso(since(record)) };
+  const { gate, ...about } = approval;
+  return {
+    ...about,
+    taskId: record.id,
+    title: spec.title,
+    missionId: spec.missionId,
+    gate: gate?.name,
+    canRevise: revisionRefusal(record.snapshot.context) === undefined,
+    requestedAt: iso(requestedAt(record)),
+    expiresAt: maybeIso(expiresAt(record)),
+    onTimeout: gate?.timeout === undefined ? undefined : (gate.onTimeout ?? "reject"),
+  };
 }
 
 export function presentMission(core: Core, record: MissionRecord): Mission {
@@ -71,17 +100,46 @@ export function presentMission(core: Core, record: MissionRecord): Mission {
 }
 
 export async function presentReport(core: Core, record: MissionRecord): Promise<MissionReport> {
-  const tasks = (await core.missions.tasksOf(record)).map((task) => presentTask(core, task));
+  const records = await core.missions.tasksOf(record);
+  const tasks = records.map((task) => presentTask(core, task));
+  const { definition, startedAt, endedAt = core.ports.clock.now(), snapshot } = record;
   const { id, ...mission } = presentMission(core, record);
   const concluding = tasks.every((task) => hasEnded(task.status));
   return {
     missionId: id,
     ...mission,
     allPassed: record.status === "completed",
-    canMove: record.status === "active" && (concluding || core.board.canMove(id)),
+    canMove: record.status === "active" && (concluding || canMove(core, id)),
     usage: tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE),
+    budget: record.budget ?? definition.budget,
+    score: meanScore(tasks.map(({ score }) => score)),
+    qualityThreshold: definition.qualityThreshold,
+    qualityGates: (definition.qualityGates ?? []).map(
+      ({ name }) => snapshot.context.gates?.find((gate) => gate.name === name) ?? { name, status: "pending" },
+    ),
+    ...(startedAt !== undefined && {
+      durationMs: endedAt - startedAt,
+      ...deadlineOf(definition.deadline, startedAt, record.sla),
+    }),
+    ...filesOf(records),
     tasks,
   };
+}
+
+function filesOf(records: TaskRecord[]): Pick<MissionReport, "filesCreated" | "filesEdited"> {
+  const created = new Set(records.flatMap(({ snapshot }) => snapshot.context.filesCreated));
+  const edited = new Set(
+    records.flatMap(({ snapshot }) => snapshot.context.filesEdited.filter((file) => !created.has(file))),
+  );
+  return { filesCreated: [...created].slice(0, MAX_FILES), filesEdited: [...edited].slice(0, MAX_FILES) };
+}
+
+function deadlineOf(
+  deadline: number | string | undefined,
+  since: number,
+  sla?: SlaStage,
+): Pick<Task, "deadline" | "sla"> {
+  return deadline === undefined ? {} : { deadline: iso(dueAt({ deadline, since })), sla };
 }
 
 export async function presentRuns(core: Core): Promise<Run[]> {

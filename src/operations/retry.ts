@@ -1,10 +1,11 @@
 import type { Core } from "../actors/core.js";
+import { teamOf } from "../domain/definition.js";
 import { PolpoError } from "../domain/errors.js";
 import type { TaskRecord } from "../domain/task.js";
 import { eachStored } from "./find.js";
 
 /** Revives failed tasks of one mission (or of none), those that failed only because of them, and the mission. */
-export async function retryTasks(core: Core, chosen: TaskRecord[]): Promise<void> {
+export async function retryTasks(core: Core, chosen: TaskRecord[], waiveGates = false): Promise<void> {
   const missionId = chosen[0]?.snapshot.context.spec.missionId;
   const mission = missionId === undefined ? undefined : await core.missions.find(missionId);
   const rival = mission && core.missions.unfinishedNamed(mission.definition.name);
@@ -20,7 +21,7 @@ export async function retryTasks(core: Core, chosen: TaskRecord[]): Promise<void
   const specs = revived.map((record) => record.snapshot.context.spec);
   await core.tasks.recall(specs.flatMap((spec) => spec.dependsOn));
   for (const record of chosen) refuseIfStillBlocked(core, record, revived);
-  await core.checkModels(specs.map((spec) => core.agent(spec.assignTo)));
+  await core.checkModels(specs.map((spec) => core.agent(spec.assignTo, teamOf(mission?.definition ?? {}))));
   const pruned = new Set<string>();
   for (const { id, snapshot } of revived) {
     const { sessionId } = snapshot.context;
@@ -29,7 +30,7 @@ export async function retryTasks(core: Core, chosen: TaskRecord[]): Promise<void
 
   if (mission) for (const member of members) core.board.remember(member);
   for (const record of revived) core.tasks.tell(record, { type: "RETRY", afresh: pruned.has(record.id) });
-  if (mission) core.missions.reopen(mission);
+  if (mission) core.missions.reopen(mission, waiveGates);
 }
 
 async function failedLooseTasks(core: Core): Promise<TaskRecord[]> {
@@ -59,7 +60,7 @@ function withDependants(chosen: TaskRecord[], candidates: TaskRecord[]): TaskRec
 function refuseIfStillBlocked(core: Core, record: TaskRecord, revived: TaskRecord[]): void {
   const { spec } = record.snapshot.context;
   const blocker = core.board
-    .dependenciesOf(spec)
+    .dependenciesOf(record.snapshot.context)
     .find((dependency) => dependency.status === "failed" && !revived.some(({ id }) => id === dependency.id));
   if (!blocker) return;
   throw new PolpoError(

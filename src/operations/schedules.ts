@@ -6,8 +6,9 @@ import { type ScheduleRecord, scheduleSchema, scheduleStatusSchema } from "../do
 import { nearest } from "../domain/suggest.js";
 import { defineOperation, pageFields } from "./define.js";
 import { eachStored, take } from "./find.js";
-import { definition, vet } from "./missions.js";
+import { definition } from "./missions.js";
 import { presentSchedule, sameOrNewSchedule } from "./scheduling.js";
+import { vet } from "./vet.js";
 
 const byRef = z.strictObject({ id: z.string().min(1).max(1000).describe("A schedule's id or name") });
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { canMove } from "../actors/holds.js";
 import { scheduleSchema } from "../domain/schedule.js";
 import { projectStatusSchema } from "../domain/views.js";
 import { defineOperation } from "./define.js";
@@ -29,7 +30,7 @@ export const statusOperations = {
         runs,
         unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
         unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,
-        canMove: board.canMove() || core.missions.hasUnconcluded() || core.schedules.hasBacklog(),
+        canMove: canMove(core) || core.schedules.hasBacklog(),
         nextSchedule,
         lastEvent: core.ports.store.lastSeq(),
       };

@@ -12,6 +12,7 @@ import { defineOperation, missionRef, noteSchema, pageFields, taskRef } from "./
 import { eachStored, findMission, findTask, take } from "./find.js";
 import { presentTask, presentTaskDetail } from "./present.js";
 import { retryTasks } from "./retry.js";
+import { vetTasks } from "./vet.js";
 
 const byRef = z.strictObject({ id: taskRef });
 
@@ -50,9 +51,10 @@ export const taskOperations = {
     output: taskSchema.extend({ warnings: z.array(z.string()) }),
     async handle(core, { mission: ref, ...input }) {
       const { definition, warnings } = parseTask(input);
-      const agent = core.agent(definition.assignTo);
-      await core.checkModels([agent]);
       const mission = ref === undefined ? undefined : await activeMission(core, ref);
+      const team = core.missions.teamOf(mission?.id);
+      const agent = core.agent(definition.assignTo, team);
+      warnings.push(...(await vetTasks(core, [definition], team, core.missions.capOf(mission?.id))));
       if (mission && core.board.memberTitled(mission.id, definition.title)) {
         throw new PolpoError(
           "invalid_input",
@@ -72,12 +74,16 @@ export const taskOperations = {
   }),
 
   retry: defineOperation({
-    summary: "Try a failed task again, with the tasks that failed because of it",
+    summary:
+      "Try a failed task again, with the tasks that failed because of it; or ask again judges that gave no verdict",
     effect: "write",
+    forPeople: true,
     input: byRef,
     output: taskSchema,
     async handle(core, { id }) {
       const record = await findTask(core, id);
+      if (record.snapshot.context.approval?.kind === "review")
+        return presentTask(core, core.tasks.tell(record, { type: "RETRY" }));
       if (record.status !== "failed") throw refusal(record, "Only a failed task can be retried.");
       await retryTasks(core, [record]);
       return presentTask(core, await findTask(core, record.id));

@@ -1,21 +1,26 @@
 import { fromPromise, type PromiseActorLogic } from "xstate";
-import { oneLine } from "../../domain/text.js";
 import type { Duty } from "../../machines/supervisor.js";
 import type { Core } from "../core.js";
+import { checkDeadlines } from "./check-deadlines.js";
 import { checkHealth } from "./check-health.js";
 import { collectResults } from "./collect-results.js";
-import { spawnReady } from "./spawn-ready.js";
+import { evaluateGates } from "./evaluate-gates.js";
+import { processApprovals } from "./process-approvals.js";
+import { resolveDeadlocks } from "./resolve-deadlocks.js";
+import { limitsFor, spawnReady } from "./spawn-ready.js";
 
 /** Each duty works from what is stored, so it does no harm to run one too often, and no hint is ever needed. */
 const DUTIES: Record<Duty, (core: Core) => void | Promise<void>> = {
   collectResults,
   assess,
   retryOrFix,
-  spawnReady: (core) => core.schedules.fire().then(() => spawnReady(core)),
+  spawnReady,
   checkHealth,
   resolveDeadlocks,
   recoverOrphans,
-  concludeMissions,
+  checkDeadlines,
+  evaluateGates,
+  processApprovals,
 };
 
 export function dutyActors(core: Core): Record<Duty, PromiseActorLogic<void, undefined>> {
@@ -30,28 +35,15 @@ export function dutyActors(core: Core): Record<Duty, PromiseActorLogic<void, und
   return Object.fromEntries(actors);
 }
 
-function assess({ tasks }: Core): void {
-  for (const record of tasks.in({ review: "queued" })) tasks.tell(record, { type: "ASSESS" });
+function assess(core: Core): void {
+  for (const record of core.tasks.in({ review: "queued" })) {
+    core.tasks.tell(record, { type: "ASSESS", limits: limitsFor(core, record.snapshot.context.spec) });
+  }
 }
 
 function retryOrFix({ tasks }: Core): void {
   for (const record of [...tasks.in({ execution: "setback" }), ...tasks.in({ review: "setback" })]) {
     tasks.tell(record, { type: "RETRY_OR_FIX" });
-  }
-}
-
-/** Failure flows down the graph, with its first cause named all the way. */
-function resolveDeadlocks({ board, tasks }: Core): void {
-  const told = new Set<string>();
-  const untold = () => board.blocked().filter(({ id }) => !told.has(id));
-  for (let blocked = untold(); blocked.length > 0; blocked = untold()) {
-    for (const record of blocked) {
-      told.add(record.id);
-      const cause = board.dependenciesOf(record.snapshot.context.spec).find(({ status }) => status === "failed");
-      const { code, message: why = "" } = cause?.failure ?? {};
-      const message = code === "dependency_failed" ? why : `"${cause?.title}" failed (${code}): ${oneLine(why, 300)}`;
-      tasks.tell(record, { type: "FAIL", failure: { code: "dependency_failed", message } });
-    }
   }
 }
 
@@ -61,11 +53,4 @@ function recoverOrphans(core: Core): void {
   const owned = new Set(core.board.inPlay().flatMap((record) => record.snapshot.context.run?.id ?? []));
   const chores = Promise.all([launcher.sweep(owned), core.runs.reconcile(), workspaces.reapChecks()]);
   core.track(chores).catch((error) => core.complain("recoverOrphans", error));
-}
-
-function concludeMissions({ missions, tasks, board }: Core): void {
-  missions.report();
-  missions.prune();
-  tasks.prune();
-  board.prune((id) => missions.isActive(id));
 }

@@ -1,39 +1,65 @@
-import type { Settings } from "../../domain/config.js";
-import type { TaskLimits, TaskRecord, TaskSpec } from "../../domain/task.js";
+import { holdsSlot, type TaskLimits, type TaskRecord, type TaskSpec } from "../../domain/task.js";
 import type { Core } from "../core.js";
+import { lackOf, startHolds } from "../holds.js";
 
-export function spawnReady(core: Core): void {
+export async function spawnReady(core: Core): Promise<void> {
   const { board, tasks, config } = core;
-  for (const record of tasks.in({ execution: "paused" })) tasks.tell(record, { type: "RESUME" });
+  await core.schedules.fire();
+  for (const record of tasks.in({ execution: "returning" })) tasks.tell(record, { type: "RESUME" });
+  for (const record of tasks.in({ execution: "paused" })) {
+    if (!lackOf(core, record) && !askForBudget(core, record)) tasks.tell(record, { type: "RESUME" });
+  }
 
-  const holders = board.inPlay().map((record) => specOf(record).assignTo);
-  if (holders.length >= config.settings.maxConcurrency) return;
-  const heldBy = new Map<string, number>();
-  const hold = (agent: string) => heldBy.set(agent, (heldBy.get(agent) ?? 0) + 1);
-  holders.forEach(hold);
-
+  // A task that waits for another supervisor must not keep this one's own tasks from running.
+  const holders = board.inPlay().filter((record) => !lackOf(core, record) || record.snapshot.context.run?.pid);
   let free = config.settings.maxConcurrency - holders.length;
+  if (free <= 0) return;
+  const heldBy = new Map<unknown, number>();
+  const hold = (agent: unknown) => heldBy.set(agent, (heldBy.get(agent) ?? 0) + 1);
+  for (const record of holders) hold(core.agentOf(specOf(record)));
+
+  let holdOn = startHolds(core);
   for (const record of board.ready().sort(byPriority)) {
-    const spec = specOf(record);
-    const limit = core.findAgent(spec.assignTo)?.maxConcurrency ?? Number.POSITIVE_INFINITY;
-    if ((heldBy.get(spec.assignTo) ?? 0) >= limit) continue;
-    tasks.tell(record, { type: "START", limits: limitsFor(spec, config.settings) });
-    hold(spec.assignTo);
-    if (--free === 0) return;
+    const agent = core.agentOf(specOf(record));
+    if ((heldBy.get(agent) ?? 0) >= (agent?.maxConcurrency ?? Number.POSITIVE_INFINITY) || holdOn(record)) continue;
+    if (askForBudget(core, record)) holdOn = startHolds(core);
+    else if (holdsSlot(tasks.tell(record, { type: "START", limits: limitsFor(core, specOf(record)) }).status)) {
+      hold(agent);
+      if (--free === 0) return;
+    }
   }
 }
 
-function byPriority(a: TaskRecord, b: TaskRecord): number {
-  return specOf(b).priority - specOf(a).priority || (a.id < b.id ? -1 : 1);
-}
-
-function limitsFor(spec: TaskSpec, settings: Settings): TaskLimits {
+export function limitsFor(core: Core, spec: TaskSpec): TaskLimits {
+  const { settings } = core.config;
+  const { hooks } = core.ports.extensions;
   return {
     maxRetries: spec.maxRetries ?? settings.maxRetries,
     maxFixAttempts: settings.maxFixAttempts,
     maxQuestionRounds: settings.maxQuestionRounds,
     timeoutMs: spec.maxDuration ?? settings.taskTimeout,
+    reviewers: settings.reviewers,
+    gates: settings.approvalGates,
+    escalation: (spec.retryPolicy ?? settings.escalationPolicy)?.steps,
+    isVetted:
+      [...hooks.values()].some(({ beforeComplete }) => beforeComplete) || Boolean(spec.hooks?.length) || undefined,
+    missionName: core.missions.nameOf(spec.missionId),
   };
+}
+
+/** Hands the task to a person if a cap would admit none of its calls. */
+function askForBudget({ budgets, tasks }: Core, record: TaskRecord): boolean {
+  const { spec, resumeAt } = record.snapshot.context;
+  // What is left of a review may need no model, and if it does, that call meets the cap.
+  const account = resumeAt === "review" ? undefined : budgets.exhausted(spec);
+  if (!account) return false;
+  budgets.announceExceeded(account);
+  tasks.tell(record, { type: "OVER_BUDGET", account });
+  return true;
+}
+
+function byPriority(a: TaskRecord, b: TaskRecord): number {
+  return specOf(b).priority - specOf(a).priority || (a.id < b.id ? -1 : 1);
 }
 
 function specOf(record: TaskRecord): TaskSpec {

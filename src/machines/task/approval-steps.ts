@@ -1,43 +1,71 @@
 // What happens to a task's context as it waits for a person and hears from one.
-import { childId } from "../../domain/ids.js";
+import { describeAccount } from "../../domain/allowance.js";
+import { isVerified } from "../../domain/assessment.js";
+import { gateKey, nextGate } from "../../domain/gates.js";
 import { answerText } from "../../domain/mail-text.js";
-import type { ApprovalKind, TaskContext } from "../../domain/task.js";
+import type { TaskContext } from "../../domain/task.js";
 import { oneLine } from "../../domain/text.js";
-import type { Step } from "../step.js";
-import type { TaskEventOf } from "./events.js";
+import { request, type TaskStep, withMail } from "./edits.js";
+import type { Held, TaskEventOf } from "./events.js";
 import { questionOf } from "./question-steps.js";
-import { withMail } from "./run-steps.js";
 
-type TaskStep = Step<TaskContext>;
 type Decided = TaskEventOf<"DECIDED">;
 
+export function askToStart(context: TaskContext): TaskStep {
+  const gate = nextGate(context, "start");
+  return request(context, { kind: "start", reason: `The gate "${gate?.name}" holds it before it starts.`, gate });
+}
+
 export function askToApproveWork(context: TaskContext): TaskStep {
-  const state = context.checks.length > 0 ? "passed its checks" : "is finished, with no checks to run,";
-  return request(context, "completion", `The work ${state} and requires approval.`);
+  const gate = nextGate(context, "complete");
+  const unverified = context.checks.length > 0 ? "is finished" : "is finished, with no checks to run,";
+  const state = isVerified(context) ? "passed its checks" : unverified;
+  const reason = `The work ${state} and requires approval${gate ? ` at the gate "${gate.name}"` : ""}.`;
+  return request(context, { kind: "completion", reason, gate });
 }
 
 export function askToAnswer(context: TaskContext): TaskStep {
   const question = questionOf(context);
   const why = oneLine(context.question?.forPerson ?? "", 600);
-  return request(context, "question", `The agent asks: ${oneLine(question, 600)}${why && ` (${why})`}`, question);
+  const reason = `The agent asks: ${oneLine(question, 600)}${why && ` (${why})`}`;
+  return request(context, { kind: "question", reason, question });
 }
 
 export function askAboutUnanswered(context: TaskContext): TaskStep {
   const question = questionOf(context);
   const reason = `The agent ended on a question, and no check shows that the work is done: ${oneLine(question, 600)}`;
-  return request(context, "unanswered", reason, question);
+  return request(context, { kind: "unanswered", reason, question });
+}
+
+export function askToRunAgain(context: TaskContext): TaskStep {
+  const reason = `It has side effects, and running it again may repeat them. ${oneLine(context.rerun ?? "", 600)}`;
+  return request(context, { kind: "side_effects", reason }, { rerun: undefined });
+}
+
+export function askToRaiseCap(context: TaskContext, event: TaskEventOf<"OVER_BUDGET"> | { output: Held }): TaskStep {
+  const account = "output" in event ? event.output.overBudget : event.account;
+  const reason = `${describeAccount(account)} Approve to allow as much again, or give a new cap.`;
+  return request(context, { kind: "budget", reason, account });
 }
 
 export function recordDecision(context: TaskContext, { decision, env }: Decided): TaskStep {
-  const { approvalId, verdict, by, note } = decision;
+  const { approvalId, kind, verdict, by, note } = decision;
+  const passesGate = verdict === "approved" && (kind === "start" || kind === "completion");
   return {
     set: {
       approval: undefined,
       decisions: [...context.decisions, decision],
       grantedEnv: [...new Set([...context.grantedEnv, ...env])],
+      ...(passesGate && { passedGates: [...(context.passedGates ?? []), gateKey(context.approval?.gate)] }),
     },
     emit: [{ type: "approval:resolved", data: { approvalId, taskId: context.spec.id, verdict, by, note } }],
   };
+}
+
+export function withdrawRequest({ approval, spec }: TaskContext): TaskStep {
+  if (!approval) return {};
+  const data = { approvalId: approval.id, taskId: spec.id, verdict: "withdrawn", by: "supervisor" } as const;
+  return { set: { approval: undefined }, emit: [{ type: "approval:resolved", data }] };
 }
 
 export function recordRejection(_: TaskContext, { decision: { by, note } }: Decided): TaskStep {
@@ -48,14 +76,12 @@ export function recordRejection(_: TaskContext, { decision: { by, note } }: Deci
 /** Feedback is new work, so it gets the time and the fix attempts of a new attempt. */
 export function sendBack(context: TaskContext, { decision, env }: Decided): TaskStep {
   const text = answerText(`A person reviewed your work and sends it back:\n\n${decision.note}`, { isLast: false, env });
-  return { set: { ...withMail(context, { kind: "feedback", text }), fixAttempts: 0, workedMs: 0 } };
+  return {
+    set: { ...withMail(context, { kind: "feedback", text }), fixAttempts: 0, workedMs: 0, resumeAt: undefined },
+  };
 }
 
-function request({ serials, spec }: TaskContext, kind: ApprovalKind, reason: string, question?: string): TaskStep {
-  const serial = serials.approval + 1;
-  const id = childId(spec.id, "a", serial);
-  return {
-    set: { serials: { ...serials, approval: serial }, approval: { id, kind, reason, question } },
-    emit: [{ type: "approval:requested", data: { approvalId: id, taskId: spec.id, kind, reason } }],
-  };
+/** What a person says as they let an agent run is meant for that agent. */
+export function passOnNote(context: TaskContext, { decision: { kind, note, automatic } }: Decided): TaskStep {
+  return note && kind !== "budget" && !automatic ? { set: withMail(context, { kind: "say", text: note }) } : {};
 }

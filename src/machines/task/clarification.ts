@@ -1,3 +1,4 @@
+import { and } from "xstate";
 import { taskId, taskSetup } from "./setup.js";
 
 export const clarification = taskSetup.createStateConfig({
@@ -17,6 +18,8 @@ export const clarification = taskSetup.createStateConfig({
         src: "classify",
         input: taskId,
         onDone: [
+          { guard: and(["overBudget", "agentIsAtWork"]), target: "#task.execution", actions: "dropQuestion" },
+          { guard: "overBudget", target: "#task.awaiting_approval", actions: ["holdAtQuestion", "askToRaiseCap"] },
           { guard: "isQuestion", target: "answering", actions: ["recordClassification", "openRound"] },
           {
             guard: "lastWordIsUnclear",
@@ -34,6 +37,16 @@ export const clarification = taskSetup.createStateConfig({
         src: "answer",
         input: taskId,
         onDone: [
+          {
+            guard: and(["overBudget", "agentIsAtWork"]),
+            target: "#task.execution",
+            actions: ["closeRound", "dropQuestion"],
+          },
+          {
+            guard: "overBudget",
+            target: "#task.awaiting_approval",
+            actions: ["closeRound", "holdAtQuestion", "askToRaiseCap"],
+          },
           { guard: "needsHuman", target: "parking", actions: "recordAnswer" },
           { target: "#task.execution", actions: "recordAnswer" },
         ],

@@ -1,5 +1,10 @@
+import type { Account, Spent } from "../../domain/allowance.js";
+import type { Blocker } from "../../domain/deadlock.js";
+import type { Correction } from "../../domain/expectation.js";
+import type { Budget } from "../../domain/policy.js";
+import type { Judgement } from "../../domain/rubric.js";
 import type { RunResult, RunStatus } from "../../domain/run.js";
-import type { Decision, Failure, TaskLimits, TaskStatus } from "../../domain/task.js";
+import type { Decision, Failure, Resolution, TaskLimits, TaskStatus } from "../../domain/task.js";
 import type { Usage } from "../../domain/usage.js";
 
 /** What the supervisor tells a task. A report about any run but the task's present one is dropped. */
@@ -10,14 +15,20 @@ export type TaskEvent =
   | { type: "RUN_LOST"; runId: string }
   | { type: "RUN_OVERDUE"; runId: string; message: string }
   | { type: "REMARK"; runId: string; turn: number; text: string }
-  | { type: "ASSESS" }
+  | { type: "ASSESS"; limits?: TaskLimits }
+  | { type: "JUDGED"; judgement: Judgement }
+  | { type: "OVER_BUDGET"; account: Account }
+  | { type: "CAP"; budget?: Budget }
+  | { type: "BLOCKED"; blockers: Blocker[]; maxAttempts: number }
+  /** Its resolution is being carried out. `blockers` is what has failed by now, and `refusal` why it cannot be. */
+  | { type: "UNBLOCK"; blockers: Blocker[]; refusal?: string }
   | { type: "RETRY_OR_FIX" }
   | { type: "DECIDED"; decision: Decision; env: string[] }
   | { type: "SAY"; text: string }
-  | { type: "SPENT"; usage: Usage }
+  | { type: "SPENT"; usage: Usage; spent?: Spent }
   | { type: "FAIL"; failure: Failure }
-  /** `afresh` says that its conversation was pruned, and so cannot go on. */
-  | { type: "RETRY"; afresh?: boolean };
+  /** `afresh` says that its conversation was pruned, and so cannot go on. `forDependant` says why a dependant needs it. */
+  | { type: "RETRY"; afresh?: boolean; forDependant?: string };
 
 export type TaskEventOf<Type extends TaskEvent["type"]> = Extract<TaskEvent, { type: Type }>;
 
@@ -43,3 +54,20 @@ export type Classification =
   { kind: "question"; question?: string } | { kind: "other" } | { kind: "unsure"; why: string };
 
 export type Answer = { answer: string } | { needsHuman: string };
+
+/** An effect that calls the orchestrator's model ends so when a cap does not admit the call. */
+export interface Held {
+  overBudget: Account;
+}
+
+/** The verdicts themselves arrive as `JUDGED`. */
+export type Panel = { trouble?: string };
+
+/** `isSettled` says that the model found the check to be right, and is not to be asked again. */
+export type Proposal = { correction?: Correction; isSettled?: boolean };
+
+export type Vetting = { veto: string; hook: string } | { output?: string; requireApproval?: boolean };
+
+export type Rewrite = { description: string } | { trouble: string };
+
+export type { Resolution };

@@ -43,9 +43,19 @@ export const execution = taskSetup.createStateConfig({
       ],
     },
     paused: {
-      description: "The runner was stopped. The conversation goes on when a supervisor resumes it.",
+      description: "The runner was stopped, or met a cap. The conversation goes on when a supervisor resumes it.",
       entry: atRest("execution"),
-      on: { RESUME: "starting" },
+      on: { RESUME: "starting", OVER_BUDGET: { target: "#task.awaiting_approval", actions: "askToRaiseCap" } },
+    },
+    returning: {
+      description: "It was held after its agent had stopped. Goes on with the step that was held.",
+      entry: atRest("execution"),
+      on: {
+        RESUME: [
+          { guard: "heldAtQuestion", target: "listening", actions: "forgetWhereHeld" },
+          { target: "#task.review.assessing", actions: "forgetWhereHeld" },
+        ],
+      },
     },
     reaping: {
       description: "The runner died. Ends what it left running.",
@@ -53,7 +63,11 @@ export const execution = taskSetup.createStateConfig({
     },
     crashed: {
       description: "A crash costs no retry, unless crashes keep coming without progress.",
-      always: [{ guard: "keepsCrashing", target: "setback" }, { target: "starting" }],
+      always: [
+        { guard: "keepsCrashing", target: "setback" },
+        { guard: "wouldRepeatSideEffects", target: "#task.pending" },
+        { target: "starting" },
+      ],
     },
     stopping: {
       description: "The run is overdue or ruled out. Ends it.",
@@ -65,6 +79,7 @@ export const execution = taskSetup.createStateConfig({
       on: {
         RETRY_OR_FIX: [
           { guard: "retriesRemain", target: "#task.pending", actions: "beginRetry" },
+          { guard: "escalationRemains", target: "#task.pending.escalating", actions: "giveUp" },
           { target: "#task.failed", actions: "giveUp" },
         ],
       },

@@ -1,3 +1,5 @@
+import { nextCheck } from "../../domain/assessment.js";
+import { revisionRefusal } from "../../domain/gates.js";
 import { detectQuestion, type QuestionVerdict } from "../../domain/question/detect.js";
 import { extractQuestion } from "../../domain/question/extract.js";
 import type { TaskContext } from "../../domain/task.js";
@@ -24,7 +26,8 @@ export function launchRefused(_: TaskContext, { output }: { output: Launch }): b
 }
 
 export function runPaused(context: TaskContext, event: Ended): boolean {
-  return isPresentRun(context, event) && event.result.outcome.kind === "paused";
+  const { kind } = event.result.outcome;
+  return isPresentRun(context, event) && (kind === "paused" || kind === "over_budget");
 }
 
 export function runFailed(context: TaskContext, event: Ended): boolean {
@@ -94,7 +97,7 @@ export function keepsCrashing(context: TaskContext): boolean {
 }
 
 export function checksRemain(context: TaskContext): boolean {
-  return context.checks.length < context.spec.expectations.length;
+  return nextCheck(context) !== undefined;
 }
 
 export function checksPassed(context: TaskContext): boolean {
@@ -113,14 +116,11 @@ export function onlyAskedAndUnchecked(context: TaskContext): boolean {
   return context.unanswered !== undefined && context.spec.expectations.length === 0;
 }
 
-export function requiresApproval(context: TaskContext): boolean {
-  return context.spec.requireApproval;
-}
-
 type Decided = TaskEventOf<"DECIDED">;
 
 export function isPendingApproval(context: TaskContext, { decision }: Decided): boolean {
-  return context.approval?.id === decision.approvalId;
+  const isRefused = decision.verdict === "revised" && revisionRefusal(context) !== undefined;
+  return context.approval?.id === decision.approvalId && !isRefused;
 }
 
 export function rejected(context: TaskContext, event: Decided): boolean {
@@ -132,6 +132,28 @@ export function workAccepted(context: TaskContext, event: Decided): boolean {
   const { kind, verdict, note } = event.decision;
   const isAboutWork = kind === "completion" || (kind === "unanswered" && note === undefined);
   return isPendingApproval(context, event) && verdict === "approved" && isAboutWork;
+}
+
+export function personVouched(context: TaskContext, event: Decided): boolean {
+  return (
+    isPendingApproval(context, event) && context.approval?.kind === "review" && event.decision.verdict === "approved"
+  );
+}
+
+export function correctionApproved(context: TaskContext, event: Decided): boolean {
+  return (
+    isPendingApproval(context, event) &&
+    context.approval?.kind === "correction" &&
+    event.decision.verdict === "approved"
+  );
+}
+
+/** A start, another attempt or more spending is allowed. */
+export function mayGoOn(context: TaskContext, event: Decided): boolean {
+  return (
+    isPendingApproval(context, event) &&
+    (event.decision.verdict === "approved" || context.approval?.kind === "escalation")
+  );
 }
 
 export function personAnswered(context: TaskContext, event: Decided): boolean {

@@ -1,6 +1,7 @@
 import { newTaskContext } from "../../domain/task.js";
 import { clarification } from "./clarification.js";
 import { execution } from "./execution.js";
+import { pending } from "./pending.js";
 import { review } from "./review.js";
 import { atRest, taskSetup } from "./setup.js";
 
@@ -11,40 +12,41 @@ export const taskMachine = taskSetup.createMachine({
   context: ({ input }) => ({ ...newTaskContext(input.spec), ...input }),
   initial: "pending",
   on: {
-    FAIL: { target: ".failed", actions: "recordFailure" },
+    FAIL: { target: ".failed", actions: ["recordFailure", "withdrawRequest"] },
     SAY: { actions: "queueSay" },
     SPENT: { actions: "recordSpend" },
+    CAP: { actions: "recordCap" },
   },
   states: {
-    pending: {
-      description: "Waits for its dependencies and for a free slot.",
-      entry: atRest("pending"),
-      on: { START: { target: "execution", actions: "takeSlot" } },
-    },
+    pending,
     execution,
     clarification,
     review,
     awaiting_approval: {
-      description: "Only a person can decide. It holds no slot.",
+      description: "A person must decide, or a gate's rule. It holds no slot.",
       entry: atRest("awaiting_approval"),
       on: {
         DECIDED: [
           { guard: "rejected", target: "failed", actions: ["recordDecision", "recordRejection"] },
-          { guard: "workAccepted", target: "done", actions: "recordDecision" },
+          { guard: "workAccepted", target: "review.accepted", actions: "recordDecision" },
           { guard: "personAnswered", target: "pending", actions: ["recordDecision", "recordPersonsAnswer"] },
+          { guard: "personVouched", target: "pending", actions: ["recordDecision", "recordVouching"] },
+          { guard: "correctionApproved", target: "pending", actions: ["applyCorrection", "recordDecision"] },
+          { guard: "mayGoOn", target: "pending", actions: ["recordDecision", "passOnNote"] },
           { guard: "isPendingApproval", target: "pending", actions: ["recordDecision", "sendBack"] },
         ],
+        RETRY: { guard: "judgesGaveNoVerdict", target: "pending", actions: "withdrawRequest" },
         SAY: {},
       },
     },
     done: {
       description: "Its checks passed, and a person approved where one had to.",
-      entry: atRest("done"),
+      entry: ["endEscalationDone", atRest("done")],
       on: { FAIL: {}, SAY: {} },
     },
     failed: {
       description: "Nothing is left to try, or it was cancelled or rejected.",
-      entry: atRest("failed"),
+      entry: ["endEscalationFailed", atRest("failed")],
       on: { RETRY: { target: "pending", actions: "revive" }, FAIL: {}, SAY: {} },
     },
   },

@@ -3,12 +3,9 @@ import { answerText, DECIDE_YOURSELF, GO_AHEAD } from "../../domain/mail-text.js
 import { extractQuestion } from "../../domain/question/extract.js";
 import type { Exchange, TaskContext } from "../../domain/task.js";
 import { oneLine } from "../../domain/text.js";
-import type { Step } from "../step.js";
+import { type TaskStep, withMail } from "./edits.js";
 import type { Answer, Classification, TaskEventOf } from "./events.js";
 import { roundsRemain } from "./guards.js";
-import { withMail } from "./run-steps.js";
-
-type TaskStep = Step<TaskContext>;
 
 export function hearRemark({ run }: TaskContext, { turn, text }: TaskEventOf<"REMARK">): TaskStep {
   return { set: { run: run && { ...run, remarkTurn: turn }, question: { text, source: "live" } } };
@@ -34,6 +31,15 @@ export function openRound(context: TaskContext): TaskStep {
     set: { questionRounds: context.questionRounds + 1 },
     emit: [{ type: "task:question", data: { taskId: context.spec.id, question: questionOf(context) } }],
   };
+}
+
+/** A question that a cap kept from being answered has used no round. */
+export function closeRound({ questionRounds }: TaskContext): TaskStep {
+  return { set: { questionRounds: questionRounds - 1 } };
+}
+
+export function holdAtQuestion(): TaskStep {
+  return { set: { resumeAt: "question" } };
 }
 
 export function recordAnswer(context: TaskContext, { output }: { output: Answer }): TaskStep {

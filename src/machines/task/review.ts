@@ -1,3 +1,4 @@
+import { and } from "xstate";
 import { atRest, taskId, taskSetup } from "./setup.js";
 
 export const review = taskSetup.createStateConfig({
@@ -17,31 +18,84 @@ export const review = taskSetup.createStateConfig({
       invoke: {
         src: "classify",
         input: taskId,
-        onDone: { target: "queued", actions: ["recordClassification", "leaveUnanswered"] },
+        onDone: [
+          { guard: "overBudget", target: "#task.awaiting_approval", actions: ["holdAtQuestion", "askToRaiseCap"] },
+          { target: "queued", actions: ["recordClassification", "leaveUnanswered"] },
+        ],
       },
     },
     queued: {
       description: "Waits for the supervisor to assess it.",
       entry: atRest("review"),
-      on: { ASSESS: { target: "assessing", actions: "beginAssessment" } },
+      on: { ASSESS: { target: "assessing", actions: ["takeLimits", "beginAssessment"] } },
     },
     assessing: {
       description: "Takes the next check, or concludes.",
       always: [
+        { guard: "judgesAreNext", target: "judging" },
         { guard: "checksRemain", target: "checking" },
+        { guard: "hooksHaveASay", target: "vetting" },
         { guard: "checksPassed", target: "passed", actions: "concludeAssessment" },
         { target: "setback", actions: "concludeAssessment" },
       ],
     },
     checking: {
       description: "One check runs.",
-      invoke: { src: "runCheck", input: taskId, onDone: { target: "assessing", actions: "recordCheck" } },
+      invoke: { src: "runCheck", input: taskId, onDone: { target: "checked", actions: "recordCheck" } },
+    },
+    checked: {
+      description: "A check that failed may be wrong itself.",
+      always: [{ guard: "checkMayBeWrong", target: "correcting" }, { target: "assessing" }],
+    },
+    correcting: {
+      description: "Looks for the path or the command that a correctable check meant.",
+      invoke: {
+        src: "correct",
+        input: taskId,
+        onDone: [
+          {
+            guard: "overBudget",
+            target: "#task.awaiting_approval",
+            actions: ["takeBackCheck", "holdAtReview", "askToRaiseCap"],
+          },
+          { guard: "pathsAreElsewhere", target: "assessing", actions: ["settleCheck", "applyCorrection"] },
+          {
+            guard: "commandIsProposed",
+            target: "#task.awaiting_approval",
+            actions: ["settleCheck", "holdAtReview", "askToCorrect"],
+          },
+          { target: "assessing", actions: "settleCheck" },
+        ],
+      },
+    },
+    judging: {
+      description: "Independent judges score the work. Without a verdict from each, a person is asked.",
+      on: { JUDGED: { actions: "recordJudgement" } },
+      invoke: {
+        src: "judge",
+        input: taskId,
+        onDone: [
+          { guard: "everyJudgeHasSpoken", target: "assessing", actions: "recordScores" },
+          { guard: "overBudget", target: "#task.awaiting_approval", actions: ["holdAtReview", "askToRaiseCap"] },
+          { target: "#task.awaiting_approval", actions: ["holdAtReview", "askToVouch"] },
+        ],
+      },
+    },
+    vetting: {
+      description: "The embedder's hooks have their say.",
+      invoke: { src: "vet", input: taskId, onDone: { target: "assessing", actions: "recordVetting" } },
     },
     passed: {
       description: "Every check passed.",
       always: [
         { guard: "hasMail", target: "#task.execution" },
         { guard: "onlyAskedAndUnchecked", target: "#task.awaiting_approval", actions: "askAboutUnanswered" },
+        { target: "accepted" },
+      ],
+    },
+    accepted: {
+      description: "Each gate before completion decides in turn.",
+      always: [
         { guard: "requiresApproval", target: "#task.awaiting_approval", actions: "askToApproveWork" },
         { target: "#task.done" },
       ],
@@ -51,8 +105,10 @@ export const review = taskSetup.createStateConfig({
       entry: atRest("review"),
       on: {
         RETRY_OR_FIX: [
+          { guard: and(["fixAttemptsRemain", "hasSideEffects"]), target: "#task.pending", actions: "beginFix" },
           { guard: "fixAttemptsRemain", target: "#task.execution", actions: "beginFix" },
           { guard: "retriesRemain", target: "#task.pending", actions: "beginRetry" },
+          { guard: "escalationRemains", target: "#task.pending.escalating", actions: "giveUp" },
           { target: "#task.failed", actions: "giveUp" },
         ],
       },

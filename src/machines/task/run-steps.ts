@@ -1,21 +1,24 @@
 // What happens to a task's context as its runs start and end.
+
+import { addSpent, NOTHING_SPENT } from "../../domain/allowance.js";
 import { childId } from "../../domain/ids.js";
 import { detectQuestion } from "../../domain/question/detect.js";
-import type { Mail, RunOutcome, RunStatus } from "../../domain/run.js";
+import type { RunOutcome } from "../../domain/run.js";
 import type { TaskContext } from "../../domain/task.js";
 import { excerpt } from "../../domain/text.js";
 import { addUsage } from "../../domain/usage.js";
-import type { Step } from "../step.js";
+import { closeRun, rerunFor, type TaskStep, withMail } from "./edits.js";
 import type { Launch, Remains, TaskEventOf } from "./events.js";
 import { MAX_CRASHES } from "./guards.js";
 
 const MAX_OUTPUT = 20_000;
-const MAX_FILES = 1000;
 
-type TaskStep = Step<TaskContext>;
+export function takeLimits(_: TaskContext, { limits }: TaskEventOf<"START" | "ASSESS">): TaskStep {
+  return { set: limits && { limits } };
+}
 
-export function takeSlot(_: TaskContext, { limits }: TaskEventOf<"START">): TaskStep {
-  return { set: { limits } };
+export function forgetWhereHeld(): TaskStep {
+  return { set: { resumeAt: undefined } };
 }
 
 /** Records the intent to run, which is stored before anything is spawned. A live run is kept, to attach to. */
@@ -74,6 +77,7 @@ function outcomeFields(outcome: RunOutcome): Partial<TaskContext> {
     case "failed":
       return { setback: { code: outcome.code, message: outcome.message, retryable: outcome.retryable } };
     case "paused":
+    case "over_budget":
       return {};
   }
 }
@@ -85,7 +89,8 @@ export function recordCrash(context: TaskContext, { output }: { output: Remains 
   const setback =
     crashes >= MAX_CRASHES ? ({ code: "runner_error", message, retryable: false } as const) : context.setback;
   const closed = closeRun(context, output, "crashed");
-  return { ...closed, set: { ...closed.set, crashes, setback } };
+  const rerun = context.run?.pid !== undefined && rerunFor(context, "Its runner died midway.");
+  return { ...closed, set: { ...closed.set, ...rerun, crashes, setback } };
 }
 
 export function recordStop(context: TaskContext, { output }: { output: Remains }): TaskStep {
@@ -99,8 +104,17 @@ export function recordOverdue({ spec }: TaskContext, { message }: TaskEventOf<"R
   };
 }
 
-export function recordSpend(context: TaskContext, { usage }: TaskEventOf<"SPENT">): TaskStep {
-  return { set: { usage: addUsage(context.usage, usage) } };
+export function recordSpend(context: TaskContext, { usage, spent }: TaskEventOf<"SPENT">): TaskStep {
+  return {
+    set: { usage: addUsage(context.usage, usage), spent: addSpent(context.spent ?? NOTHING_SPENT, spent ?? usage) },
+  };
+}
+
+export function recordCap({ spec }: TaskContext, { budget }: TaskEventOf<"CAP">): TaskStep {
+  return {
+    set: { spec: { ...spec, budget } },
+    emit: [{ type: "task:updated", data: { taskId: spec.id, change: "budget" } }],
+  };
 }
 
 export function queueSay(context: TaskContext, { text }: TaskEventOf<"SAY">): TaskStep {
@@ -108,40 +122,4 @@ export function queueSay(context: TaskContext, { text }: TaskEventOf<"SAY">): Ta
     set: withMail(context, { kind: "say", text }),
     emit: [{ type: "task:updated", data: { taskId: context.spec.id, change: "message" } }],
   };
-}
-
-export function withMail({ mail, serials, spec }: TaskContext, message: Omit<Mail, "id">): Partial<TaskContext> {
-  const serial = serials.mail + 1;
-  return { mail: [...mail, { id: childId(spec.id, "n", serial), ...message }], serials: { ...serials, mail: serial } };
-}
-
-/** Takes in what a run did and lets go of it. The supervisor clears it once this is stored. */
-export function closeRun(
-  context: TaskContext,
-  { status, delivered }: { status?: RunStatus; delivered: string[] },
-  outcome: RunOutcome["kind"] | "crashed",
-): TaskStep {
-  const { run, spec } = context;
-  const filesCreated = union(context.filesCreated, status?.activity.filesCreated);
-  const created = new Set(filesCreated);
-  return {
-    set: {
-      run: undefined,
-      launchError: undefined,
-      workedMs: context.workedMs + (status?.workedMs ?? 0),
-      mail: context.mail.filter((mail) => !delivered.includes(mail.id)),
-      filesCreated,
-      filesEdited: union(context.filesEdited, status?.activity.filesEdited).filter((file) => !created.has(file)),
-    },
-    emit: [
-      run?.pid !== undefined && {
-        type: "agent:finished",
-        data: { taskId: spec.id, agentName: spec.assignTo, runId: run.id, outcome },
-      },
-    ],
-  };
-}
-
-function union(known: string[], more: string[] = []): string[] {
-  return [...new Set([...known, ...more])].slice(0, MAX_FILES);
 }

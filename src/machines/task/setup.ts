@@ -5,8 +5,25 @@ import type { TaskContext, TaskSpec, TaskStatus } from "../../domain/task.js";
 import { effect } from "../effect.js";
 import type { Step } from "../step.js";
 import * as approvalSteps from "./approval-steps.js";
-import type { Answer, Classification, Launch, Remains, TaskEvent, TaskMoved } from "./events.js";
+import * as deadlockSteps from "./deadlock-steps.js";
+import * as escalationSteps from "./escalation-steps.js";
+import type {
+  Answer,
+  Classification,
+  Held,
+  Launch,
+  Panel,
+  Proposal,
+  Remains,
+  Resolution,
+  Rewrite,
+  TaskEvent,
+  TaskMoved,
+  Vetting,
+} from "./events.js";
 import * as guards from "./guards.js";
+import * as judgeSteps from "./judge-steps.js";
+import * as policyGuards from "./policy-guards.js";
 import * as questionSteps from "./question-steps.js";
 import * as reviewSteps from "./review-steps.js";
 import * as runSteps from "./run-steps.js";
@@ -20,7 +37,6 @@ export interface TaskEffectInput {
 }
 
 const { questionOf: _questionOf, ...questionActions } = questionSteps;
-const { closeRun: _closeRun, withMail: _withMail, ...runActions } = runSteps;
 const { MAX_CRASHES: _maxCrashes, ...predicates } = guards;
 
 const tellSupervisor: Action<{ status: TaskStatus }> = enqueueActions(({ context, enqueue, self }, { status }) => {
@@ -30,17 +46,23 @@ const tellSupervisor: Action<{ status: TaskStatus }> = enqueueActions(({ context
 /** The task machine's names: its guards, its actions and the effects that `src/actors` supplies. */
 export const taskSetup = setup({
   types: {} as { context: TaskContext; events: TaskEvent; input: TaskMachineInput; emitted: NewEvent },
-  guards: asGuards(predicates),
+  guards: asGuards({ ...predicates, ...policyGuards }),
   actions: {
-    ...asActions({ ...runActions, ...questionActions, ...reviewSteps, ...approvalSteps }),
+    ...asActions({ ...runSteps, ...questionActions, ...reviewSteps, ...judgeSteps }),
+    ...asActions({ ...approvalSteps, ...deadlockSteps, ...escalationSteps }),
     tellSupervisor,
   },
   actors: {
     startRun: effect<Launch, TaskEffectInput>(),
     stopRun: effect<Remains, TaskEffectInput>(),
-    classify: effect<Classification, TaskEffectInput>(),
-    answer: effect<Answer, TaskEffectInput>(),
+    classify: effect<Classification | Held, TaskEffectInput>(),
+    answer: effect<Answer | Held, TaskEffectInput>(),
     runCheck: effect<CheckResult, TaskEffectInput>(),
+    judge: effect<Panel | Held, TaskEffectInput>(),
+    correct: effect<Proposal | Held, TaskEffectInput>(),
+    vet: effect<Vetting, TaskEffectInput>(),
+    resolve: effect<Resolution | Held, TaskEffectInput>(),
+    rewrite: effect<Rewrite | Held, TaskEffectInput>(),
   },
 });
 

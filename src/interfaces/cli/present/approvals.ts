@@ -6,13 +6,25 @@ import type { Session } from "../session.js";
 export function approvalLines(approval: Approval, session: Session): Line[] {
   const command = (verb: string, ...text: string[]) => session.command("approval", verb, approval.id, ...text);
   const answer = [dim("answer:"), command("approve", "your answer")];
+  const approve = (label: string, ...text: string[]) => [dim(label), command("approve", ...text)];
+  const sendBack = approval.canRevise ? [[dim("send back:"), command("revise", "what to change")]] : [];
   const ways = {
-    completion: [
-      [dim("approve:"), command("approve")],
-      [dim("send back:"), command("revise", "what to change")],
-    ],
+    completion: [approve("approve:"), ...sendBack],
     question: [answer],
-    unanswered: [answer, [dim("accept as it is:"), command("approve")]],
+    unanswered: [answer, approve("accept as it is:")],
+    start: [approve("start it:")],
+    side_effects: [approve("run it again:")],
+    escalation: [approve("try again:", "a hint for the agent")],
+    budget: [
+      approve("as much again:"),
+      approve("a new cap:", approval.account?.cap.usd === undefined ? "--tokens" : "--usd", "N"),
+    ],
+    review: [
+      [dim("ask them again:"), session.command("task", "retry", approval.taskId)],
+      approve("vouch for it:"),
+      ...sendBack,
+    ],
+    correction: [approve("correct it:"), [dim("keep the check:"), command("revise", "what the agent must do")]],
   }[approval.kind];
   return [
     [bold(approval.title), ` (${approval.id})`],

@@ -1,4 +1,4 @@
-import type { CheckResult, Expectation } from "../../../domain/expectation.js";
+import { type CheckResult, type Expectation, labelOf } from "../../../domain/expectation.js";
 import { oneLine } from "../../../domain/text.js";
 import type { Task, TaskDetail } from "../../../domain/views.js";
 import { block, bold, dim, type Line, listing, section, table } from "../lines.js";
@@ -84,6 +84,6 @@ export function checkLines({ passed, type, label, summary, output }: CheckResult
 }
 
 function expectationLine(expectation: Expectation): Line {
-  const label = expectation.type === "file_exists" ? expectation.paths.join(", ") : expectation.command;
+  const label = labelOf(expectation);
   return [dim("not run"), ` ${expectation.type}: ${label}`];
 }

@@ -1,0 +1,49 @@
+import type { TaskDefinition } from "../domain/definition.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Hooks } from "../domain/extensions.js";
+import { parseMission, parseTask } from "../input/mission.js";
+import { isRecord } from "../input/plain.js";
+
+const TAKES_A_MISSION = ["missions.create", "missions.execute", "schedules.create"];
+
+/**
+ * An operation's input, after the hooks have seen each task in it and those that it will need later are on record.
+ * This runs outside the queue of writes, so a hook may call operations itself.
+ */
+export async function withCreateHooks(hooks: [string, Hooks][], operation: string, input: unknown): Promise<unknown> {
+  if (hooks.length === 0 || !isRecord(input)) return input;
+  if (operation === "tasks.add") {
+    const { mission, ...task } = input;
+    const name = typeof mission === "string" ? mission : undefined;
+    return { ...input, ...(await changesTo(parseTask(task).definition, name, hooks)) };
+  }
+  const given = input.definition;
+  if (!TAKES_A_MISSION.includes(operation) || !isRecord(given)) return input;
+  const { name, tasks } = parseMission(given).definition;
+  // Changes go onto what was written, so that its unknown keys are still warned of.
+  const written: unknown[] = Array.isArray(given.tasks) ? given.tasks : tasks;
+  const changed: unknown[] = [];
+  for (const [index, task] of tasks.entries()) {
+    changed.push({ ...(isRecord(written[index]) ? written[index] : task), ...(await changesTo(task, name, hooks)) });
+  }
+  return { ...input, definition: { ...given, tasks: changed } };
+}
+
+async function changesTo(task: TaskDefinition, mission: string | undefined, hooks: [string, Hooks][]): Promise<object> {
+  let changes = {};
+  for (const [name, own] of hooks) {
+    const refuse = (why: unknown) =>
+      new PolpoError("forbidden", `The hook "${name}" refused the task "${task.title}": ${why}`);
+    const seen = structuredClone(parseTask({ ...task, ...changes }).definition);
+    const said: unknown = await (async () => own.beforeCreate?.({ task: seen, mission }))().catch((error) => {
+      throw refuse(`it failed: ${messageOf(error)}`);
+    });
+    if (said === undefined) continue;
+    if (!isRecord(said)) throw refuse("it returned neither fields to change nor a veto.");
+    const { veto, ...fields } = said;
+    if (veto !== undefined) throw refuse(veto);
+    changes = { ...changes, ...fields };
+  }
+  const needed = hooks.flatMap(([name, own]) => (own.beforeSpawn || own.beforeComplete ? name : []));
+  return needed.length === 0 ? changes : { ...changes, hooks: [...new Set([...(task.hooks ?? []), ...needed])] };
+}

@@ -1,0 +1,95 @@
+// Changes to a task's context that several steps share.
+import { childId } from "../../domain/ids.js";
+import type { Mail, RunOutcome, RunStatus } from "../../domain/run.js";
+import type { PendingApproval, TaskContext } from "../../domain/task.js";
+import type { Step } from "../step.js";
+
+const MAX_FILES = 1000;
+
+export type TaskStep = Step<TaskContext>;
+
+export function withMail({ mail, serials, spec }: TaskContext, message: Omit<Mail, "id">): Partial<TaskContext> {
+  const serial = serials.mail + 1;
+  return { mail: [...mail, { id: childId(spec.id, "n", serial), ...message }], serials: { ...serials, mail: serial } };
+}
+
+/** Takes in what a run did and lets go of it. The supervisor clears it once this is stored. */
+export function closeRun(
+  context: TaskContext,
+  { status, delivered }: { status?: RunStatus; delivered: string[] },
+  outcome: RunOutcome["kind"] | "crashed",
+): TaskStep {
+  const { run, spec } = context;
+  const filesCreated = union(context.filesCreated, status?.activity.filesCreated);
+  const created = new Set(filesCreated);
+  return {
+    set: {
+      run: undefined,
+      launchError: undefined,
+      workedMs: context.workedMs + (status?.workedMs ?? 0),
+      mail: context.mail.filter((mail) => !delivered.includes(mail.id)),
+      filesCreated,
+      filesEdited: union(context.filesEdited, status?.activity.filesEdited).filter((file) => !created.has(file)),
+    },
+    emit: [
+      run?.pid !== undefined && {
+        type: "agent:finished",
+        data: { taskId: spec.id, agentName: spec.assignTo, runId: run.id, outcome },
+      },
+    ],
+  };
+}
+
+function union(known: string[], more: string[] = []): string[] {
+  return [...new Set([...known, ...more])].slice(0, MAX_FILES);
+}
+
+/** An automatic gate asks nobody, so nobody hears of it until it has decided. */
+export function request(
+  { serials, spec }: TaskContext,
+  about: Omit<PendingApproval, "id">,
+  more: Partial<TaskContext> = {},
+): TaskStep {
+  const serial = serials.approval + 1;
+  const id = childId(spec.id, "a", serial);
+  const { kind, reason, gate } = about;
+  return {
+    set: { ...more, serials: { ...serials, approval: serial }, approval: { id, ...about } },
+    emit: [
+      !gate?.require && {
+        type: "approval:requested",
+        data: { approvalId: id, taskId: spec.id, kind, reason, gate: gate?.name },
+      },
+    ],
+  };
+}
+
+export function freshConversation({ mail }: TaskContext): Partial<TaskContext> {
+  return {
+    sessionId: undefined,
+    fixAttempts: 0,
+    workedMs: 0,
+    crashes: 0,
+    // Answers and feedback reach the new conversation through its first message.
+    mail: mail.filter((message) => message.kind === "say"),
+  };
+}
+
+/** A conversation that failed through no fault of its own can go on. */
+export function isBlameless({ setback }: TaskContext): boolean {
+  return setback?.code === "provider_error" || setback?.code === "runner_error" || setback?.code === "internal_error";
+}
+
+/** Notes that the agent is to run again after a failure, where that takes a person's approval. */
+export function rerunFor({ spec, serials }: TaskContext, why: string | undefined): Partial<TaskContext> {
+  return spec.sideEffects && serials.run > 0 ? { rerun: why ?? "It failed." } : {};
+}
+
+/** What a person approved was the old description, so the gates ask again. */
+export function redescribed({ spec, rewrites = [] }: TaskContext, after: string, reason: string): Partial<TaskContext> {
+  return {
+    spec: { ...spec, description: after },
+    rewrites: [...rewrites, { before: spec.description, after, reason }],
+    passedGates: undefined,
+  };
+}

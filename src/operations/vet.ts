@@ -1,0 +1,35 @@
+// Everything that can be known to be wrong is refused here, before anything is stored or spent.
+import type { Core } from "../actors/core.js";
+import type { Agent } from "../domain/agent.js";
+import { type MissionDefinition, type TaskDefinition, teamOf } from "../domain/definition.js";
+import type { Budget } from "../domain/policy.js";
+import { type Loaded, parseMission } from "../input/mission.js";
+import { ruleOf } from "../schedules/timing.js";
+
+export async function vet(core: Core, input: unknown): Promise<Loaded<MissionDefinition>> {
+  const { definition, warnings } = parseMission(input, { agents: core.config.agents.map((agent) => agent.name) });
+  const unpriced = await vetTasks(core, definition.tasks, teamOf(definition), definition.budget);
+  if (definition.schedule !== undefined) ruleOf(definition);
+  return { definition, warnings: [...warnings, ...unpriced] };
+}
+
+/** Throws unless every agent and model that the tasks may come to use is there. Returns warnings. */
+export async function vetTasks(
+  core: Core,
+  tasks: TaskDefinition[],
+  team: Agent[],
+  missionCap?: Budget,
+): Promise<string[]> {
+  const { escalationPolicy, budget } = core.config.settings;
+  const models = new Set<string>();
+  for (const { assignTo, retryPolicy = escalationPolicy } of tasks) {
+    models.add(core.agent(assignTo, team).model);
+    for (const step of retryPolicy?.steps ?? []) {
+      if (step.action !== "fallback") continue;
+      const agent = core.agent(step.agent ?? assignTo, team);
+      models.add(step.model ?? agent.model);
+    }
+  }
+  await core.checkModels([...models].map((model) => ({ model })));
+  return core.budgets.unpricedWarnings([budget, missionCap, ...tasks.map((task) => task.budget)], [...models]);
+}
