@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { consult } from "../actors/consult.js";
+import { OverBudget } from "../domain/allowance.js";
 import { missionDefinitionSchema } from "../domain/definition.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import { label } from "../domain/policy.js";
@@ -48,6 +49,9 @@ export const planningOperations = {
         }
         if (error instanceof PolpoError) throw error;
         const message = core.redactor.text(`No mission was planned. ${messageOf(error)}`);
+        if (error instanceof OverBudget) {
+          throw new PolpoError("conflict", `${message} Raise the cap with \`polpo budget set\`, or plan tomorrow.`);
+        }
         throw new PolpoError("unreachable", message, { cause: error });
       }
     },

@@ -80,6 +80,15 @@ test("a model that never drafts a valid mission is an error, and no file is writ
   expect(readdirSync(project.dir)).toEqual([".polpo"]);
 });
 
+test("planning stops at the day's budget, and what it spent counts", async () => {
+  const project = await scriptedProject(() => call("ls", {}), { settings: { budget: { tokens: 200 } } });
+  const polpo = await project.open();
+  const refusal = { code: "conflict", message: expect.stringContaining("240 of 200 tokens") };
+  await expect(polpo.missions.plan({ goal: "g" })).rejects.toMatchObject(refusal);
+  await expect(polpo.missions.plan({ goal: "g" })).rejects.toMatchObject(refusal);
+  expect(project.server.requests).toHaveLength(2);
+});
+
 test("the command writes a file that runs, and overwrites none", async () => {
   const project = await scriptedProject((request) => (request.model === "brain" ? submit() : writesItsFile(request)), {
     files: { "add-login.yaml": "mine" },

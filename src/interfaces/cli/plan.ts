@@ -2,7 +2,7 @@ import { accessSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { dirname, extname, join, relative, resolve } from "node:path";
 import type { TaskDefinition } from "../../domain/definition.js";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
-import type { Expectation } from "../../domain/expectation.js";
+import { labelOf } from "../../domain/expectation.js";
 import { plural } from "../../domain/text.js";
 import { EXIT, type Given } from "./command.js";
 import type { Line } from "./lines.js";
@@ -81,12 +81,6 @@ function save(path: string, yaml: string, { output }: Session): string {
 
 function taskLines({ title, assignTo, dependsOn, expectations }: TaskDefinition): Line[] {
   const notes = [assignTo, dependsOn.length > 0 && `after ${dependsOn.join(", ")}`].filter(Boolean).join("; ");
-  const checks = expectations.flatMap((check) => `${check.type}: ${subjectOf(check)}`.split("\n"));
+  const checks = expectations.flatMap((check) => `${check.type}: ${labelOf(check)}`.split("\n"));
   return ["", `  ${title}${notes && ` (${notes})`}`, ...checks.map((line) => `    ${line}`)];
-}
-
-function subjectOf(check: Expectation): string {
-  if (check.type === "file_exists") return check.paths.join(", ");
-  if (check.type === "llm_review") return check.criteria;
-  return check.type === "custom" ? check.name : check.command;
 }
