@@ -73,11 +73,13 @@ export async function correct(core: Core, task: TaskContext, signal: AbortSignal
     tools: await workspace.readTools(core.secrets),
   });
   try {
-    const { command, reason } = await consult(core, task.spec, { ...request, signal });
+    const { command, reason } = await withinLimit(core.config.settings.checkTimeout, signal, (limited) =>
+      consult(core, task.spec, { ...request, signal: limited }),
+    );
     return command
       ? { correction: { before: expectation, after: { ...expectation, command }, reason } }
       : { isSettled: true };
   } catch (error) {
-    return heldOr(error, {});
+    return heldOr(error, { isSettled: true });
   }
 }

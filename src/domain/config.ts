@@ -54,7 +54,7 @@ export const settingsSchema = z.object({
   notifications: notificationsSchema.optional().describe("Which events are sent to people, and where."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
-  checkTimeout: durationSchema.prefault("10m").describe("How long an expectation's command may run."),
+  checkTimeout: durationSchema.prefault("10m").describe("How long a check, a judge or a hook may take."),
   staleThreshold: durationSchema.prefault("5m").describe("Silence before a warning. At twice this, the run is killed."),
   tickInterval: durationSchema.prefault("5s").describe("How often the supervisor looks over everything."),
 });
