@@ -2,11 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { effectsFile, FOR_A_PERSON } from "./mission.mjs";
 
+const REWRITTEN = "Try another way.";
+
+export const isJudge = (request) => request.tools.includes("submit_review");
 export const titleOf = (request) => /^# Task: (.*)$/m.exec(request.first)?.[1];
 export const wasInterrupted = ({ role, text }) => role === "tool" && text.startsWith("This call was interrupted");
 
-/** The next message in the conversation of a task whose agent follows `plan`. */
-export function agentReply(request, plan) {
+/** The next message in the conversation of a task whose agent plays `role`. */
+export function agentReply(request, role) {
+  const plan = request.first.includes(REWRITTEN) ? role.rewrittenPlan : role.plan;
   const { position, doubt } = recall(request.messages);
   const file = effectsFile(titleOf(request));
   if (doubt) return call("bash", { command: `touch ${file}; cat ${file} # ${randomUUID()}` });
@@ -18,7 +22,17 @@ export function agentReply(request, plan) {
   return call("bash", { command: `sleep 0.02; echo ${action.step} token-${randomUUID()} >> ${file}; sleep 0.02` });
 }
 
-export function orchestratorReply(request) {
+/** A judge signs its verdict with `number`, that of the call. */
+export function orchestratorReply(request, role, number) {
+  if (isJudge(request))
+    return call("submit_review", { scores: [{ dimension: "quality", score: 4, reasoning: `verdict-${number}` }] });
+  if (request.tools.includes("rewrite_task")) return call("rewrite_task", { description: REWRITTEN });
+  if (request.tools.includes("resolve_deadlock"))
+    return call("resolve_deadlock", {
+      action: role.resolution ?? "fail",
+      reason: "It fits.",
+      description: "Do without.",
+    });
   if (request.tools.includes("classify_output")) return call("classify_output", { kind: "completion" });
   if (request.last.includes(FOR_A_PERSON)) return call("submit_answer", { answer: "Unknown.", needsHuman: true });
   return call("submit_answer", { answer: "Use JSON." });

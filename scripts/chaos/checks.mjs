@@ -1,19 +1,31 @@
 // What must hold of a round. Each check takes its evidence and the reference's, and yields what is wrong.
 import { isDeepStrictEqual } from "node:util";
 import { tokenOf, wasInterrupted } from "./agent.mjs";
+import { booksAgree, capsHold, verdictsOnce } from "./spending.mjs";
 
 const CHECKS = {
   "the mission runs to its end": ({ mishaps }) => mishaps,
   "every task ends as it does with no kills": sameEnds,
   "each ending is logged once": loggedOnce,
+  "each once-only event is logged once": announcedOnce,
   "no tool call runs twice or is lost": effectsOnce,
   "no two runners hold one task": oneRunner,
   "only a runner's death repeats a turn, and only the one in flight": turnsOnce,
+  "no stored verdict is paid for again": verdictsOnce,
+  "the ledger and the totals agree with the model server": booksAgree,
+  "a cap is overshot by at most one call for each caller": capsHold,
   "no process or temporary file is left": nothingLeft,
 };
 
 const TEMPORARY = /^(tmp|\.polpo\/(tmp|state\/(runs|scratch)))\/|\.tmp$/;
 const COUNTED_EVENTS = /^(task:(created|fix|retry|question|answered)|approval:)/;
+/** The mission brings about each of these, and at most once for one task, gate, approval or cap. */
+const ONCE_ONLY = [
+  ...["task:created", "mission:executed", "approval:requested", "approval:resolved", "approval:timeout"],
+  ...["quality:gate:passed", "quality:gate:failed", "budget:warning", "budget:exceeded"],
+  ...["escalation:triggered", "escalation:human", "escalation:resolved", "sla:warning", "sla:violated", "sla:met"],
+  ...["deadlock:detected", "deadlock:resolved", "deadlock:unresolvable"],
+];
 
 export function violationsOf(round, reference) {
   return Object.entries(CHECKS).flatMap(([rule, check]) =>
@@ -54,12 +66,43 @@ function outcomeOf({ tasks, turns, events }, title) {
     counts: { verified, retries, fixAttempts, questionRounds, conversations: task.sessionIds.length },
     output,
     questions,
-    verdicts: task.decisions.map(({ verdict }) => verdict),
+    verdicts: task.decisions.filter(({ kind }) => kind !== "budget").map(({ verdict }) => verdict),
     told: messages.filter(isMail).map(({ text }) => text),
-    events: events
+    events: withoutBudgetApprovals(events)
       .filter(({ type, data }) => data.taskId === task.id && COUNTED_EVENTS.test(type))
       .map(({ type }) => type),
   };
+}
+
+/** Which tasks meet the mission's cap is a matter of timing. */
+function withoutBudgetApprovals(events) {
+  const ids = new Set(events.flatMap(({ data }) => (data.kind === "budget" ? data.approvalId : [])));
+  return events.filter(({ data }) => !ids.has(data.approvalId));
+}
+
+function* announcedOnce(round, reference) {
+  const [got, wanted] = [round, reference].map(announcements);
+  for (const type of ONCE_ONLY) if (!round.events.some((event) => event.type === type)) yield `no ${type}`;
+  for (const key of new Set([...got, ...wanted])) {
+    const [times, usual] = [got, wanted].map((keys) => keys.filter((one) => one === key).length);
+    if (times !== 1 || usual !== 1) yield `${key} is logged ${times} times, and ${usual} with no kills`;
+  }
+  for (const id of new Set(round.events.flatMap(({ data }) => data.approvalId ?? []))) {
+    const count = (wantedType) =>
+      round.events.filter(({ type, data }) => type === wantedType && data.approvalId === id).length;
+    const [asked, resolved] = ["approval:requested", "approval:resolved"].map(count);
+    if (asked > 1 || resolved !== 1) yield `${id} is requested ${asked} times and resolved ${resolved} times`;
+  }
+}
+
+/** In words that hold no id, so that rounds compare. Approvals recur for a task, and are counted by their ids. */
+function announcements({ events, tasks }) {
+  return events
+    .filter(({ type }) => ONCE_ONLY.includes(type) && !/^approval:re/.test(type))
+    .map(({ type, data }) => {
+      const subject = tasks.find(({ id }) => id === (data.taskId ?? data.id))?.title ?? "the mission";
+      return [type, "of", subject, data.gate, data.cap?.tokens].filter(Boolean).join(" ");
+    });
 }
 
 function* loggedOnce({ tasks, events }) {

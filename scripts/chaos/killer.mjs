@@ -12,6 +12,8 @@ export class Killer {
   kills = [];
   /** Pairs of runners that were alive together, each with a claim on the same task and no result. */
   rivals = new Set();
+  /** The pid of the latest supervisor. */
+  supervisor;
   #setting;
   #runners = new Map();
   #streaks = new Map();
@@ -26,6 +28,7 @@ export class Killer {
   supervisorSpawned(pid) {
     const { random } = this.#setting;
     const after = (ms, kind) => this.#later(ms, () => this.#kill({ pid, kind }));
+    this.supervisor = pid;
     this.#onSupervising = undefined;
     if (random() < 0.2) after(random() * 700, "supervisor, starting");
     else this.#onSupervising = (its) => its === pid && after(random() * 1800, "supervisor, at work");

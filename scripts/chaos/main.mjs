@@ -68,7 +68,7 @@ function count(round, violations) {
   kinds.push(...round.kills.map(({ kind }) => kind));
   figures.missions++;
   figures.tasks += round.tasks.length;
-  figures.requests += round.requests.length;
+  figures.requests += round.calls.length;
   figures["repeated turns"] += repeatedTurns(round).length;
   figures["interrupted calls"] += interruptedCalls(round).size;
   figures.violations += violations.length;

@@ -8,25 +8,69 @@ const REPORT = { say: "Implemented the change." };
 const ASK = { ask: "Which format is wanted?" };
 export const FOR_A_PERSON = "Which account is to be billed?";
 const WHOLE = [work("draft"), work("finish"), REPORT];
+const FUTILE = [work("draft"), REPORT, work("redraft"), REPORT];
+const REVISED = [...WHOLE, work("revise"), REPORT];
 const approval = { requireApproval: true };
+const escalation = (action) => ({ maxRetries: 0, retryPolicy: { steps: [{ action }] } });
+const REVIEW = { type: "llm_review", criteria: "It is finished.", dimensions: ["quality"] };
+
+/** A call takes a little over 1,000 tokens, so each cap is reached with work left to do. */
+export const CAPS = { task: { tokens: 2_500 }, mission: { tokens: 70_000 }, raised: { tokens: 10_000_000 } };
 
 /** A task's check passes once the step `finish` has had its effect. */
 const KINDS = {
-  plain: { count: 8, plan: [work("prepare"), ...WHOLE] },
-  asks: { count: 3, plan: [work("prepare"), ASK, ...WHOLE] },
-  wonders: { count: 3, plan: [work("prepare"), { say: "Should I use JSON or YAML?" }, ...WHOLE] },
+  plain: { count: 2, plan: [work("prepare"), ...WHOLE] },
+  asks: { count: 2, plan: [work("prepare"), ASK, ...WHOLE] },
+  wonders: { count: 2, plan: [work("prepare"), { say: "Should I use JSON or YAML?" }, ...WHOLE] },
   offers: { count: 1, plan: [work("finish"), { say: "Implemented the parser. Want me to add docs too?" }] },
   escalates: { count: 1, plan: [work("prepare"), { ask: FOR_A_PERSON }, ...WHOLE], decisions: ["approve"] },
-  fixes: { count: 5, plan: [work("prepare"), REPORT, ...WHOLE] },
-  approved: { count: 4, plan: WHOLE, fields: approval, decisions: ["approve"] },
-  revised: { count: 1, plan: [...WHOLE, work("revise"), REPORT], fields: approval, decisions: ["revise", "approve"] },
+  fixes: { count: 3, plan: [work("prepare"), REPORT, ...WHOLE] },
+  approved: { count: 2, plan: WHOLE, fields: approval, decisions: ["approve"] },
+  revised: { count: 1, plan: REVISED, fields: approval, decisions: ["revise", "approve"] },
   rejected: { count: 1, plan: WHOLE, fields: approval, decisions: ["reject"], ends: "rejected" },
-  hopeless: { count: 1, plan: [work("draft"), REPORT, work("redraft"), REPORT], ends: "checks_failed" },
+  hopeless: { count: 1, plan: FUTILE, ends: "checks_failed" },
   stranded: { count: 1, plan: WHOLE, needs: "hopeless-1", ends: "dependency_failed" },
   unwanted: { count: 1, plan: WHOLE, needs: "rejected-1", ends: "dependency_failed" },
+  admitted: { count: 1, plan: WHOLE, decisions: ["approve"] },
+  screened: { count: 1, plan: WHOLE },
+  barred: { count: 1, plan: WHOLE, ends: "rejected" },
+  signed: { count: 1, plan: REVISED, decisions: ["revise", "approve"] },
+  lapsed: { count: 1, plan: WHOLE, decisions: ["ignore"] },
+  // One after the other, so that one panel sits at a time.
+  judged: { count: 1, plan: WHOLE, checks: [REVIEW] },
+  rated: { count: 1, plan: WHOLE, checks: [REVIEW], needs: "judged-1" },
+  cleared: { count: 1, plan: WHOLE, needs: "rated-1" },
+  blocked: { count: 1, plan: WHOLE, ends: "quality_gate" },
+  capped: { count: 1, plan: [work("prepare"), work("study"), ...WHOLE], fields: { budget: CAPS.task } },
+  rewritten: { count: 1, plan: FUTILE, rewrittenPlan: WHOLE, fields: escalation("rewrite") },
+  referred: { count: 1, plan: FUTILE, fields: escalation("human"), decisions: ["reject"], ends: "rejected" },
+  absorbs: { count: 1, plan: WHOLE, needs: "hopeless-1", resolution: "absorb" },
+  punctual: { count: 1, plan: WHOLE, fields: { deadline: "1h" } },
+  late: { count: 1, plan: WHOLE, fields: { deadline: "1ms" } },
 };
 
-export const SETTINGS = { maxConcurrency: 4, maxFixAttempts: 1, maxRetries: 1, tickInterval: "250ms" };
+const titled = (...titles) => [{ field: "title", op: "in", value: titles }];
+
+export const SETTINGS = {
+  maxConcurrency: 4,
+  maxFixAttempts: 1,
+  maxRetries: 1,
+  reviewers: 3,
+  tickInterval: "250ms",
+  approvalGates: [
+    { name: "admit", before: "start", when: titled("admitted-1") },
+    { name: "screen", before: "start", when: titled("screened-1", "barred-1"), require: titled("screened-1") },
+    { name: "sign", when: titled("signed-1") },
+    { name: "vet", when: titled("signed-1", "judged-1"), require: [{ field: "verified", value: true }] },
+    { name: "lapse", when: titled("lapsed-1"), timeout: "500ms", onTimeout: "approve" },
+  ],
+};
+
+/** Every judge gives a 4. */
+const qualityGates = [
+  { name: "good", afterTasks: ["judged-1"], blocksTasks: ["cleared-1"], minScore: 3 },
+  { name: "perfect", afterTasks: ["rated-1"], blocksTasks: ["blocked-1"], minScore: 5 },
+];
 
 /** The seed picks the order and the dependencies. `roles` has each title's `plan`, `decisions` and `ends`. */
 export function createMission(seed) {
@@ -39,11 +83,15 @@ export function createMission(seed) {
       .map(({ title, role }) => [title, role]),
   );
   const sound = [];
-  const tasks = [...roles].map(([title, { fields, needs, ends }]) => {
+  const tasks = [...roles].map(([title, { fields, needs, ends, checks = [] }]) => {
     const dependsOn = needs ? [needs] : sound.filter(() => random() < 1 / (sound.length + 1));
-    if (ends === "done") sound.push(title);
-    const expectations = [{ type: "script", command: `sleep 0.03; grep -q '^finish ' ${effectsFile(title)}` }];
+    // A task that waits for a named one is nobody's dependency, which rules out a cycle.
+    if (ends === "done" && !needs) sound.push(title);
+    const expectations = [
+      { type: "script", command: `sleep 0.03; grep -q '^finish ' ${effectsFile(title)}` },
+      ...checks,
+    ];
     return { title, description: `Work on ${title}.`, dependsOn, expectations, ...fields };
   });
-  return { definition: { name: "chaos", tasks }, roles };
+  return { definition: { name: "chaos", deadline: "1h", budget: CAPS.mission, qualityGates, tasks }, roles };
 }

@@ -1,17 +1,37 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadModelServer } from "../demo/server.mjs";
-import { agentReply, orchestratorReply, titleOf } from "./agent.mjs";
+import { agentReply, isJudge, orchestratorReply, titleOf } from "./agent.mjs";
 
+export const COST = { input: 3, output: 15 };
 const MAX_THINKING_MS = 40;
+/** Long enough for kills to fall between the verdicts of one panel. */
+const MAX_JUDGING_MS = 900;
 
-/** Serves the mission's models. `turns` logs the agents' requests, and `onTurn` hears each as it arrives. */
-export async function startModel({ roles, random, onTurn }) {
+/**
+ * Serves the mission's models. `calls` logs every request, and `turns` the agents', which `onTurn` hears as they arrive.
+ * No two calls take the same number of tokens, so a ledger entry names its call.
+ */
+export async function startModel({ roles, random, onTurn, supervisor }) {
   const { startModelServer } = await loadModelServer();
   const turns = [];
+  const calls = [];
   const server = await startModelServer(async (request) => {
-    const thinking = sleep(random() * MAX_THINKING_MS);
-    if (request.model === "brain") return thinking.then(() => orchestratorReply(request));
-    const turn = { title: titleOf(request), at: performance.now(), request, overlapped: false };
+    const number = calls.length;
+    const usage = { input: 1000 + number, output: 20 };
+    const call = { number, title: titleOf(request), at: performance.now(), request, supervisor: supervisor() };
+    calls.push({
+      ...call,
+      tokens: usage.input + usage.output,
+      usd: (usage.input * COST.input + usage.output * COST.output) / 1e6,
+    });
+    return { ...(await reply(call)), usage };
+  });
+  return { ...server, turns, calls };
+
+  async function reply({ number, title, at, request }) {
+    const thinking = sleep(random() * (isJudge(request) ? MAX_JUDGING_MS : MAX_THINKING_MS));
+    if (request.model === "brain") return thinking.then(() => orchestratorReply(request, roles.get(title), number));
+    const turn = { title, at, request, overlapped: false };
     turns.push(turn);
     onTurn(turn);
     await thinking;
@@ -20,7 +40,6 @@ export async function startModel({ roles, random, onTurn }) {
       await sleep(MAX_THINKING_MS);
       turn.overlapped = !request.closed;
     }
-    return agentReply(request, roles.get(turn.title).plan);
-  });
-  return { ...server, turns };
+    return agentReply(request, roles.get(title));
+  }
 }

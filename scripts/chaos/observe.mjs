@@ -29,6 +29,29 @@ export function followEvents(dir) {
   };
 }
 
+/** A line that a kill cut short is no entry. */
+export function readLedger(dir) {
+  const lines = textsIn(join(dir, ".polpo/state/ledger"), /^[\d-]+\.jsonl$/).flatMap((text) => text.split("\n"));
+  return lines.filter((line) => line.endsWith("}")).map((line) => JSON.parse(line));
+}
+
+/** The signatures of the judges' verdicts that are on disk. */
+export function storedVerdicts(dir) {
+  const state = join(dir, ".polpo/state");
+  // Runners' folders come and go, which would cut the listing short.
+  const folders = listFolder(state, { withFileTypes: true }).filter((one) => one.isDirectory() && one.name !== "runs");
+  const stored = /\.jsonl?$/;
+  const texts = [
+    textsIn(state, stored),
+    ...folders.map(({ name }) => textsIn(join(state, name), stored, { recursive: true })),
+  ];
+  return texts.flat().flatMap((text) => text.match(/verdict-\d+/g) ?? []);
+}
+
+function textsIn(folder, pattern, options) {
+  return listFolder(folder, options).flatMap((name) => (pattern.test(name) ? readText(join(folder, name)) : []));
+}
+
 /** A dead process that awaits its parent has no folder. A runner's standard error names its run. */
 function describe(pid, dir) {
   return unlessGone(() => {

@@ -5,13 +5,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { Killer } from "./killer.mjs";
-import { effectsFile, SETTINGS } from "./mission.mjs";
-import { startModel } from "./model.mjs";
-import { followEvents, kill, listFolder, processesIn, readText } from "./observe.mjs";
+import { CAPS, effectsFile, SETTINGS } from "./mission.mjs";
+import { COST, startModel } from "./model.mjs";
+import { followEvents, kill, listFolder, processesIn, readLedger, readText, storedVerdicts } from "./observe.mjs";
 
 const POLL_MS = 25;
 const STALL_MS = 45_000;
 const ROUND_MS = 300_000;
+const CAP_HOLD_MS = 1_000;
 const EXIT_GRACE_MS = 2_000;
 /** All passed, a task failed, and a person is needed. */
 const ORDERLY_EXITS = [0, 1, 3];
@@ -19,12 +20,30 @@ const ORDERLY_EXITS = [0, 1, 3];
 export async function runRound({ dir, dist, mission, random, budget, signal }) {
   const titles = new Map();
   const killer = new Killer({ dir, titles, random, budget });
-  const model = await startModel({ roles: mission.roles, random, onTurn: (turn) => killer.turnRequested(turn) });
+  const model = await startModel({
+    roles: mission.roles,
+    random,
+    onTurn: (turn) => killer.turnRequested(turn),
+    supervisor: () => killer.supervisor,
+  });
   try {
     writeProject(dir, mission, model.baseUrl);
     const { createOrchestrator } = await import(pathToFileURL(join(dist, "index.js")));
     const polpo = await createOrchestrator({ dir });
-    const round = { dir, dist, mission, random, signal, titles, killer, polpo, events: [], mishaps: [] };
+    const round = {
+      dir,
+      dist,
+      mission,
+      random,
+      signal,
+      titles,
+      killer,
+      polpo,
+      events: [],
+      mishaps: [],
+      raises: [],
+      stored: new Set(),
+    };
     await drive(round);
     killer.stop();
     for (let ms = 0; ms < EXIT_GRACE_MS && processesIn(dir).length > 0; ms += POLL_MS) await sleep(POLL_MS);
@@ -33,8 +52,9 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
     const tasks = await Promise.all([...titles.keys()].map((id) => polpo.tasks.show({ id })));
     const linesOf = (title) => readText(join(dir, effectsFile(title))).match(/.+/g) ?? [];
     const effects = new Map(tasks.map(({ title }) => [title, linesOf(title)]));
-    const { events, mishaps } = round;
-    const { turns, requests } = model;
+    const { events, mishaps, raises, stored } = round;
+    const { turns, calls } = model;
+    const id = events.find(({ type }) => type === "mission:executed")?.data.missionId;
     return {
       mission,
       tasks,
@@ -43,7 +63,11 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
       mishaps,
       left,
       turns,
-      requests,
+      calls,
+      raises,
+      stored,
+      ledger: readLedger(dir),
+      report: id && (await polpo.missions.show({ id })),
       kills: killer.kills,
       rivals: killer.rivals,
     };
@@ -74,9 +98,10 @@ async function drive(round) {
       if (type === "task:created") titles.set(data.taskId, data.title);
       if (type === "task:transition" || type === "agent:spawned") movedAt = performance.now();
       if (type === "orchestrator:started") killer.supervising(data.pid);
-      if (type === "approval:requested") deciding.push(decide(round, data));
+      if (type === "approval:requested") deciding.push((data.kind === "budget" ? raise : decide)(round, data));
     }
     if (ending === "left" && has("mission:completed")) break;
+    if (ending) for (const verdict of storedVerdicts(round.dir)) round.stored.add(verdict);
     // Given the file of a mission that has ended, `polpo run` would start it anew.
     if (!supervisor || ending) supervisor = startSupervisor(round, has("mission:executed") ? [] : ["mission.json"]);
     killer.look();
@@ -106,27 +131,49 @@ function startSupervisor({ dir, dist, killer, mishaps }, args) {
   return supervisor;
 }
 
-/** Decides by the approval's id, so that trying again after a supervisor's death cannot settle a later request. */
-async function decide({ polpo, mission, titles, events, random, mishaps }, { approvalId: id, taskId }) {
+async function decide(round, { approvalId: id, taskId }) {
+  const { polpo, mission, titles, events, mishaps } = round;
   const title = titles.get(taskId);
-  const asked = events.filter(({ type, data }) => type === "approval:requested" && data.taskId === taskId).length;
+  const asked = events.filter(
+    ({ type, data }) => type === "approval:requested" && data.taskId === taskId && data.kind !== "budget",
+  ).length;
   const verdict = mission.roles.get(title).decisions[asked - 1];
   if (!verdict) return void mishaps.push(`${title} asks for an approval too many, ${id}`);
+  if (verdict === "ignore") return;
   const words = verdict === "revise" ? { feedback: "Revise it." } : { note: "As discussed." };
+  await insist(round, `${verdict} of ${title}`, () => polpo.approvals[verdict]({ id, by: "chaos", ...words }));
+}
+
+/** `raises` notes each try before it is made: until the first, the cap is certain to stand. */
+async function raise(round, { approvalId: id, taskId, reason }) {
+  const scope = /(task|mission)'s budget/.exec(reason)?.[1];
+  // Time for the agents to overspend, if nothing stops them.
+  await sleep(CAP_HOLD_MS);
+  await insist(round, `the raise for ${round.titles.get(taskId)}`, async () => {
+    round.raises.push({ scope, taskId, at: performance.now() });
+    await round.polpo.approvals.approve({ id, by: "chaos", budget: CAPS.raised }).catch((error) => {
+      // Another task's raise has released this one.
+      if (error.code !== "conflict" || scope !== "mission") throw error;
+    });
+  });
+}
+
+/** `act` names its approval by id, so that trying again after a supervisor's death cannot settle a later request. */
+async function insist({ random, mishaps }, what, act) {
   for (let tries = 1; mishaps.length === 0; tries++) {
     await sleep(random() * 400);
     try {
-      return void (await polpo.approvals[verdict]({ id, by: "chaos", ...words }));
+      return void (await act());
     } catch (error) {
       if (error.code === "conflict" && tries > 1) return;
-      if (error.code !== "unreachable") mishaps.push(`${verdict} of ${title} failed: ${error.message}`);
+      if (error.code !== "unreachable") mishaps.push(`${what} failed: ${error.message}`);
     }
   }
 }
 
 function writeProject(dir, { definition }, baseUrl) {
   for (const folder of [".polpo", "effects", "tmp"]) mkdirSync(join(dir, folder), { recursive: true });
-  const models = ["coder", "brain"].map((id) => ({ id, contextWindow: 128_000, cost: { input: 3, output: 15 } }));
+  const models = ["coder", "brain"].map((id) => ({ id, contextWindow: 128_000, cost: COST }));
   const config = {
     agents: [{ name: "dev", model: "scripted:coder" }],
     providers: { scripted: { baseUrl, models } },
