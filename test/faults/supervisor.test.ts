@@ -179,7 +179,7 @@ test("listeners that throw and a task actor that throws stop nothing else", asyn
   const { id } = await rig.polpo.tasks.show({ id: "a" });
   const file = `.polpo/state/records/tasks/live/${id}.json`;
   const stored = rig.read(file);
-  rig.write(file, stored.replace(/"value":\s*"pending"/, '"value":{"pending":"nowhere"}'));
+  rig.write(file, stored.replace(/"value":\{"pending":"\w+"\}/, '"value":{"pending":"nowhere"}'));
   expect(rig.read(file)).not.toBe(stored);
   const polpo = await rig.open();
   polpo.on("*", () => {
