@@ -1,4 +1,7 @@
 // The public surface. Whatever is exported here must keep working in every later release.
+import type { Api } from "./operations/registry.js";
+
+export type { Account } from "./domain/allowance.js";
 export type { MissionInput, TaskInput } from "./domain/definition.js";
 export type { Diagnosis, Finding } from "./domain/diagnosis.js";
 export { type ErrorCode, PolpoError } from "./domain/errors.js";
@@ -8,6 +11,7 @@ export type { MissionStatus } from "./domain/mission.js";
 export type { Clock } from "./domain/ports/clock.js";
 export { detectQuestion, type QuestionVerdict } from "./domain/question/detect.js";
 export type { AgentActivity, TranscriptMessage } from "./domain/run.js";
+export type { Schedule } from "./domain/schedule.js";
 export type { Failure, TaskStatus } from "./domain/task.js";
 export type { Usage } from "./domain/usage.js";
 export type { Approval, Mission, MissionReport, ProjectStatus, Run, Task, TaskDetail } from "./domain/views.js";
@@ -22,3 +26,6 @@ export type {
   RunOptions,
   TaskResult,
 } from "./operations/orchestrator.js";
+
+/** One entry of `notifications.list()`. */
+export type Notification = Awaited<ReturnType<Api["notifications"]["list"]>>[number];

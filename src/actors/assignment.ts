@@ -26,6 +26,7 @@ export async function prepareAssignment(
   const plan = await beforeSpawn(core, task, task.escalation?.model ?? agent.model, signal);
   if ("veto" in plan) return plan;
   const model = await core.model(plan.model);
+  await core.budgets.warnOfUnpriced(spec, plan.model);
   const workspace = await workspaces.open(spec);
   const dependencies = await core.tasks.findAll(needsOf(task).slice(0, MAX_DEPENDENCIES));
   const tools = TOOL_NAMES.filter((name) => agent.allowedTools?.includes(name) ?? true);

@@ -11,6 +11,8 @@ const MAX_REMEMBERED = 200;
 const stateSchema = z.object({
   /** A cap that a person set for one day. It holds for as long as the configured one is still `insteadOf`. */
   day: z.object({ id: z.string(), cap: budgetSchema, insteadOf: budgetSchema.optional() }).optional(),
+  /** The configured daily cap that live runners were told of. */
+  told: budgetSchema.optional(),
   /** The latest caps that were announced as exceeded. */
   exceeded: z.array(z.string()).default([]),
 });
@@ -21,6 +23,7 @@ export type Spender = { id?: string; missionId?: string };
 /** The caps, and what has been spent against each. */
 export class Budgets {
   readonly #core: Core;
+  readonly #warned = new Set<string>();
   #state: z.infer<typeof stateSchema> = { exceeded: [] };
 
   constructor(core: Core) {
@@ -30,6 +33,25 @@ export class Budgets {
   async load(): Promise<void> {
     const stored = await this.#core.ports.store.get("meta", RECORD_ID);
     this.#state = stateSchema.safeParse(stored?.value).data ?? this.#state;
+  }
+
+  /** Pauses the runners that an earlier supervisor started under another daily cap. They resume under this one. */
+  async takeOver(): Promise<void> {
+    const { config, ports } = this.#core;
+    const { budget } = config.settings;
+    if (isDeepStrictEqual(this.#state.told, budget)) return;
+    const runIds: string[] = [];
+    for (const runId of budget ? await ports.runs.list() : []) {
+      if ((await ports.runs.read(runId))?.runner) runIds.push(runId);
+    }
+    await Promise.all(runIds.map((runId) => ports.launcher.stop(runId)));
+    this.#save({ told: budget });
+  }
+
+  /** Whether a caller with this allowance could spend past a cap as it is now. */
+  wasCutSince(spender: Spender, allowance: Allowance | undefined): boolean {
+    const capOf = (scope: string) => allowance?.accounts.find((account) => account.scope === scope)?.cap ?? {};
+    return this.accountsOf(spender).some(({ scope, cap }) => isCut(capOf(scope), cap));
   }
 
   /** The capped accounts of unfinished work that it draws on, the narrowest first. */
@@ -116,10 +138,23 @@ export class Budgets {
     return warnings;
   }
 
+  /** Logs, once for each model, that a cap in dollars on work that uses it cannot count it. */
+  async warnOfUnpriced(spender: Spender, model: string): Promise<void> {
+    const caps = this.accountsOf(spender).map(({ cap }) => cap);
+    for (const warning of await this.unpricedWarnings(caps, [model])) {
+      if (!this.#warned.has(warning)) this.#core.log("warn", warning);
+      this.#warned.add(warning);
+    }
+  }
+
   #save(change: Partial<z.infer<typeof stateSchema>>): void {
     this.#state = { ...this.#state, ...change };
     this.#core.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: this.#state } });
   }
+}
+
+export function isCut(from: Budget, to: Budget): boolean {
+  return (["usd", "tokens"] as const).some((part) => (to[part] ?? Infinity) < (from[part] ?? Infinity));
 }
 
 function keyOf({ id, cap }: Account): string {

@@ -19,7 +19,7 @@ const reply = <Shape extends z.ZodRawShape>(shape: Shape) =>
     .partial()
     .default({} as never);
 const spawnReply = reply({ model: modelRef, instructions: z.string().max(200_000) });
-const completeReply = reply({ output: z.string().max(20_000), requireApproval: z.literal(true) });
+const completeReply = reply({ output: z.string().max(20_000), requireApproval: z.boolean() });
 const checkReply = z.object({ passed: z.boolean(), summary: z.string().optional(), output: z.string().default("") });
 
 export async function beforeSpawn(
@@ -42,13 +42,14 @@ export async function beforeSpawn(
 }
 
 export async function beforeComplete(core: Core, task: TaskContext, signal: AbortSignal): Promise<Vetting> {
-  let changes: { output?: string; requireApproval?: boolean } = {};
+  const changes: { output?: string; requireApproval?: boolean } = {};
   for (const [hook, hooks] of core.ports.extensions.hooks) {
     if (!hooks.beforeComplete) continue;
     const seen = { ...task, output: changes.output ?? task.output };
     const { veto, ...said } = await ask(core, seen, signal, completeReply, (call) => hooks.beforeComplete?.(call));
     if (veto !== undefined) return { hook, veto: excerpt(veto, OUTPUT_LIMIT) };
-    changes = { ...changes, ...JSON.parse(JSON.stringify(said)) };
+    if ("output" in said && said.output !== undefined) changes.output = said.output;
+    if ("requireApproval" in said && said.requireApproval) changes.requireApproval = true;
   }
   return changes;
 }

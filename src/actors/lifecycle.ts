@@ -30,6 +30,7 @@ export async function supervise(core: Core): Promise<void> {
     const runnerAlive = state?.runner !== undefined && ports.launcher.isAlive(state.runner);
     writer.emit({ type: "task:recovered", data: { taskId, status, runnerAlive } });
   }
+  await core.budgets.takeOver();
   await writer.commit("The supervisor did not start.");
   await core.outbox.start();
   // An actor that was woken while loading holds an effect that will never run.

@@ -45,6 +45,7 @@ export class RunKeeper {
       assignment = prepared;
       signal.throwIfAborted();
       const runner = await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake());
+      if (this.#core.budgets.wasCutSince(spec, assignment.config.allowance)) await launcher.stop(run.id);
       return { pid: runner.pid };
     } catch (error) {
       if (assignment && lacksRoom(error)) throw error;

@@ -38,7 +38,7 @@ export interface Hooks {
   /** Before each runner starts. `instructions` join its system prompt. A veto fails the task. */
   beforeSpawn?(call: HookCall & { model: string }): Awaitable<Reply<{ model?: string; instructions?: string }>>;
   /** Once the checks have passed, and before any gate. A veto counts as a failed check. */
-  beforeComplete?(call: HookCall): Awaitable<Reply<{ output?: string; requireApproval?: true }>>;
+  beforeComplete?(call: HookCall): Awaitable<Reply<{ output?: string; requireApproval?: boolean }>>;
 }
 
 /** Decides `{ type: "custom", name, options }`. If it throws or times out, the check fails. */

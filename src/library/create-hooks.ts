@@ -1,3 +1,4 @@
+import { withinLimit } from "../actors/time-limit.js";
 import type { TaskDefinition } from "../domain/definition.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Hooks } from "../domain/extensions.js";
@@ -5,6 +6,15 @@ import { parseMission, parseTask } from "../input/mission.js";
 import { isRecord } from "../input/plain.js";
 
 const TAKES_A_MISSION = ["missions.create", "missions.execute", "schedules.create"];
+
+/** The same hooks, with a `beforeCreate` that is given up on after `ms`, or once `stopped()` aborts. */
+export function withCreateLimit(hooks: Hooks, ms: number, stopped: () => AbortSignal): Hooks {
+  return {
+    beforeCreate: hooks.beforeCreate && ((call) => withinLimit(ms, stopped(), () => hooks.beforeCreate?.(call))),
+    beforeSpawn: hooks.beforeSpawn?.bind(hooks),
+    beforeComplete: hooks.beforeComplete?.bind(hooks),
+  };
+}
 
 /**
  * An operation's input, after the hooks have seen each task in it and those that it will need later are on record.
@@ -43,7 +53,17 @@ async function changesTo(task: TaskDefinition, mission: string | undefined, hook
     const { veto, ...fields } = said;
     if (veto !== undefined) throw refuse(veto);
     changes = { ...changes, ...fields };
+    const fault = faultOf({ ...task, ...changes });
+    if (fault) throw refuse(`it returned what cannot be used: ${fault}`);
   }
   const needed = hooks.flatMap(([name, own]) => (own.beforeSpawn || own.beforeComplete ? name : []));
   return needed.length === 0 ? changes : { ...changes, hooks: [...new Set([...(task.hooks ?? []), ...needed])] };
+}
+
+function faultOf(task: object): string | undefined {
+  try {
+    return parseTask(task).warnings[0];
+  } catch (error) {
+    return messageOf(error);
+  }
 }

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, PolpoError } from "../domain/errors.js";
+import type { Hooks } from "../domain/extensions.js";
 import { projectPaths } from "../domain/paths.js";
 import { label } from "../domain/policy.js";
 import { systemClock } from "../domain/ports/clock.js";
@@ -11,6 +12,7 @@ import { parseInput } from "../operations/perform.js";
 import { bindApi } from "../operations/registry.js";
 import { agentHandle } from "./agent-handle.js";
 import { Connection } from "./connection.js";
+import { withCreateLimit } from "./create-hooks.js";
 import { Listeners } from "./listeners.js";
 import { MissionRuns } from "./mission-runs.js";
 
@@ -37,8 +39,10 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
   }
   const { config, warnings } = options.config === undefined ? loadConfig(paths) : parseConfig(options.config);
   const { clock = systemClock, inspect, hooks = {}, expectationTypes = {} } = options;
+  let lifetime = newLifetime();
+  const limited = (own: Hooks) => withCreateLimit(own, config.settings.checkTimeout, () => lifetime.signal);
   const extensions = {
-    hooks: new Map(Object.entries(hooks)),
+    hooks: new Map(Object.entries(hooks).map(([name, own]) => [name, limited(own)])),
     expectationTypes: new Map(Object.entries(expectationTypes)),
   };
   const listeners = new Listeners();
@@ -46,7 +50,6 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
   const connection = new Connection({ paths, config, clock, inspect, publish, extensions, env: process.env });
   const api = bindApi(connection.invoke.bind(connection));
   const missionRuns = new MissionRuns(api, connection);
-  let lifetime = newLifetime();
 
   const onError = (error: unknown) =>
     publish({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Spender } from "../actors/budgets.js";
+import { isCut, type Spender } from "../actors/budgets.js";
 import type { Core } from "../actors/core.js";
 import { type Account, accountSchema, describeAccount, NOTHING_SPENT, shareUsed } from "../domain/allowance.js";
 import { PolpoError } from "../domain/errors.js";
@@ -55,7 +55,11 @@ export const budgetOperations = {
       const account = await findAccount(core, task, mission);
       const cap = { ...account.cap, ...given };
       changeCap(core, account, cap);
-      const models = core.config.agents.map(({ model }) => model);
+      const models = core.board.liveRecords().flatMap(({ snapshot: { context } }) => {
+        const drawsOnIt = account.scope === "day" || [context.spec.id, context.spec.missionId].includes(account.id);
+        return (drawsOnIt && (context.escalation?.model ?? core.agentOf(context.spec)?.model)) || [];
+      });
+      if (account.scope === "day") models.push(...core.config.agents.map(({ model }) => model));
       return { ...account, cap, warnings: await core.budgets.unpricedWarnings([cap], models) };
     },
   }),
@@ -81,8 +85,7 @@ export function raiseCap(core: Core, spender: Spender, asked: Account, given: Bu
 /** A runner knows only the caps that it started with. It stops by itself at one that was raised, but not at one that was cut. */
 export function changeCap(core: Core, account: Pick<Account, "scope" | "id" | "cap">, cap: Budget): void {
   core.budgets.setCap(account, cap);
-  const isCut = (["usd", "tokens"] as const).some((part) => (cap[part] ?? Infinity) < (account.cap[part] ?? Infinity));
-  for (const { snapshot } of isCut ? core.board.inPlay() : []) {
+  for (const { snapshot } of isCut(account.cap, cap) ? core.board.inPlay() : []) {
     const { spec, run } = snapshot.context;
     if (run?.pid === undefined || (account.scope !== "day" && ![spec.id, spec.missionId].includes(account.id)))
       continue;

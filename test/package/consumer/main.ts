@@ -1,10 +1,31 @@
 // A user's program, compiled and run against the installed package.
-import { createOrchestrator, detectQuestion, taskMachine } from "polpo-actors";
+import {
+  createOrchestrator,
+  detectQuestion,
+  type Hooks,
+  type Notification,
+  type Schedule,
+  taskMachine,
+} from "polpo-actors";
 
 /** Rejects `any` too, which is what a broken declaration decays to. */
 type Precisely<Actual, Expected> = 0 extends 1 & Actual ? never : Expected;
 
-const polpo = await createOrchestrator({ dir: "." });
+const policy: Hooks = {
+  beforeCreate: ({ task }) => ({ priority: (task.priority satisfies Precisely<typeof task.priority, number>) + 1 }),
+  beforeSpawn: async ({ model }) => ({ model: model satisfies Precisely<typeof model, string> }),
+  beforeComplete({ task }) {
+    if (task.filesCreated.length === 0) return { veto: "Nothing was written." };
+  },
+};
+// @ts-expect-error A veto gives its reason.
+({ beforeSpawn: () => ({ veto: true }) }) satisfies Hooks;
+
+const polpo = await createOrchestrator({
+  dir: ".",
+  hooks: { policy },
+  expectationTypes: { named: ({ task, options }) => ({ passed: task.title === options }) },
+});
 const statuses: string[] = [];
 polpo.on("task:transition", ({ to }) => statuses.push(to satisfies Precisely<typeof to, string>));
 
@@ -15,6 +36,8 @@ const { allPassed } = await polpo.missions.run({
 });
 const tasks = await polpo.tasks.list();
 tasks satisfies Precisely<(typeof tasks)[number], { title: string }[]>;
+(await polpo.schedules.list()) satisfies Precisely<Schedule, Schedule[]>;
+(await polpo.notifications.list()) satisfies Precisely<Notification, Notification[]>;
 await polpo.stop();
 
 const verdict = detectQuestion("Should I use JWT or sessions?");
