@@ -1,10 +1,10 @@
-// `npm start`: runs the example mission on a copy of examples/invoices, through the built command.
+// `npm start`: runs an example mission on a copy of its folder in examples/, through the built command.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { startScriptedModel } from "./demo/server.mjs";
 import { removeProviderVariables } from "./keyless-env.mjs";
 import { root } from "./root.mjs";
@@ -14,21 +14,28 @@ const BAD_INPUT = 2;
 const PACE_MS = process.stdout.isTTY ? 900 : 0;
 const bin = join(root, "dist/bin.js");
 const polpo = `node ${quote(bin)}`;
+const THINGS_TO_TRY = {
+  invoices: ["npm test", "npm start", `${polpo} task show "Add sales tax"`, `${polpo} task transcript "Format money"`],
+  release: [`${polpo} mission show release`, `${polpo} task show "Write the release notes"`, `${polpo} budget`],
+};
 
 const command = new Command("npm start --")
-  .description("Runs the example mission on a copy of examples/invoices. Other options go to `polpo run`.")
+  .description("Runs an example mission on a copy of its folder. Other options go to `polpo run`.")
+  .addOption(
+    new Option("--example <name>", "a folder in examples/").choices(Object.keys(THINGS_TO_TRY)).default("invoices"),
+  )
   .option("--model <provider:id>", "a real model, with its key taken from the environment (default: a scripted one)")
   .option("--base-url <url>", "where that model is served, if it is your own OpenAI-compatible server")
   .allowUnknownOption()
   .allowExcessArguments()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_INPUT))
   .parse();
-const { model, baseUrl } = command.opts();
+const { example, model, baseUrl } = command.opts();
 if (baseUrl !== undefined && model === undefined) command.error("error: --base-url needs --model <provider:id>");
 const say = command.args.includes("--json") ? console.error : console.log;
 
 const dir = mkdtempSync(join(tmpdir(), "polpo-example-"));
-cpSync(join(root, "examples/invoices"), dir, { recursive: true });
+cpSync(join(root, "examples", example), dir, { recursive: true });
 process.exitCode = await (model === undefined ? runScripted() : runReal());
 if (process.exitCode === BAD_INPUT) sayHowToGoOn();
 else sayWhatToTry();
@@ -53,8 +60,13 @@ function runReal() {
 
 /** Resolves with the command's exit code. */
 async function runMission(agentModel, providers, env) {
-  const config = { agents: [{ name: "dev", role: "JavaScript developer", model: agentModel }], providers };
-  writeFileSync(join(dir, ".polpo/polpo.json"), `${JSON.stringify(config, null, 2)}\n`);
+  const path = join(dir, ".polpo/polpo.json");
+  const own = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : {};
+  const agents = (own.agents ?? [{ name: "dev", role: "JavaScript developer" }]).map((agent) => ({
+    ...agent,
+    model: agentModel,
+  }));
+  writeFileSync(path, `${JSON.stringify({ ...own, agents, providers }, null, 2)}\n`);
   const child = spawn(process.execPath, [bin, "run", "mission.yaml", ...command.args], {
     cwd: dir,
     env,
@@ -75,10 +87,7 @@ function sayHowToGoOn() {
 function sayWhatToTry() {
   say(`\nThe project's copy is in ${dir}. Things to try there:\n`);
   say(`  cd ${quote(dir)}`);
-  say("  npm test");
-  say("  npm start");
-  say(`  ${polpo} task show "Add sales tax"`);
-  say(`  ${polpo} task transcript "Format money"`);
+  for (const line of THINGS_TO_TRY[example]) say(`  ${line}`);
   say(`  ${polpo} events`);
   if (model === undefined && process.exitCode !== 0) {
     say("\nThe scripted model has ended, so this copy's mission cannot go on. Start the example again for a new one.");

@@ -1,7 +1,15 @@
 // Plays the model in the example mission. Like a model it keeps no state: each reply follows from the request alone.
+
+import { call } from "./call.mjs";
+import { RELEASE_TASKS, review } from "./release.mjs";
 import { MONEY_DRAFT, MONEY_FIX, RECEIPT, taxModule, taxTest } from "./sources.mjs";
 
-const TASKS = { "Format money": formatMoney, "Add sales tax": addSalesTax, "Print a receipt": printReceipt };
+const TASKS = {
+  "Format money": formatMoney,
+  "Add sales tax": addSalesTax,
+  "Print a receipt": printReceipt,
+  ...RELEASE_TASKS,
+};
 const QUESTION = "Which sales tax rate should I use?";
 
 /** The next message for a request to the scripted model server. */
@@ -9,10 +17,11 @@ export function reply(request) {
   const everything = [request.system, ...request.messages.map(({ text }) => text)].join("\n");
   if (request.tools.includes("classify_output")) return classify(request.last);
   if (request.tools.includes("submit_answer")) return answer(everything);
+  if (request.tools.includes("submit_review")) return review(request);
   // A task's own title comes before those of the tasks it depends on.
   const title = new RegExp(Object.keys(TASKS).join("|")).exec(request.first)?.[0];
   if (!title) throw new Error("it only knows the tasks of the example mission");
-  return TASKS[title](recall(request.messages));
+  return TASKS[title](recall(request.messages), request.system);
 }
 
 function classify(output) {
@@ -64,8 +73,4 @@ function recall(messages) {
     did: (tool, path) => calls.some(({ name, args }) => name === tool && (!path || args.path === path)),
     told: followUps.map(({ text }) => text).join("\n"),
   };
-}
-
-function call(name, args, text) {
-  return { text, calls: [{ name, args }] };
 }

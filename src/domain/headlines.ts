@@ -1,3 +1,4 @@
+import { type Account, describeAccount, shareUsed } from "./allowance.js";
 import type { EventType } from "./events.js";
 
 export type StoredEventType = Exclude<EventType, "orchestrator:tick" | "agent:activity">;
@@ -57,3 +58,11 @@ export const HEADLINES: Readonly<Record<StoredEventType, string>> = {
   "provider:throttled": "Waiting for a model provider",
   log: "Supervisor's log",
 };
+
+/** How far a budget is used, for a warning as for a cap that is reached. */
+export function budgetText(account: Account): string {
+  const share = shareUsed(account);
+  return share >= 1
+    ? describeAccount(account)
+    : `The ${account.scope} has used ${Math.floor(share * 100)}% of its budget.`;
+}

@@ -12,6 +12,7 @@ import { parseJson } from "./json.js";
 import { isRecord } from "./plain.js";
 import { checkQuality } from "./quality.js";
 import { quote, Report, suggestion } from "./report.js";
+import { checkSchedule } from "./schedule.js";
 import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
 import { parseYaml } from "./yaml.js";
@@ -69,6 +70,7 @@ function check(value: unknown, { agents }: MissionOptions, report: Report): Load
   const team = data ?? missionDefinitionSchema.pick({ team: true }).safeParse(normalized).data;
   if (agents && team) checkAgents(tasks, [...teamOf(team).map(({ name }) => name), ...agents], report);
   if (data) checkQuality(data, report);
+  if (data && report.locator) checkSchedule(data, report);
   const mission = report.accept(data);
   const definition = { ...mission, tasks: mission.tasks.map(withDistinctDependencies) };
   return { definition, warnings: report.warnings() };

@@ -15,8 +15,18 @@ export interface Validated<T> {
 export function validate<T>(schema: z.ZodType<T>, value: unknown, report: Report): Validated<T> {
   const normalized = normalize(schema, plainCopy(value, report), [], report);
   const { data, error } = schema.safeParse(normalized, { error: wording });
-  for (const issue of error?.issues ?? []) report.problem(issue.path, issue.message);
+  for (const issue of (error?.issues ?? []).flatMap(withinUnion)) report.problem(issue.path, issue.message);
   return { data, normalized };
+}
+
+/** Where only one of a union's options is of the value's kind, that option's issues say more than "invalid input". */
+function withinUnion(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const [fitting, ...others] = issue.errors.filter(
+    (issues) => !issues.some(({ code, path }) => code === "invalid_type" && path.length === 0),
+  );
+  if (!fitting || others.length > 0) return [issue];
+  return fitting.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
 const KINDS: Record<string, string> = {

@@ -1,12 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
-import { describeAccount } from "../domain/allowance.js";
 import type { StoredEvent } from "../domain/events.js";
-import { HEADLINES } from "../domain/headlines.js";
+import { labelOf } from "../domain/expectation.js";
+import { expiresAt, revisionRefusal } from "../domain/gates.js";
+import { budgetText, HEADLINES } from "../domain/headlines.js";
 import type { Tally } from "../domain/mission.js";
 import type { Notice } from "../domain/notification.js";
 import { quoted } from "../domain/quoted.js";
 import type { TaskRecord } from "../domain/task.js";
 import { excerpt, formatDuration, oneLine, plural } from "../domain/text.js";
+import { waysToDecide } from "../domain/ways.js";
 
 const MAX_NAME = 100;
 const MAX_DETAIL = 1000;
@@ -30,7 +32,7 @@ export function composeNotice(occasion: Occasion, dir: string, heldBack: number)
     task && mission ? `Mission: ${plain(mission.name, MAX_NAME)}` : "",
     ...detailsOf(occasion),
     heldBack > 0 ? `Held back by the rule's cooldown since its last message: ${plural(heldBack, "event")}` : "",
-    `At: ${event.at.slice(0, 19).replace("T", " ")} UTC`,
+    `At: ${utcText(event.at)}`,
   ];
   return {
     type: event.type,
@@ -74,6 +76,10 @@ export function plain(text: string, limit: number): string {
   return printable(oneLine(stripVTControlCharacters(text), limit));
 }
 
+function utcText(iso: string): string {
+  return `${iso.slice(0, 19).replace("T", " ")} UTC`;
+}
+
 function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Surrogate}]/gu, "\ufffd");
 }
@@ -93,10 +99,19 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
   switch (type) {
     case "task:transition":
       if (data.to === "done" && context?.spec.expectations.length === 0) return ["Unverified: the task has no checks."];
+      if (data.to === "done" && context?.checks.some(({ vouchedBy }) => vouchedBy)) {
+        return ["Unverified: a person vouched for it in place of the judges."];
+      }
       return data.to === "failed" && context?.setback ? [`Reason: ${context.setback.message}`] : [];
     case "approval:requested": {
-      const question = context?.approval?.id === data.approvalId ? context.approval.question : undefined;
-      return [`Reason: ${data.reason}`, question && !data.reason.includes(question) ? `Question: ${question}` : ""];
+      const { question, correction, gate } = (context?.approval?.id === data.approvalId && context.approval) || {};
+      const expiry = task && gate && expiresAt(task);
+      return [
+        `Reason: ${data.reason}`,
+        question && !data.reason.includes(question) ? `Question: ${question}` : "",
+        correction ? `Proposed check: ${labelOf(correction.after)}` : "",
+        expiry ? `Unless you decide by ${utcText(new Date(expiry).toISOString())}: ${gate.onTimeout ?? "reject"}` : "",
+      ];
     }
     case "mission:completed": {
       const counts = Object.entries(mission?.tally ?? {}).filter(([, count]) => count > 0);
@@ -106,7 +121,7 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
       return [`Silent for ${formatDuration(data.quietMs)}${data.action === "kill" ? ", so it is stopped" : ""}.`];
     case "budget:warning":
     case "budget:exceeded":
-      return [describeAccount(data)];
+      return [budgetText(data)];
     default:
       return fieldLines(data);
   }
@@ -117,21 +132,24 @@ function fieldLines(data: object): string[] {
   return Object.entries(data).flatMap(([key, value]) => {
     if (/Id$|^name$/.test(key) || value === undefined || value === null) return [];
     if (typeof value === "object" && !Array.isArray(value)) return fieldLines(value);
-    const label = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^./, (c) => c.toUpperCase());
+    const label = capitalised(key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
     return `${label}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
   });
 }
 
 function commandsOf({ event: { type, data }, task, mission }: Occasion): string[] {
   if (type === "approval:requested" || type === "escalation:human") {
-    const kind = type === "approval:requested" ? data.kind : undefined;
-    const decide = (verb: string) => `polpo approval ${verb} ${data.approvalId}`;
-    return [
-      ...(kind === "question" || kind === "unanswered" ? [`Answer: ${decide("approve")} 'your answer'`] : []),
-      ...(kind === "question" ? [] : [`Approve: ${decide("approve")}`]),
-      ...(kind === "completion" ? [`Send back: ${decide("revise")} 'what to change'`] : []),
-      `Reject: ${decide("reject")}`,
-    ];
+    const context = task?.snapshot.context;
+    const pending = context?.approval?.id === data.approvalId ? context : undefined;
+    const ways = waysToDecide({
+      id: data.approvalId,
+      taskId: data.taskId,
+      kind: type === "approval:requested" ? data.kind : "escalation",
+      canRevise: !pending || revisionRefusal(pending) === undefined,
+      account: pending?.approval?.account,
+    });
+    const word = (text: string) => (text.includes(" ") ? quoted(text) : text);
+    return ways.map(({ label, words }) => `${capitalised(label)}: polpo ${words.map(word).join(" ")}`);
   }
   if (task) {
     const retry = type === "task:transition" && data.to === "failed" ? [`Retry: polpo task retry ${task.id}`] : [];
@@ -139,6 +157,10 @@ function commandsOf({ event: { type, data }, task, mission }: Occasion): string[
   }
   if (type === "notification:failed") return ["Look: polpo notification list"];
   return [mission ? `Look: polpo mission show ${mission.id}` : "Look: polpo status"];
+}
+
+function capitalised(text: string): string {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
 }
 
 function bounded(_key: string, value: unknown): unknown {

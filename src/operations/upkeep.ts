@@ -16,7 +16,7 @@ const freedSchema = z.object({ count: z.number(), bytes: z.number() });
 
 export const stateOperations = {
   clean: defineOperation({
-    summary: "Prune old transcripts, events and set-aside files",
+    summary: "Prune old transcripts, events, notifications and set-aside files",
     effect: "write",
     input: z.strictObject({
       olderThan: ageSchema.prefault("30d").describe('The retention: milliseconds, or text such as "30d"'),
@@ -27,12 +27,14 @@ export const stateOperations = {
       before: z.string().describe("The ISO time from which history is kept"),
       transcripts: freedSchema,
       events: freedSchema,
+      notifications: freedSchema,
       damaged: freedSchema,
       bytesFreed: z.number(),
     }),
-    async handle({ ports: { store, runs, paths, clock } }, { olderThan, dryRun }) {
+    async handle({ ports: { store, runs, paths, clock }, writer }, { olderThan, dryRun }) {
       const before = clock.now() - olderThan;
-      const freed = await clean({ store, runs, stateDir: paths.state, before, dryRun });
+      const remove = (id: string) => writer.remove("notifications", id);
+      const freed = await clean({ store, runs, removeNotification: remove, stateDir: paths.state, before, dryRun });
       const bytesFreed = Object.values(freed).reduce((sum, { bytes }) => sum + bytes, 0);
       return { dryRun, before: new Date(before).toISOString(), ...freed, bytesFreed };
     },

@@ -13,6 +13,8 @@ const BATCH = 100;
 export interface Cleaning {
   store: Store;
   runs: RunStore;
+  /** Stages the removal with the one writer. The caller commits it. */
+  removeNotification(id: string): void;
   stateDir: string;
   /** Epoch ms. */
   before: number;
@@ -41,7 +43,7 @@ export async function clean(
   return { transcripts, events, notifications: await pruneNotifications(cleaning), damaged: total(files) };
 }
 
-async function pruneNotifications({ store, before, dryRun }: Cleaning): Promise<Freed> {
+async function pruneNotifications({ store, removeNotification, before, dryRun }: Cleaning): Promise<Freed> {
   const old: { id: string; bytes: number }[] = [];
   let after: string | undefined;
   do {
@@ -53,8 +55,7 @@ async function pruneNotifications({ store, before, dryRun }: Cleaning): Promise<
     after = page.at(-1)?.id;
     await setImmediate();
   } while (after);
-  const remove = old.map(({ id }) => ({ collection: "notifications" as const, id }));
-  if (!dryRun) await store.commit({ put: [], remove, events: [] });
+  if (!dryRun) for (const { id } of old) removeNotification(id);
   return total(old);
 }
 

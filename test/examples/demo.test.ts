@@ -6,6 +6,7 @@ import { reply } from "../../scripts/demo/script.mjs";
 import { root } from "../../scripts/root.mjs";
 import type { StoredEvent } from "../../src/domain/events.js";
 import type { MissionReport, TaskDetail } from "../../src/domain/views.js";
+import { cli } from "../support/cli.js";
 import { startModelServer } from "../support/model-server.js";
 import { endRunners } from "../support/project.js";
 import { tempDir } from "../support/temp.js";
@@ -48,6 +49,29 @@ test("the example answers a question from memory, fixes a failing test and ends 
   expect(existsSync(join(root, "examples/invoices/src/money.js"))).toBe(false);
 });
 
+test("the release example escalates, heeds its judges, and passes both gates in time and within budget", async () => {
+  const { exitCode, stdout, stderr, copies } = await demo("--example", "release");
+  expect(exitCode, stdout + stderr).toBe(0);
+  for (const line of [
+    "Bump the version: task escalated: step 1, fallback",
+    "Bump the version: senior is working",
+    "scored 2 of 5 by 3 judges",
+    'Quality gate passed: "ready"',
+    'Announce the release: nobody decided in time: the gate "last call" approves it',
+    "Write the release notes: scored 4.66",
+    "4.66 of 5 (threshold 4)",
+    "of 500,000 tokens, cost $0.00 of $2.00",
+    "created ANNOUNCEMENT.md",
+  ]) {
+    expect(stdout).toContain(line);
+  }
+  expect(stdout).toMatch(/deadline +\S+ \(met\)/);
+  const show = async (...args: string[]) => (await cli(args, { cwd: copies[0] })).stdout;
+  expect(await show("task", "show", "Write the release notes")).toMatch(/upgrading: 5 \(weight 2\)\n +5: It names/);
+  expect(await show("task", "show", "Announce the release")).toContain('gate "last call": approved');
+  expect(await show("mission", "show", "release")).toMatch(/Quality gates\n +passed +ready/);
+}, 90_000);
+
 test("--model runs the same mission on that model, and other options reach the command", async () => {
   const server = await startModelServer(reply);
   onTestFinished(() => server.close());
@@ -70,6 +94,7 @@ test("a real model without its key is refused, naming the variable, before any r
 
 test.each([
   [["--model", "nowhere:big"], "nowhere"],
+  [["--example", "other"], "invoices, release"],
   [["--model"], "argument missing"],
   [["--base-url", "unused"], "needs --model"],
 ])("%j is refused as bad input", async (args, cause) => {

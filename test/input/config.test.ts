@@ -47,7 +47,7 @@ test.each([
   [{ providers: { p: { baseUrl: "localhost:8080" } } }, "providers.p.baseUrl is not an http or https URL"],
   [{ providers: { "a:b": {} } }, 'providers["a:b"] cannot name a provider'],
   [{ settings: { storage: "sqlite" } }, 'not supported by this version. Remove it, or write "file"'],
-  [{ settings: { budget: { usd: 1 } } }, "settings.budget is not supported by this version"],
+  [{ settings: { budget: {} } }, "settings.budget caps nothing"],
   [{ settings: { budgt: { usd: 1 } } }, 'Did you mean "budget"?'],
   [{ settings: { maxRetries: 1.5 } }, "settings.maxRetries must be a whole number"],
   [{ settings: { maxRetries: "1,000" } }, "settings.maxRetries must be a number, not text"],

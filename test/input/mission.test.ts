@@ -31,7 +31,7 @@ tasks:
 { "tasks": [
   { "title": 1.10, "assignTo": "", "metadata": { "depends_on": null } },
   { "title": "B", "description": "1.50", "priority": 2, "requireApproval": "true", "dependsOn": [1.10, "1.10"],
-    "sideEffects": false, "expectations": [{ "type": "test", "command": "true", "timeout": 120000, "x-why": 1 }], },
+    "readOnly": false, "expectations": [{ "type": "test", "command": "true", "timeout": 120000, "x-why": 1 }], },
 ] }`;
 
   test.each([
@@ -116,11 +116,14 @@ describe("problems", () => {
   });
 
   test.each([
-    [{ budget: { usd: 1 } }, "tasks[0].budget is not supported by this version"],
-    [{ sideEffects: true }, "tasks[0].sideEffects with this value is not supported by this version"],
-    [{ expectations: { type: "llm_review" } }, 'type "llm_review" is not supported by this version'],
+    [{ allowTestChanges: true }, "tasks[0].allowTestChanges is not supported by this version"],
+    [{ readOnly: true }, "tasks[0].readOnly with this value is not supported by this version"],
+    [{ expectations: { type: "llm_review" } }, "criteria is missing"],
     [{ expectations: { type: "file-exists" } }, 'Did you mean "file_exists"?'],
-    [{ expectations: { command: "x" } }, 'type is missing. Use one of "file_exists", "test", "script".'],
+    [
+      { expectations: { command: "x" } },
+      'type is missing. Use one of "file_exists", "test", "script", "llm_review", "custom".',
+    ],
     [{ expectations: { type: "file_exists", path: "x" } }, 'path is not a known key. Did you mean "paths"?'],
     [{ expectations: { type: "test", command: " " } }, "command is blank"],
     [{ expectations: "npm test" }, 'expectations[0] must be an object with "type", not text'],

@@ -83,6 +83,16 @@ export function numeric(help: string): OptionSpec {
   };
 }
 
+/** `--usd` and `--tokens`, for the cap that `what` names. */
+export function capOptions(what: string): Record<string, OptionSpec> {
+  return { "--usd <dollars>": numeric(`${what}, in US dollars`), "--tokens <n>": numeric(`${what}, in tokens`) };
+}
+
+/** Turns `capOptions` into an operation's `budget`. */
+export function withBudget({ usd, tokens, ...rest }: Given): Given {
+  return usd === undefined && tokens === undefined ? rest : { ...rest, budget: { usd, tokens } };
+}
+
 export function repeatable(help: string): OptionSpec {
   return { help: `${help} (repeatable)`, parse: (value, previous) => [...listOf(previous), value] };
 }

@@ -1,6 +1,6 @@
 import { PolpoError } from "../../../domain/errors.js";
 import type { Task } from "../../../domain/views.js";
-import { type CommandSpec, type Given, listOf, operation, repeatable } from "../command.js";
+import { type CommandSpec, capOptions, type Given, listOf, operation, repeatable, withBudget } from "../command.js";
 import type { Line } from "../lines.js";
 import { approvalLines } from "../present/approvals.js";
 import { statusSpan } from "../present/format.js";
@@ -27,11 +27,11 @@ export const approvalCommands: CommandSpec[] = [
   }),
   operation("approvals.approve", {
     name: "approval approve",
-    summary: "Approve finished work, or answer an agent's question",
+    summary: "Approve what waits, answer an agent's question, or raise a cap",
     example: "approval approve Deploy The token is in DEPLOY_TOKEN --env DEPLOY_TOKEN",
     arguments: { "<id>": ref, "[text...]": "a note; for a question, the answer" },
-    options: { ...decisionOptions, ...env },
-    input: decision,
+    options: { ...decisionOptions, ...env, ...capOptions("for a spent budget, the new cap") },
+    input: (given) => withBudget(decision(given)),
     present: decided("Approved"),
     queues: true,
   }),

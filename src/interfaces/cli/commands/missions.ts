@@ -2,9 +2,10 @@ import { plural } from "../../../domain/text.js";
 import { type CommandSpec, numeric, operation } from "../command.js";
 import { listing } from "../lines.js";
 import { loadMission } from "../mission-file.js";
-import { statusSpan, tallyText, usageText } from "../present/format.js";
+import { statusSpan, tallyText } from "../present/format.js";
+import { missionFacts, missionSections } from "../present/missions.js";
 import { outlookLines, supervisorHint } from "../present/schedules.js";
-import { taskTable } from "../present/tasks.js";
+import { MAX_FILES, taskTable } from "../present/tasks.js";
 
 const byRef = { "<id>": "a mission's id or name" };
 const replace = { "--replace": "give up an unfinished mission of this name whose definition differs" };
@@ -31,16 +32,18 @@ export const missionCommands: CommandSpec[] = [
     summary: "Show a mission's report",
     example: "mission show auth",
     arguments: byRef,
-    present: ({ name, missionId, status, definition, schedule, tasks, usage }, session) => [
-      [`Mission "${name}" (${missionId}): `, statusSpan(status)],
+    present: ({ definition, schedule, ...report }, session) => [
+      [`Mission "${report.name}" (${report.missionId}): `, statusSpan(report.status)],
       ...(definition
         ? [
             `${plural(definition.tasks.length, "task")}:`,
             ...definition.tasks.map((task) => `  ${task.title}`),
             ...outlookLines(schedule, session),
-            ...(status === "draft" ? [`Start it: ${session.command("mission", "execute", missionId)}`] : []),
+            ...(report.status === "draft"
+              ? [`Start it: ${session.command("mission", "execute", report.missionId)}`]
+              : []),
           ]
-        : ["", ...taskTable(tasks), "", usageText(usage)]),
+        : [...missionFacts(report), "", ...taskTable(report.tasks), ...missionSections(report, MAX_FILES)]),
     ],
   }),
   operation("missions.create", {
@@ -72,6 +75,7 @@ export const missionCommands: CommandSpec[] = [
     summary: "Retry what failed in a mission, and keep what is done",
     example: "mission resume auth",
     arguments: byRef,
+    options: { "--waive-gates": "open the quality gates that failed" },
     present: ({ name, id, tally }) => [`Resumed "${name}" (${id}): ${tallyText(tally)}.`],
     queues: true,
   }),

@@ -1,4 +1,6 @@
-import { type CommandSpec, listOf, numeric, operation, repeatable } from "../command.js";
+import { PolpoError } from "../../../domain/errors.js";
+import type { EscalationStep } from "../../../domain/policy.js";
+import { type CommandSpec, capOptions, listOf, numeric, operation, repeatable, withBudget } from "../command.js";
 import { taskDetailLines, taskTable } from "../present/tasks.js";
 import { transcriptCommand } from "./transcript.js";
 
@@ -36,18 +38,25 @@ export const taskCommands: CommandSpec[] = [
       "--test <command>": repeatable("a test command that must pass"),
       "--script <command>": repeatable("a script that must succeed"),
       "--file-exists <path>": repeatable("a file that must exist"),
+      "--review <criteria>": repeatable("what judges must find, scoring the work at least 3 of 5"),
+      "--side-effects": "it acts on the world, so it never runs again without approval",
       "--require-approval": "hold the reviewed work for a person",
       "--priority <n>": numeric("higher starts first"),
       "--max-retries <n>": numeric("fresh attempts after the first"),
       "--max-duration <duration>": "working time for an attempt, such as 90s or 30m",
+      "--deadline <when>": "a duration from now, or a time with its zone",
+      ...capOptions("a cap on what it may spend"),
+      "--escalate <step>": repeatable("when retries run out: agent:NAME, model:PROVIDER:ID, rewrite or human"),
       "--mission <id>": "the active mission that it joins",
     },
-    input: ({ test, script, fileExists, ...task }) => ({
-      ...task,
+    input: ({ test, script, fileExists, review, escalate, ...task }) => ({
+      ...withBudget(task),
+      retryPolicy: escalate && { steps: listOf(escalate).map(escalationStep) },
       expectations: [
         ...(fileExists ? [{ type: "file_exists", paths: fileExists }] : []),
         ...listOf(test).map((command) => ({ type: "test", command })),
         ...listOf(script).map((command) => ({ type: "script", command })),
+        ...listOf(review).map((criteria) => ({ type: "llm_review", criteria })),
       ],
     }),
     present: (task) => [`Added "${task.title}" (${task.id}) for ${task.agentName}.`],
@@ -78,3 +87,13 @@ export const taskCommands: CommandSpec[] = [
   }),
   transcriptCommand,
 ];
+
+function escalationStep(text: string): EscalationStep {
+  if (text === "rewrite" || text === "human") return { action: text };
+  const [, key, name] = /^(agent|model):(.+)$/.exec(text) ?? [];
+  if (key) return { action: "fallback", [key]: name };
+  throw new PolpoError(
+    "invalid_input",
+    `--escalate takes agent:NAME, model:PROVIDER:ID, rewrite or human, not "${text}".`,
+  );
+}

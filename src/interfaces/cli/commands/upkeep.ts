@@ -19,14 +19,14 @@ export const doctorCommand: CommandSpec = {
 
 export const cleanCommand: CommandSpec = operation("state.clean", {
   name: "clean",
-  summary: "Prune old transcripts, events and set-aside files",
+  summary: "Prune old transcripts, events, notifications and set-aside files",
   example: "clean --older-than 7d --dry-run",
   options: {
     "--older-than <age>": "keep what is newer than this, such as 12h or 90d (default: 30d)",
     "--dry-run": "only say what would be removed",
   },
-  present({ dryRun, before, transcripts, events, damaged, bytesFreed }) {
-    const kinds = Object.entries({ transcripts, events, "set-aside files": damaged });
+  present({ dryRun, before, transcripts, events, notifications, damaged, bytesFreed }) {
+    const kinds = Object.entries({ transcripts, events, notifications, "set-aside files": damaged });
     if (bytesFreed === 0 && kinds.every(([, { count }]) => count === 0))
       return [`Nothing to prune from before ${before}.`];
     return [

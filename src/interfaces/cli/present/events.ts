@@ -1,8 +1,10 @@
 import type { LiveEvent } from "../../../domain/events.js";
+import { labelOf } from "../../../domain/expectation.js";
+import { budgetText, HEADLINES } from "../../../domain/headlines.js";
 import type { TaskStatus } from "../../../domain/task.js";
 import { oneLine } from "../../../domain/text.js";
 import { dim, type Line, type Span, type Tone } from "../lines.js";
-import { durationText } from "./format.js";
+import { durationText, scoreText } from "./format.js";
 
 const MAX_TEXT = 300;
 
@@ -15,6 +17,10 @@ export function progressLine(event: LiveEvent, title: string | undefined): Line 
 }
 
 function describe({ type, data }: LiveEvent): Span | undefined {
+  const headed = (detail: string, tone?: Tone) => {
+    const headline = HEADLINES[type as keyof typeof HEADLINES];
+    return say(`${"taskId" in data && data.taskId ? headline.toLowerCase() : headline}: ${detail}`, tone);
+  };
   switch (type) {
     case "task:transition":
       return ENDINGS[data.to];
@@ -26,7 +32,7 @@ function describe({ type, data }: LiveEvent): Span | undefined {
       return say(`answered by the ${data.by}: ${data.answer}`);
     case "assessment:progress":
       return data.check.passed
-        ? say(`check passed: ${data.check.label}`)
+        ? say(`check passed: ${data.check.label}${data.check.score === undefined ? "" : ` (${data.check.summary})`}`)
         : say(`check failed: ${data.check.label} (${data.check.summary})`, "warn");
     case "task:fix":
       return say(`fix attempt ${data.attempt}`, "warn");
@@ -45,6 +51,35 @@ function describe({ type, data }: LiveEvent): Span | undefined {
       return say(`waits for a person: ${data.reason}`, "warn");
     case "approval:resolved":
       return say(data.verdict === "withdrawn" ? "no longer waits for a person" : `${data.verdict} by ${data.by}`);
+    case "approval:timeout":
+      return headed(`the gate "${data.gate}" ${data.action}s it`, "warn");
+    case "assessment:corrected":
+      return headed(`${labelOf(data.before)} -> ${labelOf(data.after)}`, "warn");
+    case "deadlock:resolving":
+      return headed(`attempt ${data.attempt}`, "busy");
+    case "deadlock:resolved":
+      return headed(`${data.action === "retry" ? "its dependency is retried" : "it goes on alone"}. ${data.reason}`);
+    case "deadlock:unresolvable":
+      return headed(data.reason, "bad");
+    case "escalation:triggered":
+      return headed(`step ${data.step}, ${data.action}. ${data.reason}`, "warn");
+    case "sla:warning":
+    case "sla:violated":
+    case "sla:met":
+      return headed(`${data.taskId ? "" : `mission "${data.name}", `}due ${data.deadline}`, SLA_TONES[type]);
+    case "quality:gate:passed":
+    case "quality:gate:failed":
+      return headed(`"${data.gate}". ${data.reason}`, type === "quality:gate:passed" ? "good" : "bad");
+    case "quality:threshold:failed":
+      return headed(
+        `${data.score === undefined ? "no score" : scoreText(data.score)}, against ${data.threshold}`,
+        "bad",
+      );
+    case "budget:warning":
+    case "budget:exceeded":
+      return say(budgetText(data), "warn");
+    case "notification:failed":
+      return headed(`${data.channel}, ${data.willRetry ? "to be tried again" : "given up"}. ${data.error}`, "warn");
     case "provider:throttled":
       return say(`waiting for ${data.provider} until ${data.until}: ${data.reason}`, "warn");
     case "log":
@@ -53,6 +88,8 @@ function describe({ type, data }: LiveEvent): Span | undefined {
       return undefined;
   }
 }
+
+const SLA_TONES = { "sla:warning": "warn", "sla:violated": "bad", "sla:met": "good" } as const;
 
 const ENDINGS: Partial<Record<TaskStatus, Span>> = { done: say("done", "good"), failed: say("failed", "bad") };
 

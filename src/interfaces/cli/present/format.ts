@@ -1,8 +1,9 @@
 import type { MissionStatus, Tally } from "../../../domain/mission.js";
+import type { Budget } from "../../../domain/policy.js";
 import type { TaskStatus } from "../../../domain/task.js";
 import type { Usage } from "../../../domain/usage.js";
-import type { Run, Task } from "../../../domain/views.js";
-import { dim, type Line, type Span, type Tone } from "../lines.js";
+import type { Run, Task, TaskDetail } from "../../../domain/views.js";
+import { dim, type Line, type Span, type Tone, table } from "../lines.js";
 
 const STATUS_TONES: Record<TaskStatus | MissionStatus, Tone> = {
   pending: "dim",
@@ -33,8 +34,43 @@ export function tallyText(tally: Tally): string {
   return counts.map(([status, count]) => `${count} ${status.replace("_", " ")}`).join(", ") || "no tasks";
 }
 
-export function usageText({ tokens, usd }: Usage): string {
-  return `${tokensText(tokens)} tokens, cost ${costText(usd)}`;
+export function usageText({ tokens, usd }: Usage, cap: Budget = {}): string {
+  const of = (most: number | undefined, text: (amount: number) => string) =>
+    most === undefined ? "" : ` of ${text(most)}`;
+  return `${tokensText(tokens)}${of(cap.tokens, tokensText)} tokens, cost ${costText(usd)}${of(cap.usd, costText)}`;
+}
+
+/** Rounded down, so that a score which misses a threshold never reads as that threshold. */
+export function scoreText(score: number): string {
+  return String(Math.floor(score * 100 + 1e-6) / 100);
+}
+
+type Facts = Record<string, string | undefined>;
+type Measured = Pick<Task, "score" | "durationMs" | "deadline" | "sla" | "usage" | "budget">;
+
+const SLA_WORDS = { warning: " (80% of the time has passed)", violated: " (missed)", met: " (met)" };
+
+/** What tasks and missions are both measured by. */
+export function measureFacts({ score, durationMs, deadline, sla, usage, budget }: Measured): Facts {
+  return {
+    score: score === undefined ? undefined : `${scoreText(score)} of 5`,
+    time: durationMs === undefined ? undefined : durationText(durationMs),
+    deadline: deadline && deadline + (sla ? SLA_WORDS[sla] : ""),
+    usage: usageText(usage, budget),
+  };
+}
+
+/** A row for each fact that has a value. */
+export function factLines(facts: Facts): Line[] {
+  return table(Object.entries(facts).flatMap(([name, value]) => (value ? [[dim(name), value]] : [])));
+}
+
+export function fileLines(work: Pick<TaskDetail, "filesCreated" | "filesEdited">, limit: number): Line[] {
+  const files = [
+    ...work.filesCreated.map((path) => `created ${path}`),
+    ...work.filesEdited.map((path) => `edited  ${path}`),
+  ];
+  return firstFew(files, limit, (file) => [file]);
 }
 
 export function tokensText(tokens: number): string {

@@ -1,26 +1,34 @@
 import { type CheckResult, type Expectation, labelOf } from "../../../domain/expectation.js";
+import type { DimensionScore } from "../../../domain/rubric.js";
 import { oneLine } from "../../../domain/text.js";
 import type { Task, TaskDetail } from "../../../domain/views.js";
-import { block, bold, dim, type Line, listing, section, table } from "../lines.js";
+import { block, bold, dim, type Line, listing, type Span, section } from "../lines.js";
 import type { Session } from "../session.js";
 import { approvalLines } from "./approvals.js";
-import { costText, elapsedText, firstFew, stateSpan, tokensText, usageText, waitText } from "./format.js";
+import { costText, factLines, fileLines, measureFacts, scoreText, stateSpan, tokensText, waitText } from "./format.js";
 
 const CHECK_LINES = 12;
 const CHECK_COLUMNS = 300;
-const MAX_FILES = 50;
+const MAX_REASON = 1000;
+export const MAX_FILES = 50;
 
 export function taskTable(tasks: Task[]): Line[] {
+  const isScored = tasks.some(({ score }) => score !== undefined);
   const rows = tasks.map((task) => [
     task.id,
     stateSpan(task),
     task.title,
     task.agentName,
+    ...(isScored ? [task.score === undefined ? "" : scoreText(task.score)] : []),
     tokensText(task.usage.tokens),
     costText(task.usage.usd),
     dim(oneLine(task.failure?.code ?? waitText(task) ?? "", 100)),
   ]);
-  return listing(["ID", "STATUS", "TITLE", "AGENT", "TOKENS", "COST"], rows, "No tasks.");
+  return listing(
+    ["ID", "STATUS", "TITLE", "AGENT", ...(isScored ? ["SCORE"] : []), "TOKENS", "COST"],
+    rows,
+    "No tasks.",
+  );
 }
 
 export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
@@ -28,10 +36,11 @@ export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
     agent: task.agentName,
     mission: task.missionId,
     "depends on": task.dependsOn.join(", "),
+    "goes without": task.goesWithout.join(", "),
     "waiting on": task.waitingOn,
-    time: elapsedText(task),
     rounds: `retries ${task.retries}, fixes ${task.fixAttempts}, questions ${task.questionRounds}`,
-    usage: usageText(task.usage),
+    escalated: task.escalationSteps > 0 ? `to step ${task.escalationSteps}` : undefined,
+    ...measureFacts(task),
   };
   const next = [
     ...(task.failure ? [session.command("task", "retry", task.id)] : []),
@@ -39,10 +48,21 @@ export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
   ];
   return [
     [bold(task.title), ` (${task.id}): `, stateSpan(task)],
-    ...table(Object.entries(facts).flatMap(([name, value]) => (value ? [[dim(name), value]] : []))),
+    ...factLines(facts),
     ...section("Description", block(task.description)),
     ...section("Failure", task.failure ? block(`${task.failure.code}: ${task.failure.message}`) : []),
+    ...section(
+      "Rewritten by the orchestrator",
+      task.rewrites.flatMap(({ before, reason }) => [...block(reason), ...block(`It was: ${before}`, "  ")]),
+    ),
     ...workLines(task),
+    ...section(
+      "Corrected checks",
+      task.corrections.flatMap(({ before, after, reason }) => [
+        ...block(`${labelOf(before)} -> ${labelOf(after)}`),
+        ...block(reason, "  "),
+      ]),
+    ),
     ...section(
       "Questions",
       task.questions.flatMap(({ question, answer, by }) => block(`Q: ${question}\nA (${by}): ${answer}`)),
@@ -50,8 +70,8 @@ export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
     ...section("Unanswered", block(task.unanswered ?? "")),
     ...section(
       "Decisions",
-      task.decisions.flatMap(({ verdict, by, at, note }) => [
-        `${verdict} by ${by} at ${at}`,
+      task.decisions.flatMap(({ kind, gate, verdict, by, at, note }) => [
+        `${gate ? `gate "${gate}"` : kind.replace("_", " ")}: ${verdict} by ${by} at ${at}`,
         ...block(note ?? "", "  "),
       ]),
     ),
@@ -61,25 +81,31 @@ export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
 }
 
 /** What a person needs to judge a task's work: the agent's report, the checks and the changed files. */
-export function workLines({ output, checks, expectations, filesCreated, filesEdited }: TaskDetail): Line[] {
-  const files = [...filesCreated.map((path) => `created ${path}`), ...filesEdited.map((path) => `edited  ${path}`)];
+export function workLines(task: TaskDetail): Line[] {
+  const { output, checks, expectations } = task;
   const results = checks.length > 0 ? checks.flatMap(checkLines) : expectations.map(expectationLine);
   return [
     ...section("Agent's report", block(output ?? "")),
     ...section("Checks", results.length > 0 ? results : ["None, so nothing verifies this work."]),
-    ...section(
-      "Files",
-      firstFew(files, MAX_FILES, (file) => [file]),
-    ),
+    ...section("Files", fileLines(task, MAX_FILES)),
   ];
 }
 
-/** A check's verdict and, if it failed, the last lines that it printed. */
-export function checkLines({ passed, type, label, summary, output }: CheckResult): Line[] {
-  const tail = passed ? [] : block(output, "  ").slice(-CHECK_LINES);
+/** A check's verdict, with its judges' reasons or, if it failed, the last lines that it printed. */
+export function checkLines({ passed, type, label, summary, output, scores = [], vouchedBy }: CheckResult): Line[] {
+  const tail = passed || scores.length > 0 ? [] : block(output, "  ").slice(-CHECK_LINES);
+  const verdict: Span = passed ? { text: "passed", tone: "good" } : { text: "failed", tone: "bad" };
   return [
-    [passed ? { text: "passed", tone: "good" } : { text: "failed", tone: "bad" }, ` ${type}: ${label} (${summary})`],
+    [vouchedBy ? { text: `vouched for by ${vouchedBy}`, tone: "warn" } : verdict, ` ${type}: ${label} (${summary})`],
+    ...scores.flatMap(dimensionLines),
     ...tail.map((line) => dim(line.length > CHECK_COLUMNS ? `  …${line.slice(-CHECK_COLUMNS)}` : line)),
+  ];
+}
+
+function dimensionLines({ dimension, score, weight, verdicts }: DimensionScore): Line[] {
+  return [
+    [`  ${dimension}: ${scoreText(score)}`, dim(` (weight ${weight})`)],
+    ...verdicts.map((judge) => dim(`    ${scoreText(judge.score)}: ${oneLine(judge.reasoning, MAX_REASON)}`)),
   ];
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from "../../../domain/errors.js";
 import { excerpt } from "../../../domain/text.js";
 import type { Approval } from "../../../domain/views.js";
 import type { Orchestrator } from "../../../operations/orchestrator.js";
-import { dim, indented, type Line } from "../lines.js";
+import { block, dim, indented, type Line } from "../lines.js";
 import { reasonLines } from "../present/approvals.js";
 import { workLines } from "../present/tasks.js";
 import { type Decision, hintFor, interpret, type Step } from "./dialogue.js";
@@ -51,7 +51,7 @@ export class Asker {
     const { approval, step } = this.#prompt;
     return [
       { text: `Waiting for you: ${clip(approval.title, 60)}`, tone: "warn" },
-      dim(hintFor(approval.kind, step)),
+      dim(hintFor(approval, step)),
       `> ${this.#input.visible(columns - 2)}`,
     ];
   }
@@ -87,9 +87,11 @@ export class Asker {
     ]);
   }
 
-  async #workOf({ taskId }: Approval): Promise<Line[]> {
+  async #workOf({ taskId, kind }: Approval): Promise<Line[]> {
+    if (kind === "budget") return [];
     try {
       const task = await this.#polpo.tasks.show({ id: taskId });
+      if (kind === "start") return block(excerpt(task.description, MAX_REPORT));
       return workLines({ ...task, output: excerpt(task.output ?? "", MAX_REPORT) }).slice(1);
     } catch (error) {
       return [`Its work could not be read: ${messageOf(error)}`];
@@ -99,8 +101,8 @@ export class Asker {
   async #hear(text: string): Promise<void> {
     const prompt = this.#prompt;
     if (!prompt?.step) return;
-    const { id, kind } = prompt.approval;
-    const meant = interpret(kind, prompt.step, text.trim());
+    const { id } = prompt.approval;
+    const meant = interpret(prompt.approval, prompt.step, text.trim());
     if (meant === "later") {
       prompt.step = undefined;
       this.#settled.add(id);
@@ -108,7 +110,7 @@ export class Asker {
     else {
       prompt.step = undefined;
       try {
-        await this.#decide(id, meant);
+        await this.#decide(prompt.approval, meant);
         this.#settled.add(id);
       } catch (error) {
         prompt.step = "choice";
@@ -118,8 +120,9 @@ export class Asker {
     this.#screen.print([]);
   }
 
-  #decide(id: string, decision: Decision): Promise<unknown> {
-    const { approvals } = this.#polpo;
+  #decide({ id, taskId }: Approval, decision: Decision): Promise<unknown> {
+    const { approvals, tasks } = this.#polpo;
+    if (decision.verb === "retry") return tasks.retry({ id: taskId });
     if (decision.verb === "revise") return approvals.revise({ id, feedback: decision.note });
     return approvals[decision.verb]({ id, note: decision.note });
   }

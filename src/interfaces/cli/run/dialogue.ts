@@ -1,15 +1,26 @@
 // What an approval's prompt says, and what a line typed at it means.
 import type { ApprovalKind } from "../../../domain/task.js";
+import type { Approval } from "../../../domain/views.js";
 
 export type Step = "choice" | "feedback" | "reason";
 
-export type Decision = { verb: "approve" | "reject"; note?: string } | { verb: "revise"; note: string };
+export type Decision =
+  { verb: "approve" | "reject"; note?: string } | { verb: "revise"; note: string } | { verb: "retry" };
 
-/** The kinds that are about work which has been done. */
-const CAN_SEND_BACK: readonly string[] = ["completion", "review", "escalation", "correction"];
+type Asked = Pick<Approval, "kind" | "canRevise">;
+
+/** What approving does, where the word alone does not say it. */
+const APPROVING: Partial<Record<ApprovalKind, string>> = {
+  start: " (start it)",
+  side_effects: " (run it again)",
+  escalation: " (try again)",
+  budget: " (as much again)",
+  review: " (vouch)",
+  correction: " the new check",
+};
 
 /** A decision, the step to ask next, or `later` to put it off. */
-export function interpret(kind: ApprovalKind, step: Step, text: string): Decision | Step | "later" {
+export function interpret({ kind, canRevise }: Asked, step: Step, text: string): Decision | Step | "later" {
   if (step === "feedback") return text ? { verb: "revise", note: text } : "choice";
   if (step === "reason") return { verb: "reject", note: text || undefined };
   const word = text.toLowerCase();
@@ -20,15 +31,22 @@ export function interpret(kind: ApprovalKind, step: Step, text: string): Decisio
   if (kind === "question") return { verb: "approve", note: text };
   if (kind === "unanswered") return word === "accept" ? { verb: "approve" } : { verb: "approve", note: text };
   if (["a", "approve", "y", "yes"].includes(word)) return { verb: "approve" };
-  if (["s", "send", "send back", "revise"].includes(word) && CAN_SEND_BACK.includes(kind)) return "feedback";
+  if (["s", "send", "send back", "revise"].includes(word) && canRevise) return "feedback";
+  if (["j", "judge", "judge again"].includes(word) && kind === "review") return { verb: "retry" };
   if (word === "r") return "reason";
   return word === "l" ? "later" : "choice";
 }
 
-export function hintFor(kind: ApprovalKind, step: Step): string {
+export function hintFor({ kind, canRevise }: Asked, step: Step): string {
   if (step === "feedback") return "What should change? (An empty line goes back.)";
   if (step === "reason") return "Why is it rejected? (You may leave this empty.)";
   if (kind === "question") return 'Type your answer (never a secret), "reject" or "later"';
   if (kind === "unanswered") return 'Type your answer, "accept" (as it is), "reject" or "later"';
-  return `[a]pprove, [r]eject${CAN_SEND_BACK.includes(kind) ? ", [s]end back" : ""} or [l]ater, then Enter`;
+  const ways = [
+    `[a]pprove${APPROVING[kind] ?? ""}`,
+    kind === "review" && "[j]udge again",
+    "[r]eject",
+    canRevise && "[s]end back",
+  ];
+  return `${ways.filter(Boolean).join(", ")} or [l]ater, then Enter`;
 }

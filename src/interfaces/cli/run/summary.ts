@@ -5,12 +5,14 @@ import { addUsage, NO_USAGE } from "../../../domain/usage.js";
 import type { Task, TaskDetail } from "../../../domain/views.js";
 import { block, bold, dim, indented, type Line, section } from "../lines.js";
 import { approvalLines } from "../present/approvals.js";
-import { firstFew, statusSpan, tallyText, usageText, waitText } from "../present/format.js";
+import { firstFew, scoreText, statusSpan, tallyText, usageText, waitText } from "../present/format.js";
+import { missionFacts, missionSections } from "../present/missions.js";
 import { checkLines } from "../present/tasks.js";
 import type { Session } from "../session.js";
 import { allTasks, MAX_FAILURES, type Outcome } from "./outcome.js";
 
 const MAX_LISTED = 20;
+const MAX_FILES = 10;
 
 /** How a run ended: what is done, what failed and why, what waits, what it cost, and what to type next. `outlook` tells of schedules. */
 export function summaryLines(outcome: Outcome, session: Session, interrupted: boolean, outlook: Line[]): Line[] {
@@ -27,10 +29,19 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
     );
   const isHeld = ({ status }: Task) => !hasEnded(status) && status !== "awaiting_approval";
   const failed = tasks.filter(({ status }) => status === "failed").length;
+  const isOneMission = outcome.missions.length === 1 && outcome.tasks.length === 0;
   const none = () => undefined;
   return [
-    ...listed("Done, with all checks passed", (task) => task.verified, none),
-    ...listed("Done, but unverified: no checks were given", (task) => task.status === "done" && !task.verified, none),
+    ...listed(
+      "Done, with all checks passed",
+      (task) => task.verified,
+      ({ score }) => (score === undefined ? undefined : `scored ${scoreText(score)}`),
+    ),
+    ...listed(
+      "Done, but unverified: it had no checks, or a person vouched in place of the judges",
+      (task) => task.status === "done" && !task.verified,
+      none,
+    ),
     ...listed(
       "Ended on a question that got no answer",
       (task) => hasEnded(task.status) && task.unanswered,
@@ -42,16 +53,18 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
       firstFew(outcome.approvals, MAX_LISTED, (approval) => approvalLines(approval, session)),
     ),
     ...listed("Not finished", isHeld, (task) => (interrupted ? task.status : (waitText(task) ?? task.status))),
+    ...outcome.missions.flatMap((one) => missionSections(one, MAX_FILES, isOneMission ? "" : ` of "${one.name}"`)),
     "",
-    ...outcome.missions.map(({ name, status, tally }): Line => {
-      return [
-        `Mission "${name}" ${status === "active" ? "is still " : ""}`,
-        statusSpan(status),
-        `: ${tallyText(tally)}.`,
-      ];
-    }),
+    ...outcome.missions.flatMap((one): Line[] => [
+      [
+        `Mission "${one.name}" ${one.status === "active" ? "is still " : ""}`,
+        statusSpan(one.status),
+        `: ${tallyText(one.tally)}.`,
+      ],
+      ...indented(missionFacts(one)),
+    ]),
     ...(outcome.tasks.length > 0 ? [`Tasks outside missions: ${tallyOf(outcome.tasks)}.`] : []),
-    `Used ${usageText(tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE))}.`,
+    ...(isOneMission ? [] : [`Used ${usageText(tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE))}.`]),
     ...section("Next", nextSteps(outcome, session, interrupted)),
     ...section("Scheduled", outlook),
   ];
@@ -72,6 +85,9 @@ function nextSteps(outcome: Outcome, session: Session, interrupted: boolean): Li
     ...outcome.missions
       .filter(({ tally }) => tally.failed > 0)
       .map(({ missionId }) => step("retry what failed", "mission", "resume", missionId)),
+    ...outcome.missions
+      .filter(({ qualityGates }) => qualityGates.some(({ status }) => status === "failed"))
+      .map(({ missionId }) => step("or open the failed gates", "mission", "resume", missionId, "--waive-gates")),
     ...outcome.failures
       .filter((task) => !task.missionId && task.failure?.code !== "dependency_failed")
       .map(({ id }) => step("retry it", "task", "retry", id)),
