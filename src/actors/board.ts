@@ -207,7 +207,11 @@ export class Board {
     if (linked) dependants.add(dependant);
     else dependants.delete(dependant);
     if (dependants.size > 0) this.#dependants.set(dependency, dependants);
-    else this.#dependants.delete(dependency);
+    else if (this.#dependants.delete(dependency)) {
+      // A quality gate waits for a failed task's last dependant, which may be outside the mission.
+      const { status, missionId } = this.entry(dependency);
+      if (status === "failed" && missionId) this.movedMissions.add(missionId);
+    }
   }
 
   #count({ id, title, status, missionId, spent }: Entry, by: 1 | -1): void {

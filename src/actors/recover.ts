@@ -1,6 +1,6 @@
 // The effects with which the orchestrator's model gets past a failure.
 import { messageOf } from "../domain/errors.js";
-import type { Resolution, TaskContext } from "../domain/task.js";
+import type { Resolution, TaskContext, TaskSpec } from "../domain/task.js";
 import type { Held, Rewrite } from "../machines/task/events.js";
 import { notesForPrompt } from "../memory/notes.js";
 import { resolutionRequest, rewriteRequest } from "../recovery/requests.js";
@@ -11,7 +11,8 @@ export async function resolve(core: Core, task: TaskContext, signal: AbortSignal
   const failedIds = core.board.blockersOf(task).map(({ id }) => id);
   if (failedIds.length === 0) return { action: "retry", reason: "Its dependencies were retried meanwhile.", failedIds };
   const failed = (await core.tasks.findAll(failedIds)).map(({ snapshot }) => snapshot.context);
-  const request = resolutionRequest(task, failed, notesForPrompt(core.ports.paths.systemContext));
+  const noRetry = failed.map((dependency) => whyNotRevive(core, dependency, task.spec)).find(Boolean);
+  const request = resolutionRequest(task, failed, noRetry, notesForPrompt(core.ports.paths.systemContext));
   try {
     const { action, reason, description } = await consult(core, task.spec, { ...request, signal });
     const titles = failed.map(({ spec }) => `"${spec.title}"`).join(", ");
@@ -38,4 +39,11 @@ export async function rewrite(core: Core, task: TaskContext, signal: AbortSignal
   } catch (error) {
     return heldOr(error, { trouble: messageOf(error) });
   }
+}
+
+/** Why the model may not retry this failed dependency for that dependant, if it may not. */
+export function whyNotRevive(core: Core, { spec, revivals = 0 }: TaskContext, dependant: TaskSpec): string | undefined {
+  if (spec.missionId !== dependant.missionId) return `"${spec.title}" belongs to another mission.`;
+  const isSpent = revivals >= core.config.settings.maxResolutionAttempts;
+  return isSpent ? `"${spec.title}" was retried as often as maxResolutionAttempts allows.` : undefined;
 }

@@ -1,6 +1,7 @@
 import type { Core } from "../actors/core.js";
 import { teamOf } from "../domain/definition.js";
 import { PolpoError } from "../domain/errors.js";
+import type { QualityGate } from "../domain/policy.js";
 import type { TaskRecord } from "../domain/task.js";
 import { eachStored } from "./find.js";
 
@@ -17,7 +18,7 @@ export async function retryTasks(core: Core, chosen: TaskRecord[], waiveGates = 
     );
   }
   const members = mission ? await core.missions.tasksOf(mission) : await failedLooseTasks(core);
-  const revived = withDependants(chosen, members);
+  const revived = withDependants(chosen, members, mission?.definition.qualityGates ?? []);
   const specs = revived.map((record) => record.snapshot.context.spec);
   await core.tasks.recall(specs.flatMap((spec) => spec.dependsOn));
   for (const record of chosen) refuseIfStillBlocked(core, record, revived);
@@ -41,19 +42,31 @@ async function failedLooseTasks(core: Core): Promise<TaskRecord[]> {
   return loose;
 }
 
-function withDependants(chosen: TaskRecord[], candidates: TaskRecord[]): TaskRecord[] {
+/** Adds what failed for want of the chosen tasks: through a dependency, or behind a gate that judges them. */
+function withDependants(chosen: TaskRecord[], candidates: TaskRecord[], gates: QualityGate[]): TaskRecord[] {
   const dependants = new Map<string, TaskRecord[]>();
+  const gated = new Map<string, TaskRecord>();
   for (const record of candidates) {
     const { spec, setback } = record.snapshot.context;
-    if (record.status !== "failed" || setback?.code !== "dependency_failed") continue;
+    if (record.status !== "failed") continue;
+    if (setback?.code === "quality_gate") gated.set(spec.title, record);
+    if (setback?.code !== "dependency_failed") continue;
     for (const id of spec.dependsOn) {
       if (!dependants.has(id)) dependants.set(id, []);
       dependants.get(id)?.push(record);
     }
   }
+  const unvisited = new Set(gates.map(({ afterTasks, blocksTasks }) => ({ judged: new Set(afterTasks), blocksTasks })));
   const found = new Map(chosen.map((record) => [record.id, record]));
   // A Map's iterator also visits what is added meanwhile.
-  for (const id of found.keys()) for (const record of dependants.get(id) ?? []) found.set(record.id, record);
+  for (const { id, snapshot } of found.values()) {
+    for (const record of dependants.get(id) ?? []) found.set(record.id, record);
+    for (const gate of unvisited) {
+      if (!gate.judged.has(snapshot.context.spec.title)) continue;
+      unvisited.delete(gate);
+      for (const record of gate.blocksTasks.flatMap((title) => gated.get(title) ?? [])) found.set(record.id, record);
+    }
+  }
   return [...found.values()];
 }
 

@@ -37,6 +37,7 @@ type Request<Schema extends z.ZodType> = Omit<VerdictRequest<z.infer<Schema>>, "
 export function resolutionRequest(
   task: TaskContext,
   failed: TaskContext[],
+  whyNoRetry: string | undefined,
   instructions: string,
 ): Request<typeof resolutionSchema> {
   const shown = failed
@@ -57,6 +58,7 @@ export function resolutionRequest(
       taskSection(task.spec),
       ...shown,
       failed.length > shown.length && `${failed.length - shown.length} more have failed.`,
+      whyNoRetry && `Choose absorb or fail. A retry is ruled out: ${whyNoRetry}`,
     ),
     tool: {
       name: "resolve_deadlock",

@@ -14,7 +14,11 @@ const DUTIES: Record<Duty, (core: Core) => void | Promise<void>> = {
   collectResults,
   assess,
   retryOrFix,
-  spawnReady,
+  spawnReady(core) {
+    // Otherwise a deadline that passed while nobody looked would fail work only after it had started.
+    checkDeadlines(core);
+    return spawnReady(core);
+  },
   checkHealth,
   resolveDeadlocks,
   recoverOrphans,

@@ -1,7 +1,7 @@
 import { isFinal } from "../../domain/deadlock.js";
-import type { TaskRecord } from "../../domain/task.js";
 import type { Core } from "../core.js";
 import { lackOf } from "../holds.js";
+import { whyNotRevive } from "../recover.js";
 import { isIn } from "../task-pool.js";
 
 /** Carries out the choices that were made, then deals with each blocked task, as far down as failure flows. */
@@ -42,16 +42,8 @@ async function carryOut(core: Core, id: string): Promise<void> {
   const { spec, resolution } = record.snapshot.context;
   const blockers = board.blockersOf(record.snapshot.context);
   const revived = resolution?.action === "retry" ? failed.filter(({ status }) => status === "failed") : [];
-  const refusal = revived.map((dependency) => whyNotRevive(core, dependency, record)).find(Boolean);
+  const refusal = revived.map((dependency) => whyNotRevive(core, dependency.snapshot.context, spec)).find(Boolean);
   if (tasks.tell(record, { type: "UNBLOCK", blockers, refusal }).status === "failed") return;
   const forDependant = `Retried for "${spec.title}": ${resolution?.reason}`;
   for (const dependency of revived) tasks.tell(dependency, { type: "RETRY", forDependant });
-}
-
-function whyNotRevive(core: Core, { snapshot }: TaskRecord, dependant: TaskRecord): string | undefined {
-  const { spec, revivals = 0 } = snapshot.context;
-  if (spec.missionId !== dependant.snapshot.context.spec.missionId)
-    return `"${spec.title}" belongs to another mission.`;
-  const isSpent = revivals >= core.config.settings.maxResolutionAttempts;
-  return isSpent ? `"${spec.title}" was retried as often as maxResolutionAttempts allows.` : undefined;
 }
