@@ -7,6 +7,9 @@ import { kill, processesIn, readText } from "./observe.mjs";
 /** Five runner deaths in a row with no reply between them fail a task by design, so the killer stops at four. */
 export const MAX_KILLS_IN_A_ROW = 4;
 
+/** On a busy machine, supervisors would die before any could move a task. After so many, the next lives until it has. */
+const MAX_FRUITLESS_LIVES = 2;
+
 export class Killer {
   /** Only those that hit a live process. */
   kills = [];
@@ -19,6 +22,8 @@ export class Killer {
   #streaks = new Map();
   #timers = new Set();
   #onSupervising;
+  #onMove;
+  #fruitless = 0;
 
   /** `titles` maps task ids to titles. `budget` is the most kills to make. */
   constructor(setting) {
@@ -30,12 +35,20 @@ export class Killer {
     const after = (ms, kind) => this.#later(ms, () => this.#kill({ pid, kind }));
     this.supervisor = pid;
     this.#onSupervising = undefined;
-    if (random() < 0.2) after(random() * 700, "supervisor, starting");
+    this.#onMove = undefined;
+    if (this.#fruitless++ >= MAX_FRUITLESS_LIVES) this.#onMove = () => after(random() * 1800, "supervisor, at work");
+    else if (random() < 0.2) after(random() * 700, "supervisor, starting");
     else this.#onSupervising = (its) => its === pid && after(random() * 1800, "supervisor, at work");
   }
 
   supervising(pid) {
     this.#onSupervising?.(pid);
+  }
+
+  taskMoved() {
+    this.#fruitless = 0;
+    this.#onMove?.();
+    this.#onMove = undefined;
   }
 
   turnRequested({ title, request }) {

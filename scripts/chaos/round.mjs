@@ -11,7 +11,7 @@ import { followEvents, kill, listFolder, processesIn, readLedger, readText, stor
 
 const POLL_MS = 25;
 const STALL_MS = 45_000;
-const ROUND_MS = 300_000;
+const ROUND_MS = 600_000;
 const CAP_HOLD_MS = 1_000;
 const EXIT_GRACE_MS = 2_000;
 /** All passed, a task failed, and a person is needed. */
@@ -96,7 +96,10 @@ async function drive(round) {
       const { type, data } = event;
       events.push(event);
       if (type === "task:created") titles.set(data.taskId, data.title);
-      if (type === "task:transition" || type === "agent:spawned") movedAt = performance.now();
+      if (type === "task:transition" || type === "agent:spawned") {
+        movedAt = performance.now();
+        killer.taskMoved();
+      }
       if (type === "orchestrator:started") killer.supervising(data.pid);
       if (type === "approval:requested") deciding.push((data.kind === "budget" ? raise : decide)(round, data));
     }
