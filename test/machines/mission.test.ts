@@ -3,12 +3,22 @@ import { type MissionEvent, missionMachine } from "../../src/machines/mission.js
 import { testScenarios } from "./driver.js";
 
 const tally = (counts: Partial<Tally>) => ({ ...emptyTally(), ...counts });
-const tell = (type: MissionEvent["type"], counts: Partial<Tally>, waiting: string[] = []) => ({
+const tell = (type: Exclude<MissionEvent["type"], "GATE">, counts: Partial<Tally>, waiting: string[] = []) => ({
   type,
   tally: tally(counts),
   waiting,
 });
 const event = (type: string, data: object = {}) => ({ type, data: { missionId: "m", name: "Auth", ...data } });
+const verdict = (status: "passed" | "failed" | "waived") => ({
+  name: status === "passed" ? "Lint" : "Docs",
+  status,
+  reason: "Why.",
+});
+const judged = (status: "passed" | "failed") => ({
+  ...tell("PROGRESS", {}),
+  type: "GATE" as const,
+  verdict: verdict(status),
+});
 const execute = tell("EXECUTE", { pending: 2 });
 const endings = [
   ["completed", tell("PROGRESS", { done: 2 })],
@@ -55,6 +65,43 @@ testScenarios<MissionEvent>(missionMachine, { id: "m", name: "Auth" }, [
     when: tell("RESUME", { pending: 2 }),
     state: "active",
     emits: [event("mission:resumed")],
+  },
+  ...(["passed", "failed"] as const).map((status) => ({
+    name: `a quality gate has ${status}`,
+    given: [execute],
+    when: judged(status),
+    state: "active",
+    set: { gates: [verdict(status)] },
+    emits: [{ type: `quality:gate:${status}`, data: { missionId: "m", gate: verdict(status).name, reason: "Why." } }],
+  })),
+  ...[false, true].map((waiveGates) => ({
+    name: `resuming ${waiveGates ? "waives" : "reopens"} a failed gate, and keeps a passed one`,
+    given: [execute, judged("passed"), judged("failed")],
+    when: { ...tell("RESUME", { pending: 2 }), type: "RESUME" as const, waiveGates },
+    state: "active",
+    set: { gates: [verdict("passed"), ...(waiveGates ? [verdict("waived")] : [])] },
+    emits: [event("mission:resumed")],
+  })),
+  {
+    name: "a score at the threshold completes it",
+    input: { threshold: 4 },
+    given: [execute],
+    when: { ...tell("PROGRESS", { done: 2 }), score: 4 },
+    state: "completed",
+    set: { tally: tally({ done: 2 }), score: 4 },
+    emits: [event("mission:completed", { status: "completed", allPassed: true })],
+  },
+  {
+    name: "a score below the threshold fails it",
+    input: { threshold: 4 },
+    given: [execute],
+    when: { ...tell("PROGRESS", { done: 2 }), score: 3.9 },
+    state: "failed",
+    set: { tally: tally({ done: 2 }), score: 3.9 },
+    emits: [
+      { type: "quality:threshold:failed", data: { missionId: "m", score: 3.9, threshold: 4 } },
+      event("mission:completed", { status: "failed", allPassed: false }),
+    ],
   },
   ...endings.flatMap(([status, end]) => [
     {

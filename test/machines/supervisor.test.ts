@@ -11,7 +11,9 @@ const ROUND = [
   "checkHealth",
   "resolveDeadlocks",
   "recoverOrphans",
-  "concludeMissions",
+  "checkDeadlines",
+  "evaluateGates",
+  "processApprovals",
 ];
 
 async function supervising() {

@@ -65,7 +65,7 @@ export function recordDecision(context: TaskContext, { decision, env }: Decided)
 export function withdrawRequest({ approval, spec }: TaskContext): TaskStep {
   if (!approval) return {};
   const data = { approvalId: approval.id, taskId: spec.id, verdict: "withdrawn", by: "supervisor" } as const;
-  return { set: { approval: undefined }, emit: [{ type: "approval:resolved", data }] };
+  return { set: { approval: undefined }, emit: [!approval.gate?.require && { type: "approval:resolved", data }] };
 }
 
 export function recordRejection(_: TaskContext, { decision: { by, note } }: Decided): TaskStep {

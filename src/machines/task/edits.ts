@@ -1,4 +1,5 @@
 // Changes to a task's context that several steps share.
+import { gateKey } from "../../domain/gates.js";
 import { childId } from "../../domain/ids.js";
 import type { Mail, RunOutcome, RunStatus } from "../../domain/run.js";
 import type { PendingApproval, TaskContext } from "../../domain/task.js";
@@ -64,8 +65,11 @@ export function request(
   };
 }
 
-export function freshConversation({ mail }: TaskContext): Partial<TaskContext> {
+/** A new attempt. Automatic gates decide on it anew, since its agent and its count of retries may have changed. */
+export function freshConversation({ mail, limits, passedGates }: TaskContext): Partial<TaskContext> {
+  const automatic = limits.gates?.filter((gate) => gate.require).map(gateKey);
   return {
+    passedGates: passedGates?.filter((key) => !automatic?.includes(key)),
     sessionId: undefined,
     fixAttempts: 0,
     workedMs: 0,
@@ -85,11 +89,12 @@ export function rerunFor({ spec, serials }: TaskContext, why: string | undefined
   return spec.sideEffects && serials.run > 0 ? { rerun: why ?? "It failed." } : {};
 }
 
-/** What a person approved was the old description, so the gates ask again. */
+/** What was approved, and any work that was held, belongs to the old description. So it starts over, gates first. */
 export function redescribed({ spec, rewrites = [] }: TaskContext, after: string, reason: string): Partial<TaskContext> {
   return {
     spec: { ...spec, description: after },
     rewrites: [...rewrites, { before: spec.description, after, reason }],
     passedGates: undefined,
+    resumeAt: undefined,
   };
 }

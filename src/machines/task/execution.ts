@@ -53,7 +53,7 @@ export const execution = taskSetup.createStateConfig({
       on: {
         RESUME: [
           { guard: "heldAtQuestion", target: "listening", actions: "forgetWhereHeld" },
-          { target: "#task.review.assessing", actions: "forgetWhereHeld" },
+          { target: "#task.review.queued" },
         ],
       },
     },

@@ -47,7 +47,7 @@ export const taskMachine = taskSetup.createMachine({
     failed: {
       description: "Nothing is left to try, or it was cancelled or rejected.",
       entry: ["endEscalationFailed", atRest("failed")],
-      on: { RETRY: { target: "pending", actions: "revive" }, FAIL: {}, SAY: {} },
+      on: { RETRY: { guard: "mayBeRevived", target: "pending", actions: "revive" }, FAIL: {}, SAY: {} },
     },
   },
 });

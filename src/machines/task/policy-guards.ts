@@ -89,6 +89,11 @@ export function resolutionStands({ resolution }: TaskContext, { blockers, refusa
   return resolution?.action !== "fail" && refusal === undefined && !blockers.some(isFinal);
 }
 
+/** A person may retry any failure. A dependant's resolution may not undo a decision, or repeat side effects. */
+export function mayBeRevived({ spec, setback }: TaskContext, { forDependant }: TaskEventOf<"RETRY">): boolean {
+  return forDependant === undefined || !isFinal({ ...spec, failure: setback });
+}
+
 export function escalationRemains(context: TaskContext): boolean {
   return nextEscalation(context) >= 0;
 }

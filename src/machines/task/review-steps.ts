@@ -83,9 +83,10 @@ export function revive(context: TaskContext, { afresh, forDependant }: TaskEvent
         spec: { ...spec, assignTo: escalation?.firstAgent ?? spec.assignTo },
       };
   const reason = forDependant ?? "Retried on request.";
+  const changesHands = allowances.spec !== undefined && allowances.spec.assignTo !== spec.assignTo;
   return {
     set: {
-      ...(isBlameless(context) && !afresh ? {} : freshConversation(context)),
+      ...(isBlameless(context) && !afresh && !changesHands ? {} : freshConversation(context)),
       ...allowances,
       fixAttempts: 0,
       questionRounds: 0,

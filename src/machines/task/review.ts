@@ -25,9 +25,14 @@ export const review = taskSetup.createStateConfig({
       },
     },
     queued: {
-      description: "Waits for the supervisor to assess it.",
+      description: "Waits for the supervisor to assess it, or to go on with an assessment that was held.",
       entry: atRest("review"),
-      on: { ASSESS: { target: "assessing", actions: ["takeLimits", "beginAssessment"] } },
+      on: {
+        ASSESS: [
+          { guard: "heldAtReview", target: "assessing", actions: ["takeLimits", "forgetWhereHeld"] },
+          { target: "assessing", actions: ["takeLimits", "beginAssessment"] },
+        ],
+      },
     },
     assessing: {
       description: "Takes the next check, or concludes.",

@@ -169,7 +169,7 @@ export const clarificationScenarios: TaskScenario[] = [
     name: "a person's answer queues the task, with the variables it grants",
     given: [...working(), asks, needsHuman, stopped()],
     when: decided(reply, ["TOKEN"]),
-    state: "pending",
+    state: "pending.waiting",
     set: {
       approval: undefined,
       question: undefined,

@@ -36,7 +36,7 @@ export const commandScenarios: TaskScenario[] = [
     given: passed,
     when: decided(approval),
     state: "done",
-    set: { approval: undefined, decisions: [approval] },
+    set: { approval: undefined, decisions: [approval], passedGates: ["complete"] },
     emits: [resolved(approval)],
   },
   {
@@ -57,7 +57,7 @@ export const commandScenarios: TaskScenario[] = [
     input: { ...gated, fixAttempts: 1, workedMs: 9 },
     given: passed,
     when: decided(revision),
-    state: "pending",
+    state: "pending.waiting",
     set: {
       approval: undefined,
       decisions: [revision],
@@ -107,7 +107,7 @@ export const commandScenarios: TaskScenario[] = [
     given: passed,
     when: { type: "SPENT", usage },
     state: "done",
-    set: { usage: { tokens: 10, usd: 1 } },
+    set: { usage: { tokens: 10, usd: 1 }, spent: usage },
   },
   ...Object.entries({ pending: [], clarification: [...working(), asks], review: checking() }).map(([from, given]) => ({
     name: `cancelled in ${from}`,
@@ -145,7 +145,7 @@ export const commandScenarios: TaskScenario[] = [
     input: { retries: 1, fixAttempts: 1, questionRounds: 2, crashes: 3, workedMs: 9 },
     given: [...working(), cancel],
     when: { type: "RETRY" },
-    state: "pending",
+    state: "pending.waiting",
     set: { retries: 0, fixAttempts: 0, questionRounds: 0, crashes: 0, workedMs: 0, sessionId: undefined },
     emits: [event("task:retry", { retries: 0, reason: "Retried on request." })],
   },

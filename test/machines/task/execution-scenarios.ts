@@ -178,7 +178,7 @@ export const executionScenarios: TaskScenario[] = [
     name: "a failed run is retried in a fresh conversation",
     given: [...working(), ended({ kind: "failed", ...stuck })],
     when: { type: "RETRY_OR_FIX" },
-    state: "pending",
+    state: "pending.waiting",
     set: { retries: 1, sessionId: undefined },
     emits: [event("task:retry", { retries: 1, reason: stuck.message })],
   },
@@ -199,7 +199,7 @@ export const executionScenarios: TaskScenario[] = [
     name: "a person's retry after an outage keeps the conversation",
     given: [...working(), ended({ kind: "failed", ...outage }), { type: "RETRY_OR_FIX" }],
     when: { type: "RETRY" },
-    state: "pending",
+    state: "pending.waiting",
     emits: [event("task:retry", { retries: 0, reason: "Retried on request." })],
   },
   {

@@ -13,21 +13,32 @@ export const taskInputs = [
   moves.noChecks,
   moves.gated,
   moves.specWith({ expectations: [], requireApproval: true }),
+  moves.specWith({ sideEffects: true }),
+  moves.specWith({ sideEffects: true, expectations: [moves.correctableCommand] }),
+  moves.specWith({ expectations: [moves.llmReview, moves.correctablePaths] }),
+  moves.specWith({ expectations: [moves.llmReview], requireApproval: true }),
 ];
 
-export function taskMoves(limits: TaskLimits): Row<TaskContext>[] {
+/** `limits` are the settings as they may stand at any time: each start and each assessment takes one of them. */
+export function taskMoves(...limits: TaskLimits[]): Row<TaskContext>[] {
   return [
-    [10, () => ({ type: "START", limits })],
+    [10, (_, pick) => ({ type: "START", limits: pick(...limits) })],
     [10, () => ({ type: "RESUME" })],
-    [10, () => ({ type: "ASSESS" })],
+    [10, (_, pick) => ({ type: "ASSESS", limits: pick(...limits) })],
     [10, () => ({ type: "RETRY_OR_FIX" })],
     [3, () => ({ type: "RETRY" })],
+    [2, () => ({ type: "RETRY", forDependant: "A dependant needs it." })],
+    [0.5, () => moves.overBudget],
+    [0.05, () => ({ type: "CAP", budget: { usd: 2 } })],
+    [0.7, (_, pick) => moves.blocked(pick("stuck", "stuck", "stuck", "cancelled"))],
+    [10, (_, pick) => ({ type: "UNBLOCK", blockers: pick([moves.blocker()], [moves.blocker()], []) })],
+    [10, (_, pick) => moves.judged(pick(5, 5, 1))],
     [0.3, () => moves.say],
     [0.2, (_, pick) => ({ type: "SPENT", usage: { tokens: 5, usd: pick(0.5, null) } })],
     [0.1, () => moves.cancel],
     [0.05, () => ({ type: "FAIL", failure: { code: "internal_error", message: "It threw." } })],
 
-    [6, ends({ kind: "finished", output: REPORT })],
+    [20, ends({ kind: "finished", output: REPORT })],
     [3, ends({ kind: "finished", output: QUESTION })],
     [4, ends({ kind: "finished", output: AMBIGUOUS })],
     [3, ends({ kind: "asked", question: QUESTION, callId: "c1" })],
@@ -46,7 +57,7 @@ export function taskMoves(limits: TaskLimits): Row<TaskContext>[] {
       }),
     ],
 
-    [5, decides("approved")],
+    [10, decides("approved")],
     [3, decides("revised")],
     [1, decides("rejected")],
 
@@ -61,7 +72,15 @@ export function taskMoves(limits: TaskLimits): Row<TaskContext>[] {
     [5, () => answered({ answer: "Use JWT." })],
     [4, () => answered({ needsHuman: "Only a person knows." })],
     [6, () => checked(moves.pass)],
-    [4, () => checked(moves.fail)],
+    [6, (_, pick) => checked(pick(moves.fail, moves.notFound))],
+    [4, () => moves.effect("judge", { trouble: "HTTP 500" })],
+    [10, (task, pick) => moves.effect("correct", pick({}, { isSettled: true }, proposal(task), proposal(task)))],
+    [10, (_, pick) => moves.effect("vet", pick<object>({}, { requireApproval: true }, { veto: "No.", hook: "lint" }))],
+    [10, (_, pick) => moves.effect("resolve", moves.resolution(pick("absorb", "retry", "fail")))],
+    [10, (_, pick) => moves.effect("rewrite", pick<object>({ description: "Again." }, { trouble: "HTTP 500" }))],
+    ...["classify", "answer", "judge", "correct", "resolve", "rewrite"].map(
+      (name): Row<TaskContext> => [2, () => moves.held(name)],
+    ),
   ];
 }
 
@@ -74,6 +93,13 @@ export function helpfulMoves(task: TaskContext, limits: TaskLimits): Move[] {
     classified({ kind: "other" }),
     answered({ answer: "Use JWT." }),
     checked(moves.pass),
+    moves.effect("correct", {}),
+    moves.effect("vet", {}),
+    moves.effect("resolve", moves.resolution("absorb")),
+    moves.effect("rewrite", { description: "Again." }),
+    ...((task.judgements?.length ?? 0) < (task.limits.reviewers ?? 1) ? [moves.judged(5)] : []),
+    moves.effect("judge", {}),
+    { type: "UNBLOCK", blockers: [] },
     { type: "START", limits },
     { type: "RESUME" },
     { type: "ASSESS" },
@@ -81,6 +107,10 @@ export function helpfulMoves(task: TaskContext, limits: TaskLimits): Move[] {
     ends({ kind: "finished", output: REPORT })(task, first),
     decides("approved")(task, first),
   ];
+}
+
+function proposal({ spec }: TaskContext): object {
+  return { correction: spec.expectations[0]?.type === "test" ? moves.commandCorrection : moves.pathCorrection };
 }
 
 function ends(outcome: RunOutcome): Row<TaskContext>[1] {
@@ -91,7 +121,11 @@ function decides(verdict: Verdict): Row<TaskContext>[1] {
   return ({ approval, serials }, pick) => {
     const note = verdict === "revised" ? "Use tabs." : pick(undefined, "Use tabs.");
     const approvalId = `t-a${serials.approval - pick(0, 0, 0, 1)}`;
-    const decision = { ...moves.decision(approval?.kind ?? "completion", verdict, note), approvalId };
+    const decision = {
+      ...moves.decision(approval?.kind ?? "completion", verdict, note),
+      approvalId,
+      gate: approval?.gate?.name,
+    };
     return moves.decided(decision, pick([], ["TOKEN"]));
   };
 }

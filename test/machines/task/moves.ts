@@ -1,6 +1,16 @@
 // The vocabulary of the task scenarios: moves, ways to reach a state, and what tasks emit.
+import type { Account } from "../../../src/domain/allowance.js";
+import type { Blocker } from "../../../src/domain/deadlock.js";
+import type { ApprovalGate } from "../../../src/domain/policy.js";
 import type { RunOutcome, RunResult } from "../../../src/domain/run.js";
-import { type ApprovalKind, type Decision, type TaskLimits, taskSpecSchema } from "../../../src/domain/task.js";
+import {
+  type ApprovalKind,
+  type Decision,
+  type Failure,
+  type TaskLimits,
+  type TaskStatus,
+  taskSpecSchema,
+} from "../../../src/domain/task.js";
 import type { Answer, Classification, Launch, TaskEvent } from "../../../src/machines/task/events.js";
 import type { Move, Scenario } from "../driver.js";
 
@@ -89,3 +99,86 @@ export const requested = (kind: ApprovalKind, reason: string) =>
   event("approval:requested", { approvalId: "t-a1", kind, reason });
 export const resolved = ({ verdict, by, note }: { verdict: string; by: string; note?: string }) =>
   event("approval:resolved", { approvalId: "t-a1", verdict, by, note });
+
+/** Every change of status that a task's life allows. */
+export const STATUS_CHANGES: Record<TaskStatus, TaskStatus[]> = {
+  pending: ["execution", "awaiting_approval", "failed"],
+  execution: ["clarification", "review", "pending", "awaiting_approval", "failed"],
+  clarification: ["execution", "review", "awaiting_approval", "failed"],
+  review: ["execution", "pending", "awaiting_approval", "done", "failed"],
+  awaiting_approval: ["done", "review", "pending", "failed"],
+  done: [],
+  failed: ["pending"],
+};
+
+export const effect = (name: string, output: unknown): TaskMove => ({ effect: name, output });
+export const resume: TaskMove = { type: "RESUME" };
+export const retryOrFix: TaskMove = { type: "RETRY_OR_FIX" };
+export const stuck = { code: "stuck", message: "It loops.", retryable: true } as const;
+export const getsStuck = (more?: Partial<TaskLimits>) => [...working(more), ended({ kind: "failed", ...stuck })];
+export const progress = ({ output: _output, ...check }: typeof pass, index = 0) =>
+  event("assessment:progress", { index, check });
+
+/** The outcome of a move that leads to the task's first approval, beside what else it sets and first emits. */
+export function waitsFor(
+  approval: { kind: ApprovalKind; reason: string; gate?: ApprovalGate; [more: string]: unknown },
+  { runs = 1, set = {}, emits = [] as object[] } = {},
+) {
+  const { kind, reason, gate } = approval;
+  return {
+    state: "awaiting_approval",
+    set: { serials: serials({ run: runs, session: runs, approval: 1 }), approval: { id: "t-a1", ...approval }, ...set },
+    emits: [...emits, event("approval:requested", { approvalId: "t-a1", kind, reason, gate: gate?.name })],
+  };
+}
+
+/** A decision that queues the task, with its outcome. */
+export const queuedBy = (made: Decision, set: object = {}, emits: object[] = []) => ({
+  when: decided(made),
+  state: "pending.waiting",
+  set: { approval: undefined, decisions: [made], ...set },
+  emits: [resolved(made), ...emits],
+});
+
+export const account: Account = { scope: "task", id: "t", cap: { usd: 1 }, spent: { tokens: 9, usd: 1.5 } };
+export const overBudget: TaskMove = { type: "OVER_BUDGET", account };
+export const held = (name: string) => effect(name, { overBudget: account });
+
+export const startGate: ApprovalGate = { name: "Plan", before: "start" };
+export const endGate: ApprovalGate = { name: "Ship", before: "complete" };
+export const autoGate: ApprovalGate = {
+  name: "Rule",
+  before: "start",
+  require: [{ field: "agent", op: "eq", value: "dev" }],
+};
+
+export const fallback = { action: "fallback", agent: "senior", model: "mock:large" } as const;
+export const rewrite = { action: "rewrite" } as const;
+export const human = { action: "human" } as const;
+
+export const blocker = (code: Failure["code"] = "stuck"): Blocker => ({
+  id: "d",
+  title: "Lexer",
+  failure: { code, message: "Why." },
+});
+export const blocked = (code?: Failure["code"]): TaskMove => ({
+  type: "BLOCKED",
+  blockers: [blocker(code)],
+  maxAttempts: 2,
+});
+export const resolution = (action: string) => ({ action, reason: "Best.", description: "Alone.", failedIds: ["d"] });
+
+export const llmReview = { type: "llm_review", criteria: "Is it sound?", dimensions: ["soundness"] };
+export const judgement = (score: number) => [{ dimension: "soundness", score, reasoning: "I read it." }];
+export const judged = (score: number): TaskMove => ({ type: "JUDGED", judgement: judgement(score) });
+
+export const notFound = { ...fail, summary: "exit code 127", exitCode: 127, output: "sh: 1: npm: not found" };
+export const correctableCommand = { ...testCheck, correctable: true };
+export const correctablePaths = { type: "file_exists", paths: ["a.ts"], correctable: true };
+const correction = (before: object, change: object) => ({
+  before,
+  after: { ...before, ...change },
+  reason: "It moved.",
+});
+export const commandCorrection = correction(correctableCommand, { command: "pnpm test" });
+export const pathCorrection = correction(correctablePaths, { paths: ["src/a.ts"] });

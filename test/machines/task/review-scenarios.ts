@@ -12,6 +12,7 @@ import {
   mail,
   noChecks,
   pass,
+  progress,
   QUESTION,
   REPORT,
   requested,
@@ -25,8 +26,6 @@ import {
 
 const noRounds = { maxQuestionRounds: 0 };
 const message = "test `npm test`: exit code 1";
-const progress = ({ output: _output, ...check }: typeof pass, index = 0) =>
-  event("assessment:progress", { index, check });
 const complete = (passed: boolean, verified = passed) => event("assessment:complete", { passed, verified });
 const started = (checks: number) => event("assessment:started", { checks });
 const unansweredReason = `The agent ended on a question, and no check shows that the work is done: ${QUESTION}`;
@@ -155,7 +154,7 @@ export const reviewScenarios: TaskScenario[] = [
     input: { fixAttempts: 1, workedMs: 9 },
     given: [...checking(), checked(fail)],
     when: { type: "RETRY_OR_FIX" },
-    state: "pending",
+    state: "pending.waiting",
     set: { retries: 1, fixAttempts: 0, workedMs: 0, sessionId: undefined },
     emits: [event("task:retry", { retries: 1, reason: message })],
   },

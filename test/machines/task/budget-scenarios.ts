@@ -1,0 +1,102 @@
+import type { TaskScenario } from "./moves.js";
+import * as m from "./moves.js";
+
+const reason = "The task's budget is spent: $1.5 of $1. Approve to allow as much again, or give a new cap.";
+const waits = (set: object = {}, runs = 1) => m.waitsFor({ kind: "budget", reason, account: m.account }, { set, runs });
+const raised = m.decision("budget", "approved", "Go on.");
+const heldAtAnswer = [...m.working(), m.asks, m.held("answer"), m.decided(raised)];
+
+export const budgetScenarios: TaskScenario[] = [
+  {
+    name: "a task takes a new cap",
+    given: [],
+    when: { type: "CAP", budget: { usd: 2 } },
+    state: "pending.waiting",
+    set: m.specWith({ budget: { usd: 2 } }),
+    emits: [m.event("task:updated", { change: "budget" })],
+  },
+  { name: "a cap holds a task before it starts", given: [], when: m.overBudget, ...waits({}, 0) },
+  {
+    name: "a cap holds a paused run",
+    given: [...m.working(), m.ended({ kind: "paused" })],
+    when: m.overBudget,
+    ...waits(),
+  },
+  {
+    name: "a raised cap queues the task, and its note is not for the agent",
+    given: [m.overBudget],
+    ...m.queuedBy(raised),
+  },
+  {
+    name: "a cap holds a resolution, which uses no attempt",
+    given: [m.blocked()],
+    when: m.held("resolve"),
+    ...waits({}, 0),
+  },
+  {
+    name: "a cap lets an ambiguous remark go",
+    given: [...m.working(), m.remark(m.AMBIGUOUS)],
+    when: m.held("classify"),
+    state: "execution.starting",
+    set: { question: undefined },
+  },
+  {
+    name: "a cap lets a question in passing go, and gives back its round",
+    given: [...m.working(), m.remark(m.QUESTION)],
+    when: m.held("answer"),
+    state: "execution.starting",
+    set: { question: undefined, questionRounds: 0 },
+  },
+  ...[2, 0].map((maxQuestionRounds) => ({
+    name: `a cap holds an ambiguous last word, with ${maxQuestionRounds} rounds left`,
+    given: [...m.working({ maxQuestionRounds }), m.finishes(m.AMBIGUOUS)],
+    when: m.held("classify"),
+    ...waits({ resumeAt: "question" }),
+  })),
+  {
+    name: "a cap holds an answer, and gives back its round",
+    given: [...m.working(), m.asks],
+    when: m.held("answer"),
+    ...waits({ resumeAt: "question", questionRounds: 0 }),
+  },
+  {
+    name: "a held task gets its slot back without a run",
+    given: heldAtAnswer,
+    when: m.start(),
+    state: "execution.returning",
+  },
+  {
+    name: "a held question is taken up again",
+    given: [...heldAtAnswer, m.start()],
+    when: m.resume,
+    state: "clarification.answering",
+    set: { resumeAt: undefined, questionRounds: 1 },
+    emits: [m.event("task:question", { question: m.QUESTION })],
+  },
+  {
+    name: "a cap holds the judges, and keeps the verdicts so far",
+    input: m.specWith({ expectations: [m.llmReview] }),
+    given: [...m.checking({ reviewers: 2 }), m.judged(5)],
+    when: m.held("judge"),
+    ...waits({ resumeAt: "review" }),
+  },
+  {
+    name: "a cap holds a correction, and its check will run again",
+    input: m.specWith({ expectations: [m.correctableCommand] }),
+    given: [...m.checking(), m.checked(m.notFound)],
+    when: m.held("correct"),
+    ...waits({ resumeAt: "review", checks: [] }),
+  },
+  {
+    name: "a cap holds a rewrite",
+    given: [...m.getsStuck({ maxRetries: 0, escalation: [m.rewrite] }), m.retryOrFix],
+    when: m.held("rewrite"),
+    ...waits({ resumeAt: "rewrite" }),
+  },
+  {
+    name: "a held rewrite is taken up again",
+    given: [...m.getsStuck({ maxRetries: 0, escalation: [m.rewrite] }), m.retryOrFix, m.held("rewrite")],
+    ...m.queuedBy(raised, { resumeAt: undefined }),
+    state: "pending.rewriting",
+  },
+];

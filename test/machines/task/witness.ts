@@ -1,0 +1,149 @@
+// Judges each move of a task by what it has itself seen happen, not by the machine's own account.
+import { expect } from "vitest";
+import type { AnyEventObject } from "xstate";
+import { isVerified } from "../../../src/domain/assessment.js";
+import { hasEnded, holdsSlot, type TaskContext, type TaskStatus, taskRecordSchema } from "../../../src/domain/task.js";
+import { MAX_CRASHES } from "../../../src/machines/task/guards.js";
+import { type Driver, type Outcome, stored } from "../walk.js";
+import { STATUS_CHANGES } from "./moves.js";
+
+interface Moment {
+  state: string;
+  status: TaskStatus;
+  task: TaskContext;
+}
+
+interface Seen extends Moment, Pick<Outcome, "set" | "emits" | "taken"> {
+  before: Moment;
+  /** The move. Its fields are those of an event, or of an effect's end. */
+  move: Omit<AnyEventObject, "type">;
+  /** The approval that the move decided, and how. */
+  decided?: NonNullable<TaskContext["approval"]> & { verdict: string };
+  plansRun: boolean;
+}
+
+export function taskWitness(driver: Driver, limitsMet: Set<string>) {
+  let before: Moment = { state: "pending.waiting", status: "pending", task: stored(driver).context };
+  const watchers = [statuses, leftovers, doneIsEarned(), startIsAllowed(), counters(limitsMet), mailIsUnique()];
+
+  return (move: Seen["move"], outcome: Outcome) => {
+    const status = outcome.state.split(".")[0] as TaskStatus;
+    const record = taskRecordSchema.parse({ id: "t", status, createdAt: 0, history: [], snapshot: stored(driver) });
+    const task = record.snapshot.context;
+    const { approval } = before.task;
+    const isDecided = approval && task.decisions.length > before.task.decisions.length;
+    const decided = isDecided ? { ...approval, verdict: move.decision.verdict } : undefined;
+    const plansRun = task.serials.run > before.task.serials.run;
+    for (const watch of watchers) watch({ ...outcome, status, task, before, move, decided, plansRun });
+    if (!holdsSlot(status)) expect(task.run).toBeUndefined();
+    if (!holdsSlot(status) && status !== "pending") expect(driver.running()).toEqual([]);
+    before = { state: outcome.state, status, task };
+  };
+}
+
+function statuses({ before, move, state, status, task, set, emits }: Seen) {
+  if (status !== before.status) expect(STATUS_CHANGES[before.status]).toContain(status);
+  if (before.status === "done" && move.type !== "SPENT" && move.type !== "CAP") expect(set).toEqual({});
+  const wasDecided = ["cancelled", "rejected"].includes(before.task.setback?.code ?? "");
+  if (before.status === "failed" && (move.type !== "RETRY" || (move.forDependant && wasDecided))) {
+    expect([status, task.setback]).toEqual(["failed", before.task.setback]);
+  }
+  if (move.type === "FAIL" && !hasEnded(before.status)) {
+    expect([status, task.setback?.code]).toEqual(["failed", move.failure.code]);
+  }
+  const isStale =
+    (move.runId && move.runId !== before.task.run?.id) ||
+    (move.decision && move.decision.approvalId !== before.task.approval?.id);
+  if (isStale) expect([state, set, emits]).toEqual([before.state, {}, []]);
+}
+
+/** What belongs to one wait does not outlast it. */
+function leftovers({ before, move, state, status, task }: Seen) {
+  expect(task.approval !== undefined).toBe(status === "awaiting_approval");
+  if (status === "failed") return;
+  expect(task.resolution !== undefined).toBe(state === "pending.resolved");
+  if (task.run || status === "done") expect([task.resumeAt, task.rerun]).toEqual([undefined, undefined]);
+  if (before.status === "failed" && !move.forDependant) {
+    expect([task.escalation, task.resolutions, task.spec.assignTo]).toEqual([undefined, undefined, "dev"]);
+  }
+}
+
+/** Checks, verdicts, hooks and gates count only for the work of the latest run. */
+function doneIsEarned() {
+  const fresh = () => ({
+    checks: [] as boolean[],
+    scores: [] as number[],
+    gates: [] as unknown[],
+    vouched: false,
+    vetoed: false,
+  });
+  let work = fresh();
+  return ({ before, move, status, task, decided, taken }: Seen) => {
+    const corrects = (task.corrections?.length ?? 0) > (before.task.corrections?.length ?? 0);
+    if (move.effect === "runCheck") work.checks.push(move.output.passed);
+    if (corrects || (move.effect === "correct" && move.output.overBudget)) work.checks.pop();
+    if (move.type === "JUDGED" && taken.length > 0) work.scores.push(move.judgement[0].score);
+    if (move.effect === "vet" && move.output.veto) work.vetoed = true;
+    if (decided?.verdict === "approved" && decided.kind === "review") work.vouched = true;
+    if (decided?.verdict === "approved" && decided.kind === "completion") work.gates.push(decided.gate?.name);
+    if (task.run) work = fresh();
+    if (status !== "done") return;
+
+    const { expectations, requireApproval } = task.spec;
+    const plain = expectations.filter(({ type }) => type !== "llm_review");
+    expect([work.checks, work.vetoed]).toEqual([plain.map(() => true), false]);
+    if (plain.length < expectations.length && !work.vouched) {
+      expect(work.scores.length).toBeGreaterThan(0);
+      expect(work.scores.filter((score) => score >= 3).length * 2).toBeGreaterThanOrEqual(work.scores.length);
+    }
+    expect(isVerified(task)).toBe(expectations.length > 0 && !work.vouched);
+    const due = task.limits.gates?.filter((gate) => gate.before === "complete").map(({ name }) => name) ?? [];
+    for (const name of requireApproval ? [...due, undefined] : due) expect(work.gates).toContain(name);
+  };
+}
+
+/** A start needs its gates, for the description as it stands. After a failure, side effects need a person. */
+function startIsAllowed() {
+  let gates: unknown[] = [];
+  let hasFailed = false;
+  return ({ before, move, state, status, task, decided, plansRun, taken }: Seen) => {
+    if (task.rewrites?.length !== before.task.rewrites?.length) gates = [];
+    if (decided?.verdict === "approved" && decided.kind === "start") gates.push(decided.gate?.name);
+    if (plansRun && before.status === "pending") {
+      for (const gate of task.limits.gates ?? []) if (gate.before === "start") expect(gates).toContain(gate.name);
+    }
+
+    const crashed = taken.some((name) => name.startsWith("task.execution.crashed")) && before.task.run?.pid;
+    if (crashed || state.endsWith("setback") || (status === "failed" && task.serials.run > 0)) hasFailed = true;
+    const isLetRun = decided && decided.verdict !== "rejected" && ["side_effects", "escalation"].includes(decided.kind);
+    if (isLetRun || (before.status === "failed" && move.type === "RETRY" && !move.forDependant)) hasFailed = false;
+    if (plansRun && task.spec.sideEffects) expect(hasFailed).toBe(false);
+  };
+}
+
+/** A lowered limit may leave a counter above it, but none rises past the limit in force. */
+function counters(limitsMet: Set<string>) {
+  return ({ before, task }: Seen) => {
+    const { maxRetries: retries, maxFixAttempts: fixAttempts, maxQuestionRounds: questionRounds } = task.limits;
+    const most = { retries, fixAttempts, questionRounds, crashes: MAX_CRASHES, resolutions: 2 };
+    for (const counter of Object.keys(most) as (keyof typeof most)[]) {
+      const count = task[counter] ?? 0;
+      expect(count, counter).toBeGreaterThanOrEqual(0);
+      if (count <= (before.task[counter] ?? 0)) continue;
+      expect(count, counter).toBeLessThanOrEqual(most[counter]);
+      if (count === most[counter]) limitsMet.add(counter);
+    }
+    const steps = task.escalation?.steps ?? 0;
+    if (steps > (before.task.escalation?.steps ?? 0)) expect(task.limits.escalation?.[steps - 1]).toBeDefined();
+  };
+}
+
+function mailIsUnique() {
+  const seen = new Set<string>();
+  return ({ before, task }: Seen) => {
+    const ids = task.mail.map(({ id }) => id);
+    const added = ids.filter((id) => !before.task.mail.some((mail) => mail.id === id));
+    expect([ids, added.filter((id) => seen.has(id))]).toEqual([[...new Set(ids)], []]);
+    for (const id of added) seen.add(id);
+  };
+}
