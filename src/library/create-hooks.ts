@@ -1,3 +1,4 @@
+import type { Core } from "../actors/core.js";
 import { withinLimit } from "../actors/time-limit.js";
 import type { TaskDefinition } from "../domain/definition.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
@@ -37,6 +38,19 @@ export async function withCreateHooks(hooks: [string, Hooks][], operation: strin
     changed.push({ ...(isRecord(written[index]) ? written[index] : task), ...(await changesTo(task, name, hooks)) });
   }
   return { ...input, definition: { ...given, tasks: changed } };
+}
+
+/** A process that lacks the hooks which a mission has on record still means that mission by the same definition. */
+export function withRecordedHooks({ missions }: Core, operation: string, input: unknown): unknown {
+  if (operation !== "missions.execute" || !isRecord(input) || input.replace) return input;
+  const given = input.definition;
+  if (!isRecord(given) || typeof given.name !== "string" || !Array.isArray(given.tasks)) return input;
+  const recorded = missions.unfinishedNamed(given.name)?.definition.tasks;
+  const tasks = given.tasks.map((task, index) => {
+    const hooks = recorded?.[index]?.hooks;
+    return hooks && isRecord(task) && task.hooks === undefined ? { ...task, hooks } : task;
+  });
+  return { ...input, definition: { ...given, tasks } };
 }
 
 async function changesTo(task: TaskDefinition, mission: string | undefined, hooks: [string, Hooks][]): Promise<object> {

@@ -14,7 +14,7 @@ import { openFileLedger } from "../stores/ledger.js";
 import type { Lock } from "../stores/lock/lock.js";
 import { openRunStore } from "../stores/runs/run-store.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
-import { withCreateHooks } from "./create-hooks.js";
+import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
 
 export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions"> & {
   config: Config;
@@ -85,7 +85,7 @@ function sessionOf(core: Core, lock: Lock): Session {
       signal.addEventListener("abort", abort);
       const hooks = [...core.ports.extensions.hooks].filter(([name]) => !hooked?.includes(name));
       const work = withCreateHooks(hooks, operation, input).then((prepared) =>
-        perform(core, operation, prepared, { signal: controller.signal, fromTask }),
+        perform(core, operation, withRecordedHooks(core, operation, prepared), { signal: controller.signal, fromTask }),
       );
       underWay.set(work, controller);
       try {

@@ -134,12 +134,14 @@ test.each(["pending", "starting", "working", "paused", "checking", "vetting"])(
       reached.open();
       await never();
     };
-    const project = await scriptedProject(() => holdAt("working", "paused").then(() => "Done."));
+    const definition = { name: "m", tasks: [{ title: "a", expectations: [{ type: "custom" as const, name: "own" }] }] };
+    const project = await scriptedProject(() => holdAt("working", "paused").then(() => "Done."), {
+      files: { "m.json": JSON.stringify(definition) },
+    });
     const polpo = await project.open({
       hooks: { policy: { beforeSpawn: () => holdAt("starting"), beforeComplete: () => holdAt("vetting") } },
       expectationTypes: { own: () => holdAt("checking").then(() => ({ passed: true })) },
     });
-    const definition = { name: "m", tasks: [{ title: "a", expectations: [{ type: "custom" as const, name: "own" }] }] };
     await polpo.missions.execute({ definition });
     if (state !== "pending") {
       await polpo.start();
@@ -147,7 +149,7 @@ test.each(["pending", "starting", "working", "paused", "checking", "vetting"])(
       await polpo.stop({ keepRunners: state === "working" });
     }
     const calls = project.server.requests.length;
-    const { code, stdout, stderr } = await cli(["run"], { cwd: project.dir });
+    const { code, stdout, stderr } = await cli(["run", "m.json"], { cwd: project.dir });
     expect({ code, said: stdout + stderr }).toEqual({ code: 3, said: expect.stringContaining('the hook "policy"') });
     expect(project.server.requests).toHaveLength(calls);
 
