@@ -42,7 +42,8 @@ type OutputOf<Name> = Name extends `${infer Noun extends keyof Api}.${infer Verb
 interface Presentation<Name> {
   /** Makes the operation's input, which the operation validates. By default, what was given. */
   input?(given: Given, session: Session): unknown;
-  present(output: OutputOf<Name>, session: Session): Line[];
+  /** Asynchronous where it has to import a presenter that loads schemas. */
+  present(output: OutputOf<Name>, session: Session): Line[] | Promise<Line[]>;
   /** Whether it leaves work for a supervisor, so that the user should hear if there is none. */
   queues?: boolean;
 }
@@ -59,7 +60,8 @@ export function operation<Name extends OperationName>(name: Name, spec: Usage & 
       const methods = polpo[noun] as unknown as Record<string, (input: unknown) => Promise<OutputOf<Name>>>;
       const result = (await methods[verb]?.(input)) as OutputOf<Name>;
       session.output.warn((result as { warnings?: string[] }).warnings ?? []);
-      session.output.result(result, () => spec.present(result, session));
+      const lines = await spec.present(result, session);
+      session.output.result(result, () => lines);
       if (spec.queues) await sayIfUnsupervised(session);
       return EXIT.ok;
     },

@@ -2,7 +2,6 @@ import { PolpoError } from "../../../domain/errors.js";
 import type { Task } from "../../../domain/views.js";
 import { type CommandSpec, capOptions, type Given, listOf, operation, repeatable, withBudget } from "../command.js";
 import type { Line } from "../lines.js";
-import { approvalLines } from "../present/approvals.js";
 import { statusSpan } from "../present/format.js";
 
 const ref = "an approval's id, or its task's id or title";
@@ -20,10 +19,11 @@ export const approvalCommands: CommandSpec[] = [
     name: "approval list",
     summary: "List what waits for a person",
     example: "approval list",
-    present: (approvals, session) =>
-      approvals.length === 0
-        ? ["Nothing waits for a person."]
-        : approvals.flatMap((one) => approvalLines(one, session)),
+    async present(approvals, session) {
+      if (approvals.length === 0) return ["Nothing waits for a person."];
+      const { approvalLines } = await import("../present/approvals.js");
+      return approvals.flatMap((one) => approvalLines(one, session));
+    },
   }),
   operation("approvals.approve", {
     name: "approval approve",

@@ -3,9 +3,7 @@ import { type CommandSpec, numeric, operation } from "../command.js";
 import { listing } from "../lines.js";
 import { loadMission } from "../mission-file.js";
 import { statusSpan, tallyText } from "../present/format.js";
-import { missionFacts, missionSections } from "../present/missions.js";
 import { outlookLines, supervisorHint } from "../present/schedules.js";
-import { MAX_FILES, taskTable } from "../present/tasks.js";
 
 const byRef = { "<id>": "a mission's id or name" };
 const replace = { "--replace": "give up an unfinished mission of this name whose definition differs" };
@@ -32,7 +30,7 @@ export const missionCommands: CommandSpec[] = [
     summary: "Show a mission's report",
     example: "mission show auth",
     arguments: byRef,
-    present: ({ definition, schedule, ...report }, session) => [
+    present: async ({ definition, schedule, ...report }, session) => [
       [`Mission "${report.name}" (${report.missionId}): `, statusSpan(report.status)],
       ...(definition
         ? [
@@ -43,7 +41,7 @@ export const missionCommands: CommandSpec[] = [
               ? [`Start it: ${session.command("mission", "execute", report.missionId)}`]
               : []),
           ]
-        : [...missionFacts(report), "", ...taskTable(report.tasks), ...missionSections(report, MAX_FILES)]),
+        : (await import("../present/missions.js")).reportLines(report)),
     ],
   }),
   operation("missions.create", {

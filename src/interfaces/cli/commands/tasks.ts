@@ -1,9 +1,9 @@
 import { PolpoError } from "../../../domain/errors.js";
 import type { EscalationStep } from "../../../domain/policy.js";
 import { type CommandSpec, capOptions, listOf, numeric, operation, repeatable, withBudget } from "../command.js";
-import { taskDetailLines, taskTable } from "../present/tasks.js";
 import { transcriptCommand } from "./transcript.js";
 
+const presenter = () => import("../present/tasks.js");
 const byRef = { "<id>": "a task's id or title" };
 
 export const taskCommands: CommandSpec[] = [
@@ -17,14 +17,14 @@ export const taskCommands: CommandSpec[] = [
       "--after <id>": "only tasks created after this one",
       "--limit <n>": numeric("at most this many"),
     },
-    present: taskTable,
+    present: async (tasks) => (await presenter()).taskTable(tasks),
   }),
   operation("tasks.show", {
     name: "task show",
     summary: "Show a task with its result, checks, questions and decisions",
     example: 'task show "Fix the parser"',
     arguments: byRef,
-    present: taskDetailLines,
+    present: async (task, session) => (await presenter()).taskDetailLines(task, session),
   }),
   operation("tasks.add", {
     name: "task add",

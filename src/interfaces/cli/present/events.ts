@@ -31,6 +31,7 @@ function describe({ type, data }: LiveEvent): Span | undefined {
     case "task:answered":
       return say(`answered by the ${data.by}: ${data.answer}`);
     case "assessment:progress":
+      if (data.check.vouchedBy) return say(`vouched for by ${data.check.vouchedBy}: ${data.check.label}`, "warn");
       return data.check.passed
         ? say(`check passed: ${data.check.label}${data.check.score === undefined ? "" : ` (${data.check.summary})`}`)
         : say(`check failed: ${data.check.label} (${data.check.summary})`, "warn");

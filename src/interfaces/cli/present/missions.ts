@@ -1,8 +1,13 @@
 import type { MissionReport } from "../../../domain/views.js";
 import { dim, type Line, section, table } from "../lines.js";
 import { factLines, fileLines, measureFacts, scoreText } from "./format.js";
+import { MAX_FILES, taskTable } from "./tasks.js";
 
 const GATE_TONES = { pending: "dim", passed: "good", failed: "bad", waived: "warn" } as const;
+
+export function reportLines(report: MissionReport): Line[] {
+  return [...missionFacts(report), "", ...taskTable(report.tasks), ...missionSections(report, MAX_FILES)];
+}
 
 /** A started mission's quality gates and files. */
 export function missionSections(report: MissionReport, maxFiles: number, suffix = ""): Line[] {

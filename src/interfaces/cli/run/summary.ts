@@ -38,7 +38,7 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
       ({ score }) => (score === undefined ? undefined : `scored ${scoreText(score)}`),
     ),
     ...listed(
-      "Done, but unverified: it had no checks, or a person vouched in place of the judges",
+      "Done, but unverified: no checks, or a person vouched in the judges' place",
       (task) => task.status === "done" && !task.verified,
       none,
     ),
