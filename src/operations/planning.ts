@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { consult } from "../actors/consult.js";
-import { OverBudget, OverBudget } from "../domain/allowance.js";
+import { OverBudget } from "../domain/allowance.js";
 import { missionDefinitionSchema } from "../domain/definition.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import { label } from "../domain/policy.js";
@@ -48,7 +48,6 @@ export const planningOperations = {
           throw new PolpoError("aborted", "Planning was interrupted, or its supervisor stopped. Plan again.");
         }
         if (error instanceof PolpoError) throw error;
-        if (error instanceof OverBudget) throw new PolpoError("conflict", `${error.message} Raise it: \`polpo budget set\`.`);
         const message = core.redactor.text(`No mission was planned. ${messageOf(error)}`);
         if (error instanceof OverBudget) {
           throw new PolpoError("conflict", `${message} Raise the cap with \`polpo budget set\`, or plan tomorrow.`);
