@@ -40,6 +40,8 @@ export interface Ports {
   launcher: Launcher;
   workspaces: Workspaces;
   extensions: Extensions;
+  /** Unset where the configuration was given as a value. */
+  readConfig?(): { config: Config; warnings: string[] };
   publish(event: LiveEvent): void;
   /** Whether this process still has the project's lock. Without it, no duty runs. */
   holdsLock(): boolean;
@@ -49,7 +51,8 @@ export interface Ports {
 /** What the holder of the lock works with, whether it supervises or only does one operation. */
 export class Core {
   readonly ports: Ports;
-  readonly config: Config;
+  /** Read it anew each time: it changes when the file is read again. */
+  config: Config;
   readonly writer: Writer;
   readonly board: Board = new Board();
   readonly tasks: TaskPool = new TaskPool(this);
@@ -58,28 +61,25 @@ export class Core {
   readonly runs: RunKeeper = new RunKeeper(this);
   readonly spend: Spend = new Spend(this);
   readonly budgets: Budgets = new Budgets(this);
-  readonly outbox: Outbox = new Outbox(this);
+  outbox: Outbox = new Outbox(this);
   readonly waits: ProviderWaits;
   readonly supervisor: Actor<typeof supervisorMachine>;
   /** While this is unset, no effect starts. */
   supervisingSince: string | undefined;
-  secrets: string[];
-  redactor: Redactor;
+  secrets: string[] = [];
+  redactor: Redactor = createRedactor([]);
   #queue: Promise<unknown> = Promise.resolve();
   #lastLook: number;
   readonly #pending = new Set<Promise<unknown>>();
   readonly #complaints = new Map<string, string>();
 
   constructor(ports: Ports, config: Config) {
-    const { clock, env, inspect } = ports;
+    const { clock, inspect } = ports;
     this.ports = ports;
     this.config = config;
     this.writer = new Writer(ports.store, clock, ports.publish);
     this.waits = new ProviderWaits(this.writer);
-    const passedThrough = config.agents.flatMap((agent) => agent.env);
-    this.secrets = [...providerSecrets(config.providers, env), ...secretValues(env, passedThrough)];
-    this.secrets.push(...channelSecrets(config.settings.notifications, env));
-    this.redactor = createRedactor(this.secrets);
+    this.adopt(config);
     this.#lastLook = clock.now();
     const logic = supervisorMachine.provide({
       actors: dutyActors(this),
@@ -87,6 +87,19 @@ export class Core {
     });
     const input = { tickInterval: config.settings.tickInterval };
     this.supervisor = createActor(logic, { id: "supervisor", input, clock, inspect }).start();
+  }
+
+  /** What was a secret under an earlier configuration stays one. */
+  adopt(config: Config): void {
+    const { env } = this.ports;
+    const passedThrough = secretValues(
+      env,
+      config.agents.flatMap((agent) => agent.env),
+    );
+    const own = [...providerSecrets(config.providers, env), ...channelSecrets(config.settings.notifications, env)];
+    this.config = config;
+    this.secrets = [...new Set([...this.secrets, ...own, ...passedThrough])];
+    this.redactor = createRedactor(this.secrets);
   }
 
   /** A silent stream is asked for again before its agent counts as stale. */

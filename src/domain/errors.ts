@@ -7,6 +7,8 @@ export const ERROR_CODES = [
   "ambiguous",
   "conflict",
   "forbidden",
+  "unauthorized",
+  "too_large",
   "locked",
   "unreachable",
   "aborted",

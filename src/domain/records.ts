@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { sessionRecordSchema } from "./chat.js";
 import { missionRecordSchema } from "./mission.js";
 import { notificationRecordSchema } from "./notification.js";
+import { receiptRecordSchema } from "./receipt.js";
 import { scheduleRecordSchema } from "./schedule.js";
 import { taskRecordSchema } from "./task.js";
 
@@ -13,6 +15,8 @@ export const COLLECTIONS = {
   missions: { schema: missionRecordSchema, ended: ["completed", "failed", "cancelled"] },
   schedules: { schema: scheduleRecordSchema, ended: ["ended"] },
   notifications: { schema: notificationRecordSchema, ended: ["sent", "failed"] },
+  sessions: { schema: sessionRecordSchema, ended: ["stored"] },
+  receipts: { schema: receiptRecordSchema, ended: ["kept"] },
   meta: { schema: metaRecordSchema, ended: [] },
 } as const;
 

@@ -16,7 +16,7 @@ const LOCK_FREE = new Set(["missions.plan"]);
 
 /** Gets each operation to whoever may do it: this supervisor, another one, or this process under the lock. */
 export class Connection {
-  readonly #setting: Setting;
+  #setting: Setting;
   #session: Session | undefined;
   /** Taking and giving up the lock happen one at a time. */
   #turn: Promise<unknown> = Promise.resolve();
@@ -64,8 +64,7 @@ export class Connection {
     );
     this.#session = undefined;
     session.core.supervisingSince = undefined;
-    await session
-      .close()
+    await this.#close(session)
       .then(() => this.#start())
       .catch((error) => report(messageOf(error)));
   }
@@ -79,7 +78,7 @@ export class Connection {
         await standDown(session.core, options);
       } finally {
         this.#session = undefined;
-        await session.close();
+        await this.#close(session);
       }
     });
   }
@@ -87,7 +86,7 @@ export class Connection {
   async invoke(
     operation: string,
     input: unknown,
-    { signal = new AbortController().signal }: CallOptions = {},
+    { signal = new AbortController().signal, idempotencyKey }: CallOptions = {},
   ): Promise<unknown> {
     const { extensions, env } = this.#setting;
     const prepared = await withCreateHooks([...extensions.hooks], operation, asJson(operation, input));
@@ -96,6 +95,7 @@ export class Connection {
       input: asJson(operation, prepared),
       hooked: [...extensions.hooks.keys()],
       fromTask: env.POLPO_TASK_ID,
+      idempotencyKey,
     };
     for (const patience = new Patience(); ; await patience.wait()) {
       if (signal.aborted) throw new PolpoError("aborted", `${operation} was aborted.`, { cause: signal.reason });
@@ -121,7 +121,7 @@ export class Connection {
       try {
         return { reply: await session.perform(request, signal) };
       } finally {
-        await session.close();
+        await this.#close(session);
       }
     });
     return (local ?? (await callHolder(state, request, { signal })) ?? { reply: CLOSING }).reply;
@@ -136,6 +136,12 @@ export class Connection {
     } finally {
       this.#lockFree.delete(controller);
     }
+  }
+
+  /** A configuration that the session read again holds for the next one too. */
+  #close(session: Session): Promise<void> {
+    this.#setting = { ...this.#setting, config: session.core.config };
+    return session.close();
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {

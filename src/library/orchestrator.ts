@@ -15,6 +15,7 @@ import { Connection } from "./connection.js";
 import { withCreateLimit } from "./create-hooks.js";
 import { Listeners } from "./listeners.js";
 import { MissionRuns } from "./mission-runs.js";
+import { watchConfig } from "./watch-config.js";
 
 const isFunction = (value: unknown) => typeof value === "function";
 const method = z.custom(isFunction, "expected a function");
@@ -47,7 +48,17 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
   };
   const listeners = new Listeners();
   const publish = listeners.publish.bind(listeners);
-  const connection = new Connection({ paths, config, clock, inspect, publish, extensions, env: process.env });
+  const readConfig = options.config === undefined ? () => loadConfig(paths) : undefined;
+  const connection = new Connection({
+    paths,
+    config,
+    readConfig,
+    clock,
+    inspect,
+    publish,
+    extensions,
+    env: process.env,
+  });
   const api = bindApi(connection.invoke.bind(connection));
   const missionRuns = new MissionRuns(api, connection);
 
@@ -74,6 +85,14 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
       await connection.stop({ keepRunners });
     },
     missions: { ...api.missions, run: (mission, options) => missionRuns.run(lifetime.signal, mission, options) },
+    config: {
+      ...api.config,
+      watch() {
+        // A broken file is logged where it is read.
+        const reload = () => api.config.reload().catch((error) => error?.code === "invalid_config" || onError(error));
+        return readConfig ? watchConfig(paths.config, reload, lifetime.signal) : () => {};
+      },
+    },
     agents: {
       ...api.agents,
       handle: ({ taskId }) => agentHandle(taskId, { api, paths, stopped: lifetime.signal, onError }),

@@ -16,7 +16,7 @@ import { openRunStore } from "../stores/runs/run-store.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
 
-export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions"> & {
+export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig"> & {
   config: Config;
 };
 
@@ -27,6 +27,7 @@ export const requestSchema = z.object({
   hooked: z.array(z.string()).optional(),
   /** Set where the caller is a task's command. */
   fromTask: z.string().optional(),
+  idempotencyKey: z.string().optional(),
 });
 export type Request = z.infer<typeof requestSchema>;
 
@@ -78,14 +79,14 @@ function sessionOf(core: Core, lock: Lock): Session {
   let isClosing = false;
   return {
     core,
-    async perform({ operation, input, hooked, fromTask }, signal) {
+    async perform({ operation, input, hooked, ...call }, signal) {
       if (isClosing) return CLOSING;
       const controller = new AbortController();
       const abort = () => controller.abort();
       signal.addEventListener("abort", abort);
       const hooks = [...core.ports.extensions.hooks].filter(([name]) => !hooked?.includes(name));
       const work = withCreateHooks(hooks, operation, input).then((prepared) =>
-        perform(core, operation, withRecordedHooks(core, operation, prepared), { signal: controller.signal, fromTask }),
+        perform(core, operation, withRecordedHooks(core, operation, prepared), { ...call, signal: controller.signal }),
       );
       underWay.set(work, controller);
       try {

@@ -6,6 +6,7 @@ export type SupervisorEvent =
   | { type: "SUPERVISE" | "STAND_DOWN" | "WAKE" }
   /** A runner ended or wrote, or a command arrived. */
   | { type: "HINT" }
+  | { type: "CONFIGURE"; tickInterval: number }
   | TaskMoved
   | { type: "TELL"; child: AnyActorRef; event: AnyEventObject }
   | { type: "RELEASE"; child: AnyActorRef }
@@ -43,6 +44,7 @@ const supervisorSetup = setup({
       if (event.type === "TELL") enqueue.sendTo(event.child, event.event);
     }),
     release: stopChild(({ event }) => (event.type === "RELEASE" ? event.child : "")),
+    configure: assign(({ event }) => (event.type === "CONFIGURE" ? { tickInterval: event.tickInterval } : {})),
     announceTick: () => {},
   },
 });
@@ -61,6 +63,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
   on: {
     TELL: { actions: "relay" },
     RELEASE: { actions: "release" },
+    CONFIGURE: { actions: "configure" },
     // Unhandled, a child's error would stop the supervisor and every other child. Its own observer fails that task.
     "xstate.error.actor.*": { actions: [] },
   },
@@ -80,6 +83,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
           states: {
             waiting: {
               description: "Until the next tick.",
+              on: { CONFIGURE: { target: "waiting", reenter: true, actions: "configure" } },
               after: {
                 tickInterval: { target: "waiting", reenter: true, actions: ["announceTick", raise({ type: "WAKE" })] },
               },

@@ -6,13 +6,21 @@ export interface Call {
   signal: AbortSignal;
   /** The task whose command is calling, as its environment tells. */
   fromTask?: string;
+  idempotencyKey?: string;
 }
 
 /** One thing that a user can do, declared once for every interface. */
 export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> {
   summary: string;
-  /** A `write` runs alone, and its reply waits until what it changed is stored. */
-  effect: "read" | "write";
+  /**
+   * A `write` runs alone, and its reply waits until what it changed is stored. An `act` changes no record, but spends,
+   * sends or reconfigures, and may take long.
+   */
+  effect: "read" | "write" | "act";
+  /** It makes something new each time, so a caller that may repeat it gives an idempotency key. */
+  creates?: true;
+  /** It deletes, overwrites or cancels something. */
+  destroys?: true;
   /** A decision that is a person's to make. Agents' own commands are refused. */
   forPeople?: true;
   input: Input;

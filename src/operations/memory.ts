@@ -39,6 +39,7 @@ export const memoryOperations = {
   set: defineOperation({
     summary: "Replace memory",
     effect: "write",
+    destroys: true,
     input: z.strictObject({ ...target, content: z.string().max(MAX_NOTES_BYTES) }),
     output,
     async handle(core, input) {

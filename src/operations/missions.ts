@@ -54,6 +54,7 @@ export const missionOperations = {
   create: defineOperation({
     summary: "Store a mission as a draft",
     effect: "write",
+    creates: true,
     input: z.strictObject({ definition, replace }),
     output: missionSchema.extend({ warnings }),
     async handle(core, input) {
@@ -65,6 +66,7 @@ export const missionOperations = {
   execute: defineOperation({
     summary: "Start a stored mission or a definition, or resume its unfinished namesake. It does not wait for the end",
     effect: "write",
+    creates: true,
     input: z.strictObject({ id: missionRef.optional(), definition: definition.optional(), replace }),
     output: missionSchema.extend({ warnings, resumed: z.boolean(), schedule }),
     async handle(core, input, call) {
@@ -109,6 +111,7 @@ export const missionOperations = {
   abort: defineOperation({
     summary: "Cancel a mission and its unfinished tasks",
     effect: "write",
+    destroys: true,
     input: byRef,
     output: missionSchema.extend({ schedule }),
     async handle(core, { id }) {
@@ -125,6 +128,7 @@ export const missionOperations = {
   delete: defineOperation({
     summary: "Delete a mission that is not active, with its tasks",
     effect: "write",
+    destroys: true,
     input: byRef,
     output: z.object({ id: z.string(), name: z.string(), schedule }),
     async handle(core, { id }) {

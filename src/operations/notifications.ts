@@ -41,7 +41,7 @@ export const notificationOperations = {
   test: defineOperation({
     summary: "Send a test message to one channel, or to all, once",
     // It stores nothing, and as a write it would hold up the duties for as long as a channel hangs.
-    effect: "read",
+    effect: "act",
     input: z.strictObject({ channel: z.string().min(1).max(100).optional().describe("All by default") }),
     output: z.array(z.object({ channel: z.string(), ok: z.boolean(), error: z.string().optional() })),
     async handle({ config, redactor, ports: { env, paths, clock } }, { channel: wanted }, { signal }) {

@@ -74,6 +74,10 @@ export type Orchestrator = Api & {
      */
     run(mission: MissionInput & Pick<RunOptions, "signal">, options?: RunOptions): Promise<MissionReport>;
   };
+  config: {
+    /** Calls `config.reload` whenever polpo.json changes, until `stop()`. A broken file gives a `log` event. Returns how to stop. */
+    watch(): () => void;
+  };
   agents: {
     /** The task's live run. Rejects with the code `not_found` if it has none. */
     handle(input: { taskId: string }): Promise<AgentHandle>;

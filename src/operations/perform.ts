@@ -5,6 +5,7 @@ import { PolpoError } from "../domain/errors.js";
 import { nearest } from "../domain/suggest.js";
 import type { Call } from "./define.js";
 import { refuseAgents } from "./people.js";
+import { once } from "./receipts.js";
 import { operations } from "./registry.js";
 
 /** Runs an operation in the process that holds the lock. What it reports is stored before it resolves. */
@@ -14,15 +15,23 @@ export async function perform(core: Core, name: string, rawInput: unknown, call:
     throw new PolpoError("not_found", `The running supervisor has no operation "${name}". Restart it to upgrade it.`);
   }
   const input = parseInput(name, operation.input, rawInput);
+  if (call.idempotencyKey !== undefined && operation.effect === "act") {
+    throw new PolpoError(
+      "invalid_input",
+      `${name} stores nothing, so it cannot honour an idempotency key. Leave the key out.`,
+    );
+  }
   if (operation.forPeople) await refuseAgents(core, call, name);
-  if (operation.effect === "read") {
+  if (operation.effect !== "write") {
     const output = await operation.handle(core, input, call);
     await core.writer.settled();
     return output;
   }
   const output = await core.exclusive(async () => {
     await core.writer.commit("Nothing was changed.");
-    const result = await operation.handle(core, withoutSecrets(core, input), call);
+    const write = () => operation.handle(core, withoutSecrets(core, input), call);
+    const key = call.idempotencyKey;
+    const result = await (key === undefined ? write() : once(core, key, [name, rawInput], write));
     core.missions.report();
     await core.writer.commit(
       core.supervisingSince ? "The supervisor will store this once it can." : "Nothing was changed.",

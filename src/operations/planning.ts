@@ -14,7 +14,7 @@ export const planningOperations = {
   // With no supervisor this runs on a closed core, so that it does not keep the lock. It must not use the store.
   plan: defineOperation({
     summary: "Have the model read the project and draft a mission. Nothing is stored or run",
-    effect: "read",
+    effect: "act",
     input: z.strictObject({
       goal: noteSchema.describe("What the mission is to achieve"),
       name: label.optional().describe("The mission's name; by default the model picks one"),

@@ -2,6 +2,7 @@ import type * as z from "zod";
 import { agentOperations, runOperations } from "./agents.js";
 import { approvalOperations } from "./approvals.js";
 import { budgetOperations } from "./budgets.js";
+import { configOperations } from "./config.js";
 import type { Operation } from "./define.js";
 import { eventOperations } from "./events.js";
 import { memoryOperations } from "./memory.js";
@@ -9,6 +10,7 @@ import { missionOperations } from "./missions.js";
 import { notificationOperations } from "./notifications.js";
 import { planningOperations } from "./planning.js";
 import { scheduleOperations } from "./schedules.js";
+import { sessionOperations } from "./sessions.js";
 import { statusOperations } from "./status.js";
 import { taskOperations } from "./tasks.js";
 import { stateOperations } from "./upkeep.js";
@@ -26,6 +28,8 @@ export const registry = {
   runs: runOperations,
   events: eventOperations,
   memory: memoryOperations,
+  sessions: sessionOperations,
+  config: configOperations,
   state: stateOperations,
 };
 type Registry = typeof registry;
@@ -39,6 +43,8 @@ export const operations: ReadonlyMap<string, Operation> = new Map(
 export interface CallOptions {
   /** Stops waiting for the reply. It does not undo what the operation has done. */
   signal?: AbortSignal;
+  /** A change that is asked for again under this key within a day is not made again, and gets the first reply. */
+  idempotencyKey?: string;
 }
 
 type Method<Op> =

@@ -38,6 +38,7 @@ export const scheduleOperations = {
   create: defineOperation({
     summary: "Put a mission on the schedule that its definition gives",
     effect: "write",
+    creates: true,
     input: z.strictObject({
       definition,
       replace: z.boolean().default(false).describe("End a schedule of this name that differs, instead of refusing"),
@@ -74,6 +75,7 @@ export const scheduleOperations = {
   trigger: defineOperation({
     summary: "Start a run now. A cron keeps its times, and a single time is used up",
     effect: "write",
+    creates: true,
     input: byRef,
     output: scheduleSchema.extend({ missionId: z.string().describe("The run that has started") }),
     async handle(core, { id }) {
@@ -92,6 +94,7 @@ export const scheduleOperations = {
   delete: defineOperation({
     summary: "Delete a schedule and cancel its next run. Its earlier runs stay, and one under way goes on",
     effect: "write",
+    destroys: true,
     input: byRef,
     output: z.object({ id: z.string(), name: z.string() }),
     async handle(core, { id }) {

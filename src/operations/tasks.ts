@@ -43,6 +43,7 @@ export const taskOperations = {
   add: defineOperation({
     summary: "Add a task, on its own or to an active mission",
     effect: "write",
+    creates: true,
     // The task's own fields are checked by `parseTask`, which explains mistakes as it does for a mission file.
     input: z.looseObject({ mission: missionRef.optional() }) as unknown as z.ZodType<
       { mission?: string },
@@ -93,6 +94,7 @@ export const taskOperations = {
   cancel: defineOperation({
     summary: "Cancel a task and stop its agent",
     effect: "write",
+    destroys: true,
     input: byRef,
     output: taskSchema,
     async handle(core, { id }) {

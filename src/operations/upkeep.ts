@@ -18,6 +18,7 @@ export const stateOperations = {
   clean: defineOperation({
     summary: "Prune old transcripts, events, notifications and set-aside files",
     effect: "write",
+    destroys: true,
     input: z.strictObject({
       olderThan: ageSchema.prefault("30d").describe('The retention: milliseconds, or text such as "30d"'),
       dryRun: z.boolean().default(false).describe("Only report what would be removed"),
@@ -33,8 +34,8 @@ export const stateOperations = {
     }),
     async handle({ ports: { store, runs, paths, clock }, writer }, { olderThan, dryRun }) {
       const before = clock.now() - olderThan;
-      const remove = (id: string) => writer.remove("notifications", id);
-      const freed = await clean({ store, runs, removeNotification: remove, stateDir: paths.state, before, dryRun });
+      const remove = writer.remove.bind(writer);
+      const freed = await clean({ store, runs, remove, now: clock.now(), stateDir: paths.state, before, dryRun });
       const bytesFreed = Object.values(freed).reduce((sum, { bytes }) => sum + bytes, 0);
       return { dryRun, before: new Date(before).toISOString(), ...freed, bytesFreed };
     },

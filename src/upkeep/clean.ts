@@ -4,6 +4,8 @@ import { taskIdOf } from "../domain/ids.js";
 import { OUTBOX_ID, outboxPlaceSchema } from "../domain/notification.js";
 import type { RunStore } from "../domain/ports/runs.js";
 import type { Freed, Store } from "../domain/ports/store.js";
+import { RECEIPT_LIFE_MS } from "../domain/receipt.js";
+import type { RecordOf } from "../domain/records.js";
 import { hasEnded } from "../domain/task.js";
 import { setAsideFiles } from "./set-aside.js";
 
@@ -14,7 +16,8 @@ export interface Cleaning {
   store: Store;
   runs: RunStore;
   /** Stages the removal with the one writer. The caller commits it. */
-  removeNotification(id: string): void;
+  remove(collection: "notifications" | "receipts", id: string): void;
+  now: number;
   stateDir: string;
   /** Epoch ms. */
   before: number;
@@ -40,22 +43,26 @@ export async function clean(
   const events = await store.pruneEvents({ before: Math.min(oldestWork, await unreadSince(store)), dryRun });
   const files = setAsideFiles(stateDir).filter(({ at, owner }) => at < before && !needed.has(owner));
   if (!dryRun) for (const { path } of files) fs.rmSync(path, { force: true, recursive: true });
-  return { transcripts, events, notifications: await pruneNotifications(cleaning), damaged: total(files) };
+  const notifications = await pruneRecords(cleaning, "notifications", ({ endedAt = before }) => endedAt < before);
+  await pruneRecords(cleaning, "receipts", ({ at }) => at < cleaning.now - RECEIPT_LIFE_MS);
+  return { transcripts, events, notifications, damaged: total(files) };
 }
 
-async function pruneNotifications({ store, removeNotification, before, dryRun }: Cleaning): Promise<Freed> {
+async function pruneRecords<C extends "notifications" | "receipts">(
+  { store, remove, dryRun }: Cleaning,
+  collection: C,
+  isOld: (record: RecordOf<C>) => boolean,
+): Promise<Freed> {
   const old: { id: string; bytes: number }[] = [];
   let after: string | undefined;
   do {
-    const page = await store.page("notifications", { after, limit: BATCH, order: "oldest" });
-    for (const record of page) {
-      if (record.endedAt === undefined || record.endedAt >= before) continue;
+    const page = await store.page(collection, { after, limit: BATCH, order: "oldest" });
+    for (const record of page.filter(isOld))
       old.push({ id: record.id, bytes: Buffer.byteLength(JSON.stringify(record)) });
-    }
     after = page.at(-1)?.id;
     await setImmediate();
   } while (after);
-  if (!dryRun) for (const { id } of old) removeNotification(id);
+  if (!dryRun) for (const { id } of old) remove(collection, id);
   return total(old);
 }
 

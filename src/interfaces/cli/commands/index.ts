@@ -1,14 +1,17 @@
 import type { CommandSpec, OptionSpec } from "../command.js";
 import { approvalCommands } from "./approvals.js";
 import { budgetCommands } from "./budgets.js";
+import { chatCommands } from "./chat.js";
 import { eventsCommand } from "./events.js";
 import { initCommand } from "./init.js";
+import { mcpCommands } from "./mcp.js";
 import { memoryCommands, memoryTarget } from "./memory.js";
 import { missionCommands } from "./missions.js";
 import { notificationCommands } from "./notifications.js";
 import { planCommands } from "./planning.js";
 import { agentCommands, runCommand, statusCommand } from "./project.js";
 import { scheduleCommands } from "./schedules.js";
+import { serveCommands } from "./serve.js";
 import { taskCommands } from "./tasks.js";
 import { cleanCommand, doctorCommand } from "./upkeep.js";
 
@@ -17,6 +20,9 @@ export const commands: CommandSpec[] = [
   initCommand,
   runCommand,
   statusCommand,
+  ...serveCommands,
+  ...chatCommands,
+  ...mcpCommands,
   ...taskCommands,
   ...missionCommands,
   ...planCommands,
@@ -39,6 +45,8 @@ export const groups: Record<string, { summary: string; options?: Record<string, 
   budget: { summary: "See and raise caps on spending" },
   schedule: { summary: "Run missions at set times" },
   notification: { summary: "See and test what is sent to people" },
+  session: { summary: "List and read chats with the orchestrator" },
+  config: { summary: "Apply a changed configuration" },
   agent: { summary: "List the agents" },
   memory: { summary: "Read and write what agents are always told", options: memoryTarget },
 };

@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+import type { Core } from "../actors/core.js";
+import { PolpoError } from "../domain/errors.js";
+import { RECEIPT_LIFE_MS } from "../domain/receipt.js";
+import { isRecord } from "../input/plain.js";
+
+const MAX_KEY = 255;
+
+/** Does a write once for its key. The reply is staged with the change, so a kill cannot store one without the other. */
+export async function once(core: Core, key: string, request: unknown, write: () => Promise<unknown>): Promise<unknown> {
+  if (key.length === 0 || key.length > MAX_KEY) {
+    throw new PolpoError(
+      "invalid_input",
+      `An idempotency key has 1 to ${MAX_KEY} characters. Use a UUID, for example.`,
+    );
+  }
+  const [id, hash, now] = [digest(key), digest(request), core.ports.clock.now()];
+  const kept = await core.ports.store.get("receipts", id);
+  if (kept && now - kept.at < RECEIPT_LIFE_MS) {
+    if (kept.request === hash) return kept.output;
+    throw new PolpoError(
+      "conflict",
+      "This idempotency key was used for another request. Give each request a key of its own.",
+    );
+  }
+  const output = await write();
+  core.writer.put({ collection: "receipts", record: { id, status: "kept", at: now, request: hash, output } });
+  return output;
+}
+
+function digest(value: unknown): string {
+  const inOrder = (_: string, part: unknown) =>
+    isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
+  return createHash("sha256").update(JSON.stringify(value, inOrder)).digest("hex");
+}
