@@ -12,21 +12,30 @@ export interface Library {
   diagnose(options: { dir?: string }): Promise<Diagnosis>;
 }
 
+/** The server that `--url` names. */
+export interface Remote {
+  url: string;
+  token: string;
+}
+
 /** What one command works with: its output, its project, and the orchestrator once it asks for it. */
 export class Session {
   readonly output: Output;
   /** `--dir`, as it was typed. */
   readonly givenDir: string | undefined;
+  /** With `--url`: `polpo()` is then a client of that server, and there may be no project here. */
+  readonly remote: Remote | undefined;
   /** Opening a project may find damage, which the user must hear of. Off while a view shows the logs itself. */
   warnsOfLogs = true;
   readonly #library: () => Promise<Library>;
   #polpo: Orchestrator | undefined;
 
-  constructor(output: Output, givenDir: string | undefined, library: () => Promise<Library>) {
+  constructor(output: Output, givenDir: string | undefined, library: () => Promise<Library>, remote?: Remote) {
     // An unset shell variable must not quietly select the current project.
     if (givenDir === "") throw new PolpoError("invalid_input", "--dir is empty. Give the project's folder.");
     this.output = output;
     this.givenDir = givenDir;
+    this.remote = remote;
     this.#library = library;
   }
 
