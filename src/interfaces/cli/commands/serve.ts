@@ -1,3 +1,73 @@
-import type { CommandSpec } from "../command.js";
+import { join } from "node:path";
+import { PolpoError } from "../../../domain/errors.js";
+import { projectPaths } from "../../../domain/paths.js";
+import { type CommandSpec, EXIT, type Given, listOf, numeric, repeatable } from "../command.js";
+import { watchSignals } from "../run/signals.js";
+import type { Session } from "../session.js";
 
-export const serveCommands: CommandSpec[] = [];
+const DEFAULT_PORT = 7657;
+const DEFAULT_HOST = "127.0.0.1";
+
+export const serveCommands: CommandSpec[] = [
+  {
+    name: "serve",
+    summary: "Supervise, and serve the HTTP API until stopped",
+    example: "serve --port 8080",
+    options: {
+      "--port <n>": numeric(`the port, or 0 for any free one (default: ${DEFAULT_PORT})`),
+      "--host <address>": `the address to listen on (default: ${DEFAULT_HOST})`,
+      "--allow-host <name>": repeatable("another name that this server is reached by"),
+      "--allow-origin <origin>": repeatable("a site whose pages may call this server"),
+      "--keep-runners": "leave the agents working when the server stops",
+    },
+    run: serve,
+  },
+];
+
+/** The port is taken before supervising starts, so that a port in use starts no agent. */
+async function serve(session: Session, given: Given): Promise<number> {
+  const { port = DEFAULT_PORT, host = DEFAULT_HOST } = given as { port?: number; host?: string };
+  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
+    throw new PolpoError("invalid_input", "--port is a whole number from 0 to 65535.");
+  }
+  // Node would take it for every address.
+  if (host === "") throw new PolpoError("invalid_input", "--host is empty. Give an address, or leave it out.");
+  const { output } = session;
+  const [{ listen }, { storedToken }] = await Promise.all([
+    import("../../http/listen.js"),
+    import("../../http/token.js"),
+  ]);
+  const polpo = await session.polpo();
+  const tokenFile = process.env.POLPO_TOKEN ? undefined : join(projectPaths(session.dir).state, "token");
+  const token = tokenFile ? storedToken(tokenFile) : String(process.env.POLPO_TOKEN).trim();
+  // This is where the supervisor looks for the token, to redact it.
+  process.env.POLPO_TOKEN = token;
+  const { supervisor } = await polpo.status.show();
+  if (supervisor) {
+    throw new PolpoError(
+      "locked",
+      `Another supervisor (pid ${supervisor.pid}, since ${supervisor.since}) has this project. Stop it, then serve.`,
+    );
+  }
+  const [allowedHosts, allowedOrigins] = [listOf(given.allowHost), listOf(given.allowOrigin)];
+  const server = await listen(polpo, { port, host, token, allowedHosts, allowedOrigins });
+  const { stopping, release } = watchSignals();
+  const stopped = new Promise((resolve) => stopping.addEventListener("abort", resolve));
+  try {
+    await polpo.start();
+    polpo.config.watch();
+    // A warning that comes again is news again, as when a file is broken in the same way twice.
+    session.warnsOfLogs = false;
+    polpo.on("log", ({ level, message }) => output.note(`${level}: ${message}`.split("\n")));
+    if (output.json) output.jsonLines([{ url: server.url, token }]);
+    output.progress([`Serving ${session.dir} at ${server.url}`, `The token is in ${tokenFile ?? "POLPO_TOKEN"}.`]);
+    if (!server.isLoopback)
+      output.warn(["Other machines can connect, and the token travels unencrypted. Put TLS in front."]);
+    await stopped;
+    output.progress([given.keepRunners ? "Stopping. The agents go on working." : "Stopping, and pausing the agents."]);
+    return EXIT.ok;
+  } finally {
+    await server.close();
+    await polpo.stop({ keepRunners: given.keepRunners === true }).finally(release);
+  }
+}
