@@ -139,7 +139,8 @@ export class MissionPool {
 
   /** For a mission whose tasks are all on the board, some of them revived. */
   reopen(mission: MissionRecord, waiveGates = false): void {
-    this.#tell(mission, { type: "RESUME", waiveGates });
+    const reopened = this.#tell(mission, { type: "RESUME", waiveGates });
+    if (mission.status !== "active") this.#save(this.#withDeadlineChecked(reopened));
   }
 
   /** Changes the caps of an unfinished mission. */

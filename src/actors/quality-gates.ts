@@ -11,9 +11,13 @@ export function dueVerdicts(board: Board, mission: MissionRecord): { gate: Quali
   const decided = new Set(mission.snapshot.context.gates?.map(({ name }) => name));
   return (mission.definition.qualityGates ?? []).flatMap((gate) => {
     if (decided.has(gate.name) || !gate.afterTasks.every((title) => isSettled(entryOf(title)))) return [];
-    const standings = gate.afterTasks
-      .map(entryOf)
-      .map(({ title, status, isJudged = false, score }) => ({ title, isDone: status === "done", isJudged, score }));
+    const standings = gate.afterTasks.map(entryOf).map(({ title, status, failure, isJudged = false, score }) => ({
+      title,
+      isDone: status === "done",
+      isJudged,
+      // What the judges thought of work that a person or a rule then turned down counts for nothing.
+      score: failure && failure.code !== "checks_failed" ? undefined : score,
+    }));
     return { gate, verdict: judgeGate(gate, standings) };
   });
 }

@@ -100,10 +100,7 @@ export const qualityGateSchema = z.object({
   afterTasks: titles.describe("The tasks that it judges, once all have ended."),
   blocksTasks: titles.describe("The tasks that it holds until it passes."),
   minScore: scoreSchema.optional().describe("The score that each of afterTasks with an llm_review must reach."),
-  requireAllPassed: z
-    .boolean()
-    .optional()
-    .describe("Whether all of afterTasks must be done. Default: true without minScore."),
+  requireAllPassed: z.boolean().optional().describe("Whether all of afterTasks must be done. Default: true."),
 });
 export type QualityGate = z.infer<typeof qualityGateSchema>;
 

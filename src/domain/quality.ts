@@ -22,7 +22,7 @@ const FAULTS_SHOWN = 5;
 /** A judged task without a score falls short: what is not known is not good enough. */
 export function judgeGate({ name, minScore, requireAllPassed }: QualityGate, tasks: Standing[]): GateVerdict {
   const faults = tasks.flatMap(({ title, isDone, isJudged, score }) => {
-    if (!isDone && (requireAllPassed ?? minScore === undefined)) return `"${title}" failed`;
+    if (!isDone && requireAllPassed !== false) return `"${title}" failed`;
     if (minScore === undefined || !isJudged || (score ?? 0) >= minScore) return [];
     return score === undefined ? `"${title}" has no score` : `"${title}" scored ${score}, below ${minScore}`;
   });

@@ -43,6 +43,9 @@ export const missionMachine = setup({
     }),
     // A gate that failed judges its tasks again once they have been retried, unless a person waives it.
     reopenGates: assign(({ context, event }) => ({
+      // With nothing to retry, what is waived is the threshold.
+      threshold:
+        event.type === "RESUME" && event.waiveGates && event.tally.pending === 0 ? undefined : context.threshold,
       gates: context.gates?.flatMap((gate): GateVerdict[] => {
         if (gate.status !== "failed") return [gate];
         return event.type === "RESUME" && event.waiveGates ? [{ ...gate, status: "waived" }] : [];

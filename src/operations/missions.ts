@@ -95,15 +95,27 @@ export const missionOperations = {
     summary: "Retry what failed in a mission, and keep what is done",
     effect: "write",
     forPeople: true,
-    input: byRef.extend({ waiveGates: z.boolean().default(false).describe("Open the quality gates that failed") }),
+    input: byRef.extend({
+      waiveGates: z
+        .boolean()
+        .default(false)
+        .describe("Open the quality gates that failed, or accept a score below the threshold"),
+    }),
     output: missionSchema,
     async handle(core, { id, waiveGates }) {
       const record = await findMission(core, id);
       if (record.status === "draft") throw refusal(record, "Start it with `polpo mission execute`.");
       if (record.status === "scheduled") throw refusal(record, "Name an earlier run by its id: `polpo mission list`.");
-      const failed = (await core.missions.tasksOf(record)).filter((task) => task.status === "failed");
-      if (failed.length === 0 && record.status !== "active") throw refusal(record, "It has no failed task to retry.");
+      const members = await core.missions.tasksOf(record);
+      const failed = members.filter((task) => task.status === "failed");
       if (failed.length > 0) await retryTasks(core, failed, waiveGates);
+      else if (record.status === "failed" && waiveGates) {
+        for (const member of members) core.board.remember(member);
+        core.missions.reopen(record, true);
+      } else if (record.status !== "active") {
+        const way = record.status === "failed" ? " To accept its score, add --waive-gates." : "";
+        throw refusal(record, `It has no failed task to retry.${way}`);
+      }
       return presentMission(core, await findMission(core, record.id));
     },
   }),

@@ -30,7 +30,10 @@ export async function retryTasks(core: Core, chosen: TaskRecord[], waiveGates = 
   }
 
   if (mission) for (const member of members) core.board.remember(member);
-  for (const record of revived) core.tasks.tell(record, { type: "RETRY", afresh: pruned.has(record.id) });
+  for (const record of revived) {
+    // A deadline that has passed is noted here, so that it is not enforced on what a person asked for after it.
+    core.tasks.checkDeadline(core.tasks.tell(record, { type: "RETRY", afresh: pruned.has(record.id) }));
+  }
   if (mission) core.missions.reopen(mission, waiveGates);
 }
 

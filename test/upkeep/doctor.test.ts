@@ -25,7 +25,9 @@ test("finds every problem in one go, each with a fix, and changes nothing", asyn
   const agents = [{ name: "dev", model: "local:codr", env: ["POLPO_UNSET"], allowedPaths: ["nowhere"] }];
   edit(path("polpo.json"), () => JSON.stringify({ ...project.config, agents }));
   edit(path(`state/records/tasks/live/${a.id}.json`), (text) => text.slice(0, 50));
-  edit(path(`state/records/tasks/live/${b.id}.json`), (text) => text.replace('"value":"pending"', '"value":"odd"'));
+  edit(path(`state/records/tasks/live/${b.id}.json`), (text) =>
+    text.replace('"value":{"pending":"waiting"}', '"value":"odd"'),
+  );
   edit(path("state/checkpoint.json"), (text) => "\0".repeat(text.length));
   edit(path(".gitignore"), () => "tmp/\n");
   for (const folder of ["state/damaged", "tmp", "memory.md"]) fs.mkdirSync(path(folder), { mode: 0o700 });

@@ -68,9 +68,11 @@ export function withdrawRequest({ approval, spec }: TaskContext): TaskStep {
   return { set: { approval: undefined }, emit: [!approval.gate?.require && { type: "approval:resolved", data }] };
 }
 
-export function recordRejection(_: TaskContext, { decision: { by, note } }: Decided): TaskStep {
+/** A timeout says nothing against finished work, so a retry takes that up in review. */
+export function recordRejection(_: TaskContext, { decision: { kind, by, note, automatic } }: Decided): TaskStep {
   const message = `Rejected by ${by}${note ? `: ${oneLine(note, 1000)}` : "."}`;
-  return { set: { setback: { code: "rejected", message, retryable: false } } };
+  const resumeAt = kind === "completion" && automatic && by === "timeout" ? "review" : undefined;
+  return { set: { resumeAt, setback: { code: "rejected", message, retryable: false } } };
 }
 
 /** Feedback is new work, so it gets the time and the fix attempts of a new attempt. */

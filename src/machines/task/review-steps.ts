@@ -84,16 +84,17 @@ export function revive(context: TaskContext, { afresh, forDependant }: TaskEvent
       };
   const reason = forDependant ?? "Retried on request.";
   const changesHands = allowances.spec !== undefined && allowances.spec.assignTo !== spec.assignTo;
+  const goesOn = (isBlameless(context) || context.resumeAt === "review") && !afresh && !changesHands;
   return {
     set: {
-      ...(isBlameless(context) && !afresh && !changesHands ? {} : freshConversation(context)),
+      ...(goesOn ? {} : freshConversation(context)),
       ...allowances,
       fixAttempts: 0,
       questionRounds: 0,
       crashes: 0,
       workedMs: 0,
       rerun: undefined,
-      resumeAt: undefined,
+      resumeAt: goesOn && context.resumeAt === "review" ? "review" : undefined,
       resolution: undefined,
     },
     emit: [{ type: "task:retry", data: { taskId: spec.id, retries: allowances.retries ?? context.retries, reason } }],
@@ -106,7 +107,9 @@ export function giveUp({ spec, retries, setback, escalation }: TaskContext): Tas
   return { emit: [{ type: "task:maxRetries", data: { taskId: spec.id, retries, failure } }] };
 }
 
+/** Finished work that only waited for a decision is not done over: a retry takes it up in review. */
 export function recordFailure(context: TaskContext, { failure }: TaskEventOf<"FAIL">): TaskStep {
   const closed = closeRun(context, { delivered: [] }, "paused");
-  return { ...closed, set: { ...closed.set, setback: { ...failure, retryable: false } } };
+  const resumeAt = context.approval?.kind === "completion" ? "review" : context.resumeAt;
+  return { ...closed, set: { ...closed.set, resumeAt, setback: { ...failure, retryable: false } } };
 }

@@ -130,7 +130,7 @@ export const commandScenarios: TaskScenario[] = [
     given: passed,
     when: cancel,
     state: "failed",
-    set: { setback, approval: undefined },
+    set: { setback, approval: undefined, resumeAt: "review" },
     emits: [resolved({ verdict: "withdrawn", by: "supervisor" })],
   },
   { name: "a done task cannot fail", given: passed, when: cancel, state: "done" },
