@@ -69,6 +69,7 @@ export function operation<Name extends OperationName>(name: Name, spec: Usage & 
 }
 
 async function sayIfUnsupervised(session: Session): Promise<void> {
+  if (session.remote) return;
   // The work is stored, so failing to give a hint must not make the command fail.
   const status = await (await session.polpo()).status.show().catch(() => undefined);
   if (!status || status.supervisor || !status.canMove) return;

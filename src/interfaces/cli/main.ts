@@ -1,9 +1,11 @@
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError } from "commander";
 import { type ErrorCode, messageOf, PolpoError } from "../../domain/errors.js";
-import { type CommandSpec, EXIT, type Given, type OptionSpec } from "./command.js";
-import { commands, examples, groups } from "./commands/index.js";
+import { EXIT } from "./command.js";
+import { LOCAL_ONLY } from "./commands/index.js";
 import { block } from "./lines.js";
 import { Output } from "./output.js";
+import { addCommands } from "./program.js";
+import { type Place, refuseRemote, remoteOf } from "./remote.js";
 import { type Library, Session } from "./session.js";
 
 export interface CliWiring {
@@ -20,6 +22,8 @@ const BAD_INPUT: readonly ErrorCode[] = [
   "ambiguous",
   "conflict",
   "forbidden",
+  "unauthorized",
+  "too_large",
 ];
 
 /** Runs one command line and resolves with its exit code. It never rejects. */
@@ -35,10 +39,15 @@ export async function runCli(argv: string[], { version, library }: CliWiring): P
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: (text) => (help += text), writeErr: (text) => (help += text), outputError() {} });
-  addCommands(program, async (spec, { dir, json, ...given }) => {
+  addCommands(program, async (spec, { dir, url, tokenFile, json, ...given }) => {
     output.json = json === true;
-    const session = new Session(output, dir as string | undefined, library);
+    const place = { dir, url, tokenFile } as Place;
+    const remote = LOCAL_ONLY.includes(spec.name)
+      ? refuseRemote(spec.name, place, output)
+      : await remoteOf(place, output);
+    const session = new Session(output, place.dir, library, remote);
     try {
+      await session.admit();
       exitCode = (await spec.run(session, given)) ?? EXIT.ok;
     } finally {
       await session.close();
@@ -67,49 +76,4 @@ function fail(output: Output, error: unknown): number {
   output.note([[{ text: "error: ", tone: "bad" }, first], ...rest]);
   output.result({ error: { code, message } }, () => []);
   return BAD_INPUT.includes(code) ? EXIT.badInput : EXIT.failed;
-}
-
-function addCommands(program: Command, perform: (spec: CommandSpec, given: Given) => Promise<void>): void {
-  const parents = new Map<string, Command>();
-  const parentOf = (name: string): Command => {
-    const group = groups[name];
-    const parent = parents.get(name) ?? program.command(name).description(group?.summary ?? "");
-    if (!parents.has(name)) {
-      const members = commands.filter((spec) => spec.name.startsWith(`${name} `));
-      parents.set(
-        name,
-        describe(
-          parent,
-          group?.options,
-          members.map((spec) => spec.example),
-        ),
-      );
-    }
-    return parent;
-  };
-  describe(program, {}, examples);
-  for (const spec of commands) {
-    const [noun = "", verb] = spec.name.split(" ");
-    const command = verb ? parentOf(noun).command(verb, { isDefault: spec.isDefault }) : program.command(noun);
-    for (const [usage, description] of Object.entries(spec.arguments ?? {})) command.argument(usage, description);
-    describe(command.description(spec.summary), { ...spec.options, ...groups[noun]?.options }, [spec.example]);
-    command.action(() => {
-      const values = command.registeredArguments.map((argument, at) => [argument.name(), command.processedArgs[at]]);
-      return perform(spec, { ...command.optsWithGlobals(), ...Object.fromEntries(values) });
-    });
-  }
-}
-
-/** Every level takes `--dir` and `--json` itself, so an option's value is never mistaken for one of them. */
-function describe(command: Command, options: Record<string, OptionSpec> | undefined, shown: string[]): Command {
-  const all: Record<string, OptionSpec> = {
-    ...options,
-    "--dir <folder>": "the project (default: the nearest folder upward with .polpo/polpo.json)",
-    "--json": "print JSON, and nothing else, on standard output",
-  };
-  for (const [flags, spec] of Object.entries(all)) {
-    const option = new Option(flags, typeof spec === "string" ? spec : spec.help);
-    command.addOption(typeof spec === "string" ? option : option.argParser(spec.parse));
-  }
-  return command.addHelpText("after", `\nExamples:\n${shown.map((example) => `  polpo ${example}`).join("\n")}`);
 }

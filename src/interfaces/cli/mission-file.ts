@@ -10,9 +10,12 @@ export async function loadMission(session: Session, file: string): Promise<Missi
     import("../../input/config.js"),
     import("../../input/mission.js"),
   ]);
-  const { config } = loadConfig(projectPaths(session.dir));
+  // A server checks the names against its own agents.
+  const agents = session.remote
+    ? undefined
+    : loadConfig(projectPaths(session.dir)).config.agents.map(({ name }) => name);
   const path = [file, resolve(session.dir, file)].find((candidate) => existsSync(candidate)) ?? file;
-  const { definition, warnings } = readMissionFile(path, { agents: config.agents.map((agent) => agent.name) });
+  const { definition, warnings } = readMissionFile(path, { agents });
   session.output.warn(warnings);
   return definition;
 }

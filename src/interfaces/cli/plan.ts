@@ -27,7 +27,7 @@ export async function plan(session: Session, given: Given): Promise<number> {
       `Planned "${definition.name}" with ${plural(definition.tasks.length, "task")}:`,
       ...definition.tasks.flatMap(taskLines),
       "",
-      `Nothing has run. Look over ${shown}, above all its commands, which will run on this machine.`,
+      `Nothing has run. Look over ${shown}, above all its commands, which will run on ${session.remote ? "the server" : "this machine"}.`,
       `Run it: ${session.command("run", shown)}`,
     ]);
     return EXIT.ok;

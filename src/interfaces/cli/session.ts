@@ -6,16 +6,11 @@ import { projectPaths } from "../../domain/paths.js";
 import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
 import { neutralise } from "./lines.js";
 import type { Output } from "./output.js";
+import type { Remote } from "./remote.js";
 
 export interface Library {
   createOrchestrator(options: OrchestratorOptions): Promise<Orchestrator>;
   diagnose(options: { dir?: string }): Promise<Diagnosis>;
-}
-
-/** The server that `--url` names. */
-export interface Remote {
-  url: string;
-  token: string;
 }
 
 /** What one command works with: its output, its project, and the orchestrator once it asks for it. */
@@ -39,16 +34,29 @@ export class Session {
     this.#library = library;
   }
 
+  /** The project. With a server, the current folder. */
   get dir(): string {
+    if (this.remote) return process.cwd();
     return this.givenDir === undefined ? nearestProject(process.cwd()) : resolve(this.givenDir);
   }
 
   async polpo(): Promise<Orchestrator> {
     if (this.#polpo) return this.#polpo;
+    if (this.remote) {
+      this.#polpo = (await import("./remote-orchestrator.js")).remoteOrchestrator(this.remote, this.output);
+      return this.#polpo;
+    }
     this.#polpo = await (await this.#library()).createOrchestrator({ dir: this.dir });
     this.output.warn(this.#polpo.warnings);
     this.#polpo.on("log", ({ level, message }) => this.warnsOfLogs && level !== "info" && this.output.warn([message]));
     return this.#polpo;
+  }
+
+  /** Rejects if an agent is calling the server that it works for. */
+  async admit(): Promise<void> {
+    const taskId = process.env.POLPO_TASK_ID;
+    if (this.remote && taskId)
+      await (await import("./remote-orchestrator.js")).refuseOwnAgent(await this.polpo(), taskId);
   }
 
   async diagnose(): Promise<Diagnosis> {
@@ -57,8 +65,9 @@ export class Session {
 
   /** A command for the user to type, safe to paste into a shell. */
   command(...words: string[]): string {
-    const dir = this.givenDir === undefined ? [] : ["--dir", this.givenDir];
-    return ["polpo", ...words, ...dir].map(shellWord).join(" ");
+    const place = { "--dir": this.givenDir, "--url": this.remote?.url, "--token-file": this.remote?.tokenFile };
+    const options = Object.entries(place).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
+    return ["polpo", ...words, ...options].map(shellWord).join(" ");
   }
 
   async close(): Promise<void> {

@@ -3,18 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { commands } from "../../../src/interfaces/cli/commands/index.js";
-import { operations } from "../../../src/operations/registry.js";
-import { bin, cli, cliJson } from "../../support/cli.js";
+import { bin, cliJson } from "../../support/cli.js";
 import { tempDir } from "../../support/temp.js";
 
-const WITHOUT_COMMAND = { "runs.list": "`polpo status` shows the live runs" };
-
 describe("the command table", () => {
-  it("offers every operation, but for those with a stated reason", () => {
-    const offered = new Set<string | undefined>(commands.map((spec) => spec.operation));
-    expect([...operations.keys()].filter((name) => !offered.has(name))).toEqual(Object.keys(WITHOUT_COMMAND));
-  });
-
   it("is all in the manual", () => {
     const manual = readFileSync(new URL("../../../docs/cli.md", import.meta.url), "utf8");
     const terms = commands.flatMap(({ name, options }) => [
@@ -39,16 +31,10 @@ describe("usage", () => {
     expect(printed).not.toContain("dist/index.js");
   });
 
-  it("gives examples in help", async () => {
-    expect(await cli(["task", "add", "--help"])).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining("Examples:\n  polpo task add"),
-    });
-  });
-
   it.each([
     [["staus"], "Did you mean status?"],
     [["task", "list", "--statsu"], "Did you mean --status?"],
+    [["memory", "shwo"], "Did you mean show?"],
     [["task"], "Name a command"],
     [["task", "show"], "missing required argument"],
     [["events", "--after", "soon"], "Give a number"],

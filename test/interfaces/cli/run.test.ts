@@ -56,6 +56,17 @@ describe("without a terminal", () => {
     });
   });
 
+  it("does not suggest itself for work that waits for an embedder's hooks", async () => {
+    const { dir: cwd, open } = await projectWith([]);
+    const polpo = await open({ hooks: { audit: { beforeSpawn() {} } } });
+    await polpo.tasks.add({ title: "Hooked" });
+    await polpo.stop();
+    const { code, stdout } = await cli(["run"], { cwd });
+    expect(code).toBe(3);
+    expect(stdout).toMatch(/to go on: .*audit.*run the program that supplies it\n$/);
+    expect(stdout).not.toContain("polpo run");
+  });
+
   it("touches no state for a bad mission", async () => {
     const { dir: cwd, exists } = await projectWith([{ title: "A", assignTo: "nobody" }]);
     expect(await cliJson(["run", "m.json"], { cwd })).toMatchObject({

@@ -2,6 +2,7 @@ import type { CommandSpec, OptionSpec } from "../command.js";
 import { approvalCommands } from "./approvals.js";
 import { budgetCommands } from "./budgets.js";
 import { chatCommands } from "./chat.js";
+import { configCommands } from "./config.js";
 import { eventsCommand } from "./events.js";
 import { initCommand } from "./init.js";
 import { mcpCommands } from "./mcp.js";
@@ -33,9 +34,16 @@ export const commands: CommandSpec[] = [
   ...agentCommands,
   eventsCommand,
   ...memoryCommands,
+  ...configCommands,
   doctorCommand,
   cleanCommand,
 ];
+
+/** The commands that refuse `--url`. */
+export const LOCAL_ONLY: readonly string[] = ["init", "serve", "doctor"];
+
+/** The operations that have no command, and why. */
+export const OMITTED: Record<string, string> = { "runs.list": "`polpo status` shows the live runs" };
 
 /** The commands that have subcommands, with the options that all of those take. */
 export const groups: Record<string, { summary: string; options?: Record<string, OptionSpec> }> = {

@@ -48,6 +48,7 @@ export function outlookLines(schedule: Schedule | undefined, session: Session): 
 }
 
 export function supervisorHint(session: Session): Line {
+  if (session.remote) return "The server must be up at that time.";
   return `A supervisor must be up at that time. This keeps one up: ${session.command("run", "--stay")}`;
 }
 

@@ -19,7 +19,7 @@ export function statusLines(status: ProjectStatus, session: Session): Line[] {
     ...section("Unfinished", [...table(rows), ...rest]),
     ...section("Next", [
       ...(tasks.awaiting_approval > 0 ? [session.command("approval", "list")] : []),
-      ...(status.canMove && !supervisor ? [session.command("run")] : []),
+      ...(status.canMove && !supervisor && !session.remote ? [session.command("run")] : []),
     ]),
   ];
 }

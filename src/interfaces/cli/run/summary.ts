@@ -93,11 +93,14 @@ function nextSteps(outcome: Outcome, session: Session, interrupted: boolean): Li
       .map(({ id }) => step("retry it", "task", "retry", id)),
   ];
   const unfinished = allTasks(outcome).some(({ status }) => !hasEnded(status));
+  // `polpo run` has none of an embedder's hooks or checks, so it would only stop at the same place.
+  const lack = allTasks(outcome).find(({ waitingOn }) => waitingOn?.startsWith("a supervisor with "))?.waitingOn;
+  const goOn: Line = lack ? [dim("to go on: "), `it takes ${lack}`] : step(interrupted ? "go on" : "then go on", "run");
   return [
     ...(failure ? [step("see why", "task", "show", failure.id)] : []),
     ...retries,
     ...(outcome.approvals.length > 0 ? [step("see what waits", "approval", "list")] : []),
-    ...(unfinished || retries.length > 0 ? [step(interrupted ? "go on" : "then go on", "run")] : []),
+    ...(unfinished || retries.length > 0 ? [goOn] : []),
   ];
 }
 

@@ -1,0 +1,69 @@
+import { Command, Option } from "commander";
+import type { CommandSpec, Given, OptionSpec } from "./command.js";
+import { commands, examples, groups, LOCAL_ONLY } from "./commands/index.js";
+
+const REMOTE_OPTIONS = {
+  "--url <url>": "work on this server instead (default: POLPO_URL)",
+  "--token-file <file>": "a file that holds the server's token (default: the token in POLPO_TOKEN)",
+};
+
+/** Puts the command table on `program`. A command line that parses is handed to `perform`. */
+export function addCommands(program: Command, perform: (spec: CommandSpec, given: Given) => Promise<void>): void {
+  const parents = new Map<string, Command>();
+  const parentOf = (name: string): Command => {
+    const group = groups[name];
+    const parent = parents.get(name) ?? program.command(name).description(group?.summary ?? "");
+    if (!parents.has(name)) {
+      parent.hook("preSubcommand", refuseStrayWord);
+      const members = commands.filter((spec) => spec.name.startsWith(`${name} `));
+      parents.set(
+        name,
+        describe(
+          parent,
+          group?.options,
+          members.map((spec) => spec.example),
+        ),
+      );
+    }
+    return parent;
+  };
+  describe(program, {}, examples);
+  for (const spec of commands) {
+    const [noun = "", verb] = spec.name.split(" ");
+    const command = verb ? parentOf(noun).command(verb, { isDefault: spec.isDefault }) : program.command(noun);
+    for (const [usage, description] of Object.entries(spec.arguments ?? {})) command.argument(usage, description);
+    describe(command.description(spec.summary), { ...spec.options, ...groups[noun]?.options }, [spec.example]);
+    command.action(() => {
+      const values = command.registeredArguments.map((argument, at) => [argument.name(), command.processedArgs[at]]);
+      return perform(spec, { ...command.optsWithGlobals(), ...Object.fromEntries(values) });
+    });
+  }
+}
+
+/** Every level takes `--dir`, `--url` and `--json` itself, so an option's value is never mistaken for one of them. */
+function describe(command: Command, options: Record<string, OptionSpec> | undefined, shown: string[]): Command {
+  const all: Record<string, OptionSpec> = {
+    ...options,
+    "--dir <folder>": "the project (default: the nearest folder upward with .polpo/polpo.json)",
+    ...REMOTE_OPTIONS,
+    "--json": "print JSON, and nothing else, on standard output",
+  };
+  for (const [flags, spec] of Object.entries(all)) {
+    const option = new Option(flags, typeof spec === "string" ? spec : spec.help);
+    // Still parsed there, so that it can be refused with a reason.
+    if (flags in REMOTE_OPTIONS && LOCAL_ONLY.includes(command.name())) option.hideHelp();
+    command.addOption(typeof spec === "string" ? option : option.argParser(spec.parse));
+  }
+  return command.addHelpText("after", `\nExamples:\n${shown.map((example) => `  polpo ${example}`).join("\n")}`);
+}
+
+/** Commander hands a mistyped subcommand to the group's default one, which calls it one argument too many. */
+function refuseStrayWord(group: Command, chosen: Command): void {
+  const [word] = group.args;
+  const names = group.commands.map((command) => command.name());
+  if (word === undefined || word.startsWith("-") || [...names, "help"].includes(word)) return;
+  if (chosen.registeredArguments.length > 0) return;
+  const withoutDefault = new Command().copyInheritedSettings(group);
+  for (const name of names) withoutDefault.command(name);
+  withoutDefault.parse([word], { from: "user" });
+}
