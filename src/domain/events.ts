@@ -75,6 +75,9 @@ export interface EventMap {
   "notification:sent": Delivery;
   "notification:failed": Delivery & { error: string; willRetry: boolean };
   "provider:throttled": { provider: string; until: string; reason: string };
+  "session:created": { sessionId: string; title: string };
+  /** `number` counts a session's messages from 1. */
+  "message:added": { sessionId: string; role: "user" | "assistant"; number: number };
   log: { level: "info" | "warn" | "error"; message: string; taskId?: string };
 }
 

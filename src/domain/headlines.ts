@@ -56,6 +56,8 @@ export const HEADLINES: Readonly<Record<StoredEventType, string>> = {
   "notification:sent": "A notification was sent",
   "notification:failed": "A notification could not be sent",
   "provider:throttled": "Waiting for a model provider",
+  "session:created": "Chat started",
+  "message:added": "Chat message added",
   log: "Supervisor's log",
 };
 

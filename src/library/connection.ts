@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Core } from "../actors/core.js";
 import { standDown, supervise } from "../actors/lifecycle.js";
+import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import { perform } from "../operations/perform.js";
 import type { CallOptions } from "../operations/registry.js";
@@ -25,6 +26,10 @@ export class Connection {
 
   constructor(setting: Setting) {
     this.#setting = setting;
+  }
+
+  get config(): Config {
+    return this.#session?.core.config ?? this.#setting.config;
   }
 
   /** Resolves with whether it was this call that started the supervisor. */

@@ -59,7 +59,8 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
     extensions,
     env: process.env,
   });
-  const api = bindApi(connection.invoke.bind(connection));
+  const invoke = connection.invoke.bind(connection);
+  const api = bindApi(invoke);
   const missionRuns = new MissionRuns(api, connection);
 
   const onError = (error: unknown) =>
@@ -85,6 +86,14 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
       await connection.stop({ keepRunners });
     },
     missions: { ...api.missions, run: (mission, options) => missionRuns.run(lifetime.signal, mission, options) },
+    chat: {
+      async send(input, options = {}) {
+        const signal = AbortSignal.any([lifetime.signal, ...(options.signal ? [options.signal] : [])]);
+        const { send } = await import("../chat/send.js");
+        const context = { invoke, config: connection.config, paths, env: process.env, onError };
+        return send(context, input, { ...options, signal });
+      },
+    },
     config: {
       ...api.config,
       watch() {

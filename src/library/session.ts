@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { Core, type Ports } from "../actors/core.js";
 import { close, load } from "../actors/lifecycle.js";
+import { performChatStep } from "../chat/steps.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Damage } from "../domain/ports/store.js";
@@ -86,7 +87,12 @@ function sessionOf(core: Core, lock: Lock): Session {
       signal.addEventListener("abort", abort);
       const hooks = [...core.ports.extensions.hooks].filter(([name]) => !hooked?.includes(name));
       const work = withCreateHooks(hooks, operation, input).then((prepared) =>
-        perform(core, operation, withRecordedHooks(core, operation, prepared), { ...call, signal: controller.signal }),
+        operation.startsWith("chat.")
+          ? performChatStep(core, operation, input)
+          : perform(core, operation, withRecordedHooks(core, operation, prepared), {
+              ...call,
+              signal: controller.signal,
+            }),
       );
       underWay.set(work, controller);
       try {

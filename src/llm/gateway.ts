@@ -34,6 +34,8 @@ export interface GatewayOptions {
   now?: () => number;
   /** The reply made progress. */
   onChunk?: () => void;
+  /** The reply's text as it comes, redacted. After a retry it comes again from the start. */
+  onText?: (text: string) => void;
   /** A wait began, be it a backoff or the provider's hold; or, with undefined, it ended. */
   onWait?: (wait: ProviderWait | undefined) => void;
   onBooked?: (entry: LedgerEntry) => void;
@@ -108,7 +110,10 @@ async function complete(call: Call, { systemPrompt, messages, tools }: Context):
 
 async function attempt(call: Call, context: Context): Promise<AssistantMessage | Setback> {
   const { spec } = call.model;
-  const exchange = await sendRequest(call.model, context, call);
+  const redacting = call.redactor.stream();
+  const pass = (text: string) => text !== "" && call.onText?.(text);
+  const onText = call.onText && ((text: string) => pass(redacting.push(text)));
+  const exchange = await sendRequest(call.model, context, { ...call, onText });
   const usage = usageOf(exchange, context, spec);
   if (usage) {
     const usd = spec.cost ? usage.cost.total : null;
@@ -126,6 +131,7 @@ async function attempt(call: Call, context: Context): Promise<AssistantMessage |
   // A whole reply is paid for, so it is returned even if the signal fired meanwhile.
   const reply = wholeReply(exchange);
   if (reply) {
+    pass(redacting.end());
     const content = reply.content.map((block) => (block.type === "toolCall" ? block : call.redactor.deep(block)));
     return { ...reply, content, usage: usage ?? reply.usage };
   }

@@ -28,6 +28,7 @@ export interface RequestOptions {
   streamIdleMs: number;
   sessionId?: string;
   onChunk?: () => void;
+  onText?: (text: string) => void;
 }
 
 /** Makes one request through pi, with no retry. Provider failures and aborts are reported in the result. */
@@ -68,6 +69,7 @@ export async function sendRequest(model: ResolvedModel, context: Context, option
       cancelWatch();
       cancelWatch = watch();
       record(exchange, event);
+      if (event.type === "text_delta") options.onText?.(event.delta);
       if (event.type !== "error") options.onChunk?.();
     }
   };

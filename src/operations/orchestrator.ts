@@ -1,4 +1,5 @@
 import type { InspectionEvent, Observer } from "xstate";
+import type { ChatInput, ChatOptions, ChatReply } from "../domain/chat.js";
 import type { MissionInput } from "../domain/definition.js";
 import type { EventMap, EventType, LiveEvent } from "../domain/events.js";
 import type { ExpectationType, Hooks } from "../domain/extensions.js";
@@ -73,6 +74,10 @@ export type Orchestrator = Api & {
      * While nobody else supervises, it does.
      */
     run(mission: MissionInput & Pick<RunOptions, "signal">, options?: RunOptions): Promise<MissionReport>;
+  };
+  chat: {
+    /** One turn with the orchestrator, with or without a supervisor. No lock is held while the model answers. */
+    send(input: ChatInput, options?: ChatOptions): Promise<ChatReply>;
   };
   config: {
     /** Calls `config.reload` whenever polpo.json changes, until `stop()`. A broken file gives a `log` event. Returns how to stop. */

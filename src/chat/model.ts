@@ -1,0 +1,75 @@
+import { type Allowance, createAdmission } from "../domain/allowance.js";
+import type { Config } from "../domain/config.js";
+import { PolpoError } from "../domain/errors.js";
+import type { Env, ModelSpec } from "../domain/model.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import { createRedactor, type Redactor } from "../domain/redact.js";
+import { secretValues } from "../domain/secrets.js";
+import { createGateway, type Gateway } from "../llm/gateway.js";
+import { providerSecrets, resolveModel } from "../llm/models.js";
+import { channelSecrets } from "../notifications/channels.js";
+import type { Invoke } from "../operations/registry.js";
+import { openFileLedger } from "../stores/ledger.js";
+import type { Turn } from "./turn.js";
+
+/** A person is waiting, so an outage is reported soon. */
+const PATIENCE_MS = 10_000;
+const MAX_SILENCE_MS = 120_000;
+
+export interface ChatContext {
+  invoke: Invoke;
+  config: Config;
+  paths: ProjectPaths;
+  env: Env;
+  onError(error: unknown): void;
+}
+
+export function redactorOf({ config, env }: ChatContext): Redactor {
+  const passedThrough = config.agents.flatMap((agent) => agent.env);
+  return createRedactor([
+    ...providerSecrets(config.providers, env),
+    ...channelSecrets(config.settings.notifications, env),
+    ...secretValues(env, passedThrough),
+  ]);
+}
+
+/** The orchestrator's model, called from this process. The ledger needs no lock. */
+export async function openModel(context: ChatContext, turn: Turn): Promise<{ spec: ModelSpec; gateway: Gateway }> {
+  const { settings, providers } = context.config;
+  const model = await resolveModel(settings.orchestratorModel, providers, context.env);
+  const ledger = openFileLedger(context.paths.state, { onDamage: ({ message }) => context.onError(message) });
+  let isMidReply = false;
+  let heldMs = 0;
+  const inner = createGateway({
+    model,
+    ledger,
+    redactor: turn.redactor,
+    outageTimeoutMs: Math.min(settings.outageTimeout, PATIENCE_MS),
+    streamIdleMs: Math.min(settings.staleThreshold / 2, MAX_SILENCE_MS),
+    scope: {},
+    async admit() {
+      await createAdmission(ledger, (await context.invoke("chat.allowance", {})) as Allowance)();
+      if (isMidReply) turn.announce("[The reply broke off, and starts again.]");
+      isMidReply = false;
+    },
+    onText(text) {
+      turn.say(text, { opens: !isMidReply });
+      isMidReply = true;
+    },
+    onWait(wait) {
+      heldMs += wait ? wait.until - Date.now() : 0;
+      if (!wait || heldMs <= 2 * PATIENCE_MS) return;
+      const until = new Date(wait.until).toISOString();
+      throw new PolpoError("unreachable", `${model.spec.ref} asks to wait until ${until}: ${wait.reason}`);
+    },
+  });
+  const complete: Gateway["complete"] = async (request, options) => {
+    [isMidReply, heldMs] = [false, 0];
+    const reply = await inner.complete(request, { ...options, purpose: "chat" });
+    const { input, cacheRead, cacheWrite, output } = reply.usage;
+    turn.usage.input += input + cacheRead + cacheWrite;
+    turn.usage.output += output;
+    return reply;
+  };
+  return { spec: model.spec, gateway: { complete } };
+}

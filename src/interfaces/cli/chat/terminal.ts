@@ -1,0 +1,132 @@
+import { createInterface } from "node:readline";
+import { MAX_CHAT_MESSAGE } from "../../../domain/chat.js";
+import { messageOf, PolpoError } from "../../../domain/errors.js";
+import type { Orchestrator } from "../../../operations/orchestrator.js";
+import { EXIT, type Given, listOf } from "../command.js";
+import { block, dim, neutralise } from "../lines.js";
+import type { Output } from "../output.js";
+import type { Session } from "../session.js";
+import { remoteChat } from "./remote.js";
+
+export async function chat(session: Session, given: Given): Promise<number> {
+  const { output, remote } = session;
+  const talk = new Talk(remote ? remoteChat(remote) : (await session.polpo()).chat, output);
+  talk.sessionId = given.session as string | undefined;
+  const words = listOf(given.message);
+  const interrupt = () => talk.interrupt();
+  const hint = (lead: string, ...rest: string[]) => {
+    if (!talk.sessionId || output.json) return;
+    output.note([dim(`${lead}: ${session.command("chat", "--session", talk.sessionId, ...rest)}`)]);
+  };
+  if (words.length === 0 && process.stdin.isTTY) {
+    await converse(talk, output);
+    hint("To go on");
+    return EXIT.ok;
+  }
+  // Piped input is one message, so that no line of it can confirm a question that nobody has read.
+  const message = words.length > 0 ? words.join(" ") : await readMessage();
+  process.on("SIGINT", interrupt);
+  const outcome = await talk.send(message).finally(() => process.off("SIGINT", interrupt));
+  if (outcome === "waiting") hint("To confirm", "yes");
+  else if (process.stderr.isTTY) hint("To go on");
+  return EXIT[outcome];
+}
+
+async function converse(talk: Talk, output: Output): Promise<void> {
+  output.note([dim("Ctrl-C interrupts a reply. Ctrl-D leaves.")]);
+  const reader = createInterface({ input: process.stdin, output: process.stderr, prompt: "> " });
+  let turn: Promise<void> | undefined;
+  let isClosed = false;
+  reader.on("SIGINT", () => (turn ? talk.interrupt() : reader.close()));
+  reader.on("line", (line) => {
+    if (turn) return output.note([dim(`Not sent, since a reply is under way: ${line}`)]);
+    if (line.trim() === "") return reader.prompt();
+    turn = talk
+      .send(line)
+      .catch((error) => output.note(block(`error: ${messageOf(error)}`)))
+      .then(() => {
+        turn = undefined;
+        if (!isClosed) reader.prompt();
+      });
+  });
+  reader.prompt();
+  await new Promise((resolve) => reader.once("close", resolve));
+  isClosed = true;
+  await turn;
+  output.note([""]);
+}
+
+/** A session's turns, printed as they come. */
+class Talk {
+  sessionId: string | undefined;
+  readonly #chat: Orchestrator["chat"];
+  readonly #output: Output;
+  #turn = new AbortController();
+  #isMidLine = false;
+  #followsTool = false;
+
+  constructor(chat: Orchestrator["chat"], output: Output) {
+    this.#chat = chat;
+    this.#output = output;
+  }
+
+  interrupt(): void {
+    this.#turn.abort();
+  }
+
+  async send(message: string): Promise<"ok" | "waiting" | "interrupted"> {
+    const output = this.#output;
+    this.#turn = new AbortController();
+    const signal = AbortSignal.any([this.#turn.signal, output.closed]);
+    try {
+      const reply = await this.#chat
+        .send(
+          { message, sessionId: this.sessionId },
+          {
+            signal,
+            onSession: (id) => {
+              this.sessionId = id;
+            },
+            onText: (text) => this.#print(text),
+            onTool: (operation) => {
+              this.#endLine();
+              this.#followsTool = true;
+              output.note([dim(`· ${operation}`)]);
+            },
+          },
+        )
+        .finally(() => this.#endLine());
+      output.result(reply, () => []);
+      return reply.pending ? "waiting" : "ok";
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      if (!output.closed.aborted) output.note(["Interrupted. What its tools had done stays done."]);
+      return output.closed.aborted ? "ok" : "interrupted";
+    }
+  }
+
+  #print(text: string): void {
+    if (this.#output.json || this.#output.closed.aborted) return;
+    const shown = this.#followsTool ? text.replace(/^\n+/, "") : text;
+    if (shown === "") return;
+    process.stdout.write(shown.split("\n").map(neutralise).join("\n"));
+    this.#isMidLine = !shown.endsWith("\n");
+    this.#followsTool = false;
+  }
+
+  #endLine(): void {
+    if (this.#isMidLine && !this.#output.closed.aborted) process.stdout.write("\n");
+    this.#isMidLine = false;
+  }
+}
+
+async function readMessage(): Promise<string> {
+  let message = "";
+  for await (const text of process.stdin.setEncoding("utf8")) {
+    message += text;
+    if (message.length > MAX_CHAT_MESSAGE) {
+      throw new PolpoError("invalid_input", `A message has at most ${MAX_CHAT_MESSAGE} characters.`);
+    }
+  }
+  return message;
+}
