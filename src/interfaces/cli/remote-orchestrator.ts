@@ -25,6 +25,7 @@ export function remoteOrchestrator(remote: Remote, output: Output): Orchestrator
     missions: { ...api.missions, run: localOnly },
     config: { ...api.config, watch: localOnly },
     agents: { ...api.agents, handle: localOnly },
+    chat: { send: localOnly },
     warnings: [],
     on: () => () => {},
     off() {},
