@@ -2,11 +2,13 @@ import { resolve } from "node:path";
 import { MAX_DEPENDENCIES, systemPrompt, taskPrompt } from "../briefing/agent-prompt.js";
 import { paragraphs } from "../briefing/sections.js";
 import type { Veto } from "../domain/extensions.js";
+import { mcpSecrets } from "../domain/mcp-servers.js";
 import { type RunConfig, type RunSecrets, TOOL_NAMES } from "../domain/run.js";
 import { needsOf, type TaskContext } from "../domain/task.js";
 import { notesForPrompt, notesPath, PROMPT_NOTES_LIMIT } from "../memory/notes.js";
 import type { Core } from "./core.js";
 import { beforeSpawn } from "./hooks.js";
+import { mcpLaunches } from "./mcp-launches.js";
 
 export interface Assignment {
   config: RunConfig;
@@ -36,6 +38,11 @@ export async function prepareAssignment(
     agentsFile: (await workspace.readText("AGENTS.md", PROMPT_NOTES_LIMIT)) ?? "",
   };
   const toolEnv = core.commandEnv(task);
+  const mcpServers = mcpLaunches(agent, workspace.dir, core.ports.env);
+  const redact = [
+    ...core.secrets,
+    ...[agent, ...core.config.agents].flatMap((one) => mcpSecrets(one.mcpServers, core.ports.env)),
+  ];
   const contexts = dependencies.map((record) => record.snapshot.context);
   return {
     config: {
@@ -58,6 +65,6 @@ export async function prepareAssignment(
       streamIdleMs: core.streamIdleMs,
       allowance: core.budgets.allowance(spec),
     },
-    secrets: { apiKey: model.apiKey, toolEnv, redact: core.secrets },
+    secrets: { apiKey: model.apiKey, toolEnv, redact, mcpServers },
   };
 }

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { TOOL_NAMES } from "./run.js";
+import { mcpServersSchema } from "./mcp-servers.js";
+import { mcpGroupOf, namesMcpServer, TOOL_NAMES } from "./run.js";
+import { nearest } from "./suggest.js";
 
 export const modelRef = z
   .string()
@@ -24,14 +26,35 @@ const variableName = z
   .max(256)
   .regex(/^[A-Za-z_]\w*$/, 'is not a variable\'s name. Write the name alone, such as "NPM_TOKEN", without its value.');
 
+const toolName = z
+  .string()
+  .trim()
+  .max(64)
+  .regex(new RegExp(`^(${TOOL_NAMES.join("|")}|mcp__[\\w-]+)$`), {
+    error({ input }) {
+      const meant = nearest(String(input), [...TOOL_NAMES]);
+      const fix = meant
+        ? `Did you mean "${meant}"?`
+        : `Use ${TOOL_NAMES.join(", ")}, mcp__<server> or mcp__<server>__<tool>.`;
+      return `${JSON.stringify(String(input).slice(0, 64))} is not known. ${fix}`;
+    },
+  })
+  .meta({ examples: [...TOOL_NAMES] });
+
 export const concurrency = z.int().min(1).max(10_000);
 
-export const agentSchema = z.object({
+const agentFields = z.object({
   name: agentName.describe("Names the agent, and its memory file."),
   role: z.string().max(10_000).optional().describe('What the agent is, such as "Backend developer".'),
   model: modelRef.describe('The agent\'s model, as "provider:id".'),
   systemPrompt: z.string().max(200_000).optional().describe("Further standing instructions."),
-  allowedTools: z.array(z.enum(TOOL_NAMES)).max(100).optional().describe("The tools it may use. Default: all."),
+  allowedTools: z
+    .array(toolName)
+    .max(200)
+    .optional()
+    .describe(
+      "The tools it may use, with mcp__<server> or mcp__<server>__<tool> for those of its mcpServers. Default: all.",
+    ),
   allowedPaths: z
     .array(z.string().min(1).max(4096))
     .max(1000)
@@ -40,5 +63,20 @@ export const agentSchema = z.object({
   env: z.array(variableName).max(1000).default([]).describe("Names of variables passed through to its commands."),
   maxTurns: z.int().min(1).max(100_000).default(150).describe("Model calls in one round of work."),
   maxConcurrency: concurrency.optional().describe("Tasks that it may work on at once."),
+  mcpServers: mcpServersSchema.optional().describe("MCP servers whose tools it gets, by name."),
+});
+
+export const agentSchema = agentFields.superRefine(({ allowedTools, mcpServers = {} }, context) => {
+  if (!allowedTools) return;
+  const servers = Object.keys(mcpServers);
+  const problem = (message: string) => context.addIssue({ code: "custom", path: ["allowedTools"], message });
+  for (const tool of allowedTools) {
+    if (!tool.startsWith("mcp__") || servers.some((server) => namesMcpServer(tool, server))) continue;
+    problem(`has "${tool}", which belongs to none of the agent's mcpServers. Add the server, or remove the entry.`);
+  }
+  for (const server of servers) {
+    if (allowedTools.some((tool) => namesMcpServer(tool, server))) continue;
+    problem(`allows no tool of the MCP server "${server}". Add "${mcpGroupOf(server)}", or remove the server.`);
+  }
 });
 export type Agent = z.infer<typeof agentSchema>;

@@ -7,6 +7,31 @@ import { usageSchema } from "./usage.js";
 export const TOOL_NAMES = ["read", "write", "edit", "bash", "glob", "grep", "ls", "ask"] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
 
+/** Stands for all tools of an MCP server, and starts the name of each. */
+export function mcpGroupOf(server: string): string {
+  return `mcp__${server}`;
+}
+
+/** Whether an entry of `allowedTools` is this server, or one of its tools. */
+export function namesMcpServer(entry: string, server: string): boolean {
+  return `${entry}__`.startsWith(`${mcpGroupOf(server)}__`);
+}
+
+/** An MCP server with its variables filled in. Any part may hold a secret. */
+export const mcpLaunchSchema = z.object({
+  name: z.string(),
+  /** The tools to offer, by their full names. All, if unset. */
+  only: z.optional(z.array(z.string())),
+  timeoutMs: z.number(),
+  /** Set for a server that is reached over HTTP. Otherwise `argv` is started. */
+  url: z.optional(z.string()),
+  headers: z.record(z.string(), z.string()),
+  argv: z.array(z.string()),
+  env: z.record(z.string(), z.string()),
+  cwd: z.string(),
+});
+export type McpLaunch = z.infer<typeof mcpLaunchSchema>;
+
 /** A message for an agent. The transcript records its id, so it enters the conversation exactly once. */
 export const mailSchema = z.object({
   id: z.string(),
@@ -53,6 +78,7 @@ export const runSecretsSchema = z.object({
   toolEnv: z.record(z.string(), z.string()),
   /** Values to keep out of everything that is stored or sent to a model. */
   redact: z.array(z.string()),
+  mcpServers: z.optional(z.array(mcpLaunchSchema)),
 });
 export type RunSecrets = z.infer<typeof runSecretsSchema>;
 

@@ -41,7 +41,7 @@ function readConfigText(path: string): string {
   }
 }
 
-const named = z.object({ agents: z.array(agentSchema.pick({ name: true })).default([]) });
+const named = z.object({ agents: z.array(z.object({ name: agentSchema.shape.name })).default([]) });
 /** Just the agents' names, so that they are checked even when something else is wrong. */
 const rosterSchema = named.extend({ team: named.optional(), teams: z.array(named).default([]) });
 

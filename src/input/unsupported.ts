@@ -11,7 +11,7 @@ export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>
  * refused, never ignored. A name that its schema has gained is no longer looked up here.
  */
 export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.core.$ZodType, Unsupported>([
-  [agentSchema, refuse("mcpServers", "acp")],
+  [agentSchema, refuse("acp")],
   [
     settingsSchema,
     {

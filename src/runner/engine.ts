@@ -104,7 +104,10 @@ async function unfinishedReply(engine: Engine): Promise<Reply | undefined> {
 async function beforeRequest(engine: Engine): Promise<Message[]> {
   const { config, entries, record } = engine;
   const mail = newMail(engine);
-  const verdict = judgeConduct(entries, config.tools);
+  const verdict = judgeConduct(
+    entries,
+    engine.tools.map((tool) => tool.name),
+  );
   if (verdict?.kind === "correct") await record({ type: "user", text: verdict.text, correction: verdict.correction });
   // Mail may be just what a stuck agent needs.
   if (verdict?.kind === "stuck" && mail.length === 0) throw failure("stuck", verdict.message, true);

@@ -15,10 +15,12 @@ import type { Assignment } from "./assignment.js";
 import { mailOf } from "./conversation/position.js";
 import { failure, RunEnded } from "./ending.js";
 import { converse } from "./engine.js";
+import type { McpServers } from "./mcp/servers.js";
 import { createMonitor } from "./monitor.js";
 import { createPersist } from "./persist.js";
 import { createScopeKeeper } from "./scope-keeper.js";
 import { createTools } from "./tools/index.js";
+import type { ToolContext } from "./tools/tool.js";
 
 /** Under a second, so that the heartbeat keeps its promise of one a second even when a timer is late. */
 const BEAT_MS = 500;
@@ -45,6 +47,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
   const disowned = new AbortController();
   let timeLeftMs = Number.POSITIVE_INFINITY;
   let transcript: Transcript | undefined;
+  let mcp: McpServers | undefined;
 
   /** A run whose folder went has no supervisor to report to, and another runner may hold its conversation. */
   function stillOwned(): boolean {
@@ -77,6 +80,20 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
     const opened = await persist(() => runs.openTranscript(config.sessionId));
     transcript = opened;
     const ledger = openFileLedger(stateDir);
+    const context: ToolContext = {
+      cwd: config.cwd,
+      projectDir: config.projectDir,
+      allowedPaths: config.allowedPaths,
+      env: secrets.toolEnv,
+      scopeDir: run.scopeDir,
+      redactor,
+      onFile: (path, action) => monitor.touched(redactor.text(path), action),
+      onOutput: monitor.signOfLife,
+    };
+    if (secrets.mcpServers?.length) {
+      const { openMcpServers } = await import("./mcp/servers.js");
+      mcp = await openMcpServers(secrets.mcpServers, context, signal);
+    }
     return converse({
       config,
       redactor,
@@ -90,16 +107,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
           scope.remember();
           opened.append(entry);
         }),
-      tools: createTools(config.tools, {
-        cwd: config.cwd,
-        projectDir: config.projectDir,
-        allowedPaths: config.allowedPaths,
-        env: secrets.toolEnv,
-        scopeDir: run.scopeDir,
-        redactor,
-        onFile: (path, action) => monitor.touched(redactor.text(path), action),
-        onOutput: monitor.signOfLife,
-      }),
+      tools: [...createTools(config.tools, context), ...(mcp?.tools ?? [])],
       gateway: createGateway({
         model: { spec: config.model, apiKey: secrets.apiKey },
         ledger: {
@@ -122,13 +130,14 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
   try {
     const outcome = await work().catch((error) => outcomeOf(error, signal, redactor));
     monitor.waitForProvider(undefined);
+    await mcp?.close();
     await reapScope(run.scopeDir);
     if (!stillOwned()) return await scope.reapRemembered();
     const result = {
       outcome,
       status: monitor.beat(),
       delivered: transcript?.entries.flatMap((entry) => mailOf(entry)?.id ?? []) ?? [],
-      warnings: [...(transcript?.warnings ?? [])],
+      warnings: [...(transcript?.warnings ?? []), ...(mcp?.warnings ?? [])],
     };
     // A timeout has fired `signal` by now, and its result is still worth waiting for room.
     const persistResult = createPersist(monitor, AbortSignal.any([pause, disowned.signal]));

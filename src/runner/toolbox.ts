@@ -26,7 +26,7 @@ export function questionOf(call: Call): string | undefined {
 }
 
 export function parametersOf(tool: Tool): Record<string, unknown> {
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(tool.schema, { io: "input" });
+  const { $schema: _dialect, ...parameters } = tool.parameters ?? z.toJSONSchema(tool.schema, { io: "input" });
   return parameters;
 }
 

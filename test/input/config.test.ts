@@ -42,7 +42,7 @@ test.each([
   [{ agents: [{ ...dev, name: "../x" }] }, "agents[0].name cannot name a file"],
   [{ agents: [{ ...dev, allowedTools: ["Bash"] }] }, 'allowedTools[0] "Bash" is not known. Did you mean "bash"?'],
   [{ agents: [{ ...dev, env: ["A=b"] }] }, "agents[0].env[0] is not a variable's name"],
-  [{ agents: [{ ...dev, mcpServers: {} }] }, "agents[0].mcpServers is not supported by this version"],
+  [{ agents: [{ ...dev, acp: {} }] }, "agents[0].acp is not supported by this version"],
   [{ agents: { dev } }, "agents must be a list, not an object"],
   [{ providers: { p: { baseUrl: "localhost:8080" } } }, "providers.p.baseUrl is not an http or https URL"],
   [{ providers: { "a:b": {} } }, 'providers["a:b"] cannot name a provider'],

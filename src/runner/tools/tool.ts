@@ -5,6 +5,8 @@ export interface Tool {
   name: string;
   description: string;
   schema: z.ZodMiniObject;
+  /** The JSON Schema that the model sees, for a tool whose arguments are checked elsewhere. */
+  parameters?: Record<string, unknown>;
   /** Whether a call may change something, so that running it twice is not the same as running it once. */
   mutates: boolean;
   /** Validates `args`. A failure is an Error whose message is written for the model. */

@@ -1,3 +1,19 @@
-import type { CommandSpec } from "../command.js";
+import { type CommandSpec, EXIT } from "../command.js";
+import { watchSignals } from "../run/signals.js";
 
-export const mcpCommands: CommandSpec[] = [];
+export const mcpCommands: CommandSpec[] = [
+  {
+    name: "mcp",
+    summary: "Serve the operations to a coding assistant, as an MCP server on standard input and output",
+    example: "mcp --dir ~/my-project",
+    async run(session) {
+      // Standard output carries the protocol alone, even for an error under --json.
+      session.output.json = false;
+      const [{ serveMcp }, polpo] = await Promise.all([import("../../mcp/server.js"), session.polpo()]);
+      const { stopping, release } = watchSignals();
+      const warn = (message: string) => session.output.warn([message]);
+      await serveMcp(polpo, { supervises: !session.remote, signal: stopping, warn }).finally(release);
+      return EXIT.ok;
+    },
+  },
+];

@@ -1,0 +1,40 @@
+import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import { messageOf, PolpoError } from "../../domain/errors.js";
+import { excerpt } from "../../domain/text.js";
+import { needsConsent } from "../../operations/consent.js";
+import { parseInput } from "../../operations/perform.js";
+import { operations } from "../../operations/registry.js";
+
+const PATIENCE_MS = 10 * 60_000;
+const MAX_SHOWN = 2000;
+
+/** Throws `forbidden` unless the person agrees. A client that cannot ask them is left to go by the annotations. */
+export async function obtainConsent(
+  server: Server,
+  name: string,
+  input: object,
+  options: RequestOptions,
+): Promise<void> {
+  const operation = operations.get(name);
+  if (!operation || !needsConsent(name, input) || !server.getClientCapabilities()?.elicitation?.form) return;
+  // Nobody should be asked about a call that cannot work.
+  parseInput(name, operation.input, input);
+  // Field by field, so that a long one cannot push another out of sight.
+  const fields = Object.entries(input).map(([key, value]) => `${key}: ${excerpt(JSON.stringify(value), MAX_SHOWN)}`);
+  const message = [`Your assistant asks Polpo for ${name}: ${operation.summary}.`, ...fields].join("\n");
+  const allow = { type: "boolean", title: "Allow this" } as const;
+  const answer = await server
+    .elicitInput(
+      { message, requestedSchema: { type: "object", properties: { allow }, required: ["allow"] } },
+      { ...options, timeout: PATIENCE_MS },
+    )
+    .catch((error) => {
+      throw new PolpoError(
+        "forbidden",
+        `${name} needs the person's consent, and asking them failed: ${messageOf(error)}. Nothing was changed.`,
+      );
+    });
+  if (answer.action === "accept" && answer.content?.allow === true) return;
+  throw new PolpoError("forbidden", `The person did not allow ${name}. Nothing was changed. Ask them what they want.`);
+}

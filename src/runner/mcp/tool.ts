@@ -1,0 +1,64 @@
+import { createHash } from "node:crypto";
+import type { CallToolResult, Tool as Listed } from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod/mini";
+import { messageOf } from "../../domain/errors.js";
+import type { Redactor } from "../../domain/redact.js";
+import { mcpGroupOf } from "../../domain/run.js";
+import { boundedOutput } from "../../processes/output.js";
+import { OUTPUT_LIMIT, type Tool } from "../tools/tool.js";
+import type { Connection } from "./connection.js";
+
+/** The strictest of the providers' rules: this many letters, digits, "_" and "-". */
+const MAX_NAME = 64;
+const MAX_DESCRIPTION = 4000;
+
+/** A server's tool as an agent's. The server checks the arguments. */
+export function mcpTool(connection: Connection, listed: Listed, redactor: Redactor): Tool {
+  const server = connection.launch.name;
+  return {
+    name: fullName(server, redactor.text(listed.name)),
+    description: clipped(listed.description ?? listed.title ?? listed.name, redactor, MAX_DESCRIPTION),
+    schema: z.object({}),
+    // Some providers refuse an object's schema that has no `properties`.
+    parameters: redactor.deep({ properties: {}, ...listed.inputSchema }),
+    mutates: listed.annotations?.readOnlyHint !== true,
+    async run(args, signal) {
+      const failure = (text: string) => new Error(clipped(text, redactor));
+      if (connection.death)
+        throw failure(`The MCP server "${server}" is gone, so nothing was run: ${connection.death}`);
+      const result = await connection.call(listed.name, args, signal).catch((error) => {
+        throw failure(
+          `The call to the MCP server "${server}" failed: ${messageOf(error)}\n` +
+            "It was not made again, and may have had some effect: check before you repeat it.",
+        );
+      });
+      if (result.isError) throw failure(textOf(result));
+      return clipped(textOf(result), redactor);
+    },
+  };
+}
+
+/** A name that had to be changed ends in a hash of the original, so it stays distinct, and the same in every run. */
+function fullName(server: string, tool: string): string {
+  const name = `${mcpGroupOf(server)}__${tool}`;
+  if (name.length <= MAX_NAME && /^[\w-]+$/.test(tool)) return name;
+  const suffix = `_${createHash("sha256").update(tool).digest("hex").slice(0, 8)}`;
+  return name.replace(/[^\w-]/g, "_").slice(0, MAX_NAME - suffix.length) + suffix;
+}
+
+function textOf({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource_link") return `[resource ${part.uri}]`;
+    if (part.type !== "resource") return `[${part.type} of type ${part.mimeType}, not shown]`;
+    return "text" in part.resource ? part.resource.text : `[binary resource ${part.resource.uri}, not shown]`;
+  });
+  if (structuredContent && !content.some((part) => part.type === "text")) parts.push(JSON.stringify(structuredContent));
+  return parts.join("\n") || "(no output)";
+}
+
+export function clipped(text: string, redactor: Redactor, limit: number = OUTPUT_LIMIT): string {
+  const output = boundedOutput(limit, redactor);
+  output.push(text);
+  return output.end();
+}
