@@ -6,7 +6,7 @@ import { linked, type Transport } from "./transport.js";
 type Input = Record<string, unknown>;
 
 /** Lists that the library, too, cuts short unless it is given a `limit`. */
-const DEFAULT_LIMITS: Record<string, number> = { "events.list": 1000 };
+const DEFAULT_LIMITS: Record<string, number> = { "events.list": 1000, "notifications.list": 50 };
 
 /** The operations as methods. Each call first waits for `ready()`. */
 export function bindRoutes(transport: Transport, ready: () => Promise<void>): Api {

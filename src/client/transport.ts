@@ -92,9 +92,9 @@ export class Transport {
   }
 }
 
-/** Whether trying again later may cure it. */
+/** Whether trying again later may cure it. A server that is stopping answers `aborted`, so check your own signal first. */
 export function isPassing(error: unknown): error is PolpoError {
-  return error instanceof PolpoError && ["unreachable", "locked", "storage_failed"].includes(error.code);
+  return error instanceof PolpoError && ["unreachable", "aborted", "locked", "storage_failed"].includes(error.code);
 }
 
 const followers = new WeakMap<AbortSignal, Set<AbortController>>();

@@ -67,7 +67,7 @@ async function persistently<T>(read: () => Promise<T>, signal: AbortSignal): Pro
     try {
       return await read();
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (signal.aborted || !isPassing(error)) throw error;
     }
   }
 }

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { get } from "node:http";
+import { serve } from "@hono/node-server";
 import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createParser } from "../../../../src/client/sse.js";
@@ -89,6 +92,24 @@ test("a stalled client has nothing queued, and later catches up from the store",
   const held = stalled.heard.filter(({ data }) => data.message.startsWith("x"));
   expect(held.length * 10_000).toBeLessThan(4 * 1024 * 1024);
   expect(stalled.largest).toBeLessThan(CHUNK_BYTES + 10_200);
+});
+
+test("a socket that is not read has one chunk waiting for it, however much is stored", async () => {
+  const { store, app, open } = rig();
+  const server = serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false });
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, "listening");
+  const request = get(`http://127.0.0.1:${server.address().port}/events`);
+  onTestFinished(() => void request.destroy());
+  const [[socket]] = await Promise.all([once(server, "connection"), once(request, "response")]);
+
+  const brisk = await open();
+  for (let round = 1; round <= 15; round++) {
+    store(200, { message: "x".repeat(10_000) });
+    await brisk.until(round * 200);
+  }
+  await vi.waitFor(() => expect(socket.writableNeedDrain).toBe(true));
+  expect(socket.writableLength).toBeLessThan(3 * CHUNK_BYTES);
 });
 
 test("pruned events and a position from the future are told as gaps, whatever the filter", async () => {
