@@ -12,7 +12,7 @@ test("a turn has the notes, is redacted, booked and stored, and can be resumed",
   expect([text, streamed]).toEqual(["Key [redacted]", "Key [redacted]"]);
   await polpo.chat.send({ message: "again", sessionId });
   const [first, second] = project.server.requests;
-  expect(second?.system).toMatch(/Be terse[^]*We use pnpm/);
+  expect(second?.system).toMatch(/Be terse.*We use pnpm/s);
   expect(second?.body.tools).toEqual(first?.body.tools);
   expect(second?.messages.map((message) => message.text)).toEqual(["[redacted]", text, "again"]);
   expect(polpo.events.map(({ type }) => type)).toEqual(["session:created", ...Array(4).fill("message:added")]);
