@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { userInfo } from "node:os";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { cli, cliJson, startCli } from "../../support/cli.js";
+import { call } from "../../support/model-server.js";
 import { scriptedProject } from "../../support/project.js";
 import { fileTask, gate, writesItsFile } from "../../support/scripts.js";
 import { tempDir } from "../../support/temp.js";
@@ -62,6 +63,17 @@ describe("--url", { timeout: 90_000 }, () => {
     }
     const wrong = { ...there, env: { ...there.env, POLPO_TOKEN: "wrong" } };
     expect(await cliJson(["status"], wrong)).toMatchObject({ code: 2, json: refusal("unauthorized", "token") });
+  });
+
+  it("writes a plan here, which then runs there", async () => {
+    const draft = { name: "plan", tasks: [fileTask("a")] };
+    const { project, there } = await remote([fileTask("b", { assignTo: "nobody" })], (request) =>
+      request.model === "brain" ? call("submit_mission", draft) : writesItsFile(request),
+    );
+    expect((await cli(["mission", "plan", "g"], there)).stdout).toContain("polpo run plan.yaml --url http");
+    expect(project.exists("plan.yaml")).toBe(false);
+    expect((await cli(["run", "plan.yaml"], there)).code).toBe(0);
+    expect((await cliJson(["run", "m.json"], there)).json).toEqual(refusal("invalid_input", "unknown agent"));
   });
 
   it("follows a run, its events and its transcript through a restart", async () => {
