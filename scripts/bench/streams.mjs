@@ -6,6 +6,7 @@ import { get } from "node:http";
 import { availableParallelism, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { createClient } from "../../dist/client.js";
 import { loadModelServer } from "../demo/server.mjs";
@@ -35,11 +36,13 @@ for (const count of [0, clients]) {
 async function measure(count) {
   const dir = newProject();
   const args = [join(root, "dist/bin.js"), "serve", "--port", "0", "--json", "--dir", dir];
-  const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const complaints = text(server.stderr);
   const exited = once(server, "exit");
   const streams = [];
   try {
     const { value: line } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+    if (line === undefined) throw new Error(`polpo serve ended: ${await complaints}`);
     const address = JSON.parse(line);
     for (let index = 0; index < count; index++) streams.push(await listen(address, index === 0));
     const list = Array.from({ length: tasks }, (_, index) => ({ title: `Task ${index}`, description: "Report." }));
