@@ -73,7 +73,7 @@ async function lookUp(api: Api, kind: string | undefined, ref: string) {
     return { id, name: title, what: "the task" };
   }
   if (kind === "missions") {
-    const { id, name } = await api.missions.show({ id: ref });
+    const { missionId: id, name } = await api.missions.show({ id: ref });
     return { id, name, what: "the mission" };
   }
   if (kind === "schedules") {

@@ -27,6 +27,11 @@ const mission = missionDefinitionSchema
   .pick({ name: true, description: true, budget: true })
   .extend({ tasks: z.array(task), schedule: z.string().optional().describe("A cron expression or an ISO time") });
 
+/** The whole schema is long, so only one tool spells it out. */
+const sameMission = z
+  .looseObject({ name: z.string(), tasks: z.array(z.looseObject({ title: z.string() })) })
+  .describe("A mission definition, with the fields that missions_execute lists");
+
 export interface ChatTool {
   operation: string;
   name: string;
@@ -45,7 +50,7 @@ export function chatTools(): ChatTool[] {
     .map(([operation, { summary, input }]) => {
       const { shape } = input as z.ZodObject;
       const fields = Object.fromEntries(Object.entries(shape).filter(([key]) => !HIDDEN_FIELDS.includes(key)));
-      if (shape.definition) fields.definition = operation === "missions.execute" ? mission.optional() : mission;
+      if (shape.definition) fields.definition = operation === "missions.execute" ? mission.optional() : sameMission;
       const schema = z.object(operation === "tasks.add" ? { ...fields, ...task.shape } : fields);
       const parameters = JSON.parse(
         JSON.stringify(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), (key, value) =>

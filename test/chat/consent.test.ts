@@ -35,6 +35,21 @@ test("a destructive call runs once, on the next message, for the id that was sho
   expect((await answer("yes")).tools).toEqual([]);
 });
 
+test("a mission is bound by id, and a replacement by the mission that it would give up", async () => {
+  const polpo = await (await scriptedProject(obedient)).open();
+  const definition = (title: string) => ({ name: "m", tasks: [{ title }] });
+  const first = await polpo.missions.create({ definition: definition("a") });
+  const deletion = await polpo.chat.send({ message: order("missions_delete", { id: "m" }) });
+  expect(deletion.pending?.actions[0]?.input).toEqual({ id: first.id });
+
+  const { sessionId } = await polpo.chat.send({
+    message: order("missions_create", { definition: definition("b"), replace: true }),
+  });
+  const later = await polpo.missions.create({ definition: definition("c"), replace: true });
+  expect((await polpo.chat.send({ message: "yes", sessionId })).text).toContain("has changed since you were asked");
+  expect(await polpo.missions.list()).toMatchObject([{ id: later.id }]);
+});
+
 test("any other message drops the question", async () => {
   const { answer, status } = await injected("tasks_cancel", { id: "api" });
   await answer("yes, but first tell me why");
