@@ -7,11 +7,11 @@ export function ref(name: string): Schema {
 
 /** An OpenAPI document's named schemas. Wherever one of them occurs in another schema, it is referred to. */
 export class Components {
-  readonly #named: Record<string, z.ZodType>;
+  readonly #named: Record<string, z.core.$ZodType>;
   readonly #io: "input" | "output";
   readonly #added: Record<string, Schema> = {};
 
-  constructor(named: Record<string, z.ZodType>, io: "input" | "output") {
+  constructor(named: Record<string, z.core.$ZodType>, io: "input" | "output") {
     this.#named = named;
     this.#io = io;
   }
@@ -32,7 +32,7 @@ export class Components {
     return { ...this.#convert(this.#named), ...this.#added };
   }
 
-  #convert(named: Record<string, z.ZodType>): Record<string, Schema> {
+  #convert(named: Record<string, z.core.$ZodType>): Record<string, Schema> {
     const registry = z.registry<{ id: string }>();
     for (const [id, schema] of Object.entries(named)) registry.add(schema, { id });
     const { schemas } = z.toJSONSchema(registry, {
