@@ -2,6 +2,7 @@
 import type { Api } from "./operations/registry.js";
 
 export type { Account } from "./domain/allowance.js";
+export type { ChatInput, ChatOptions, ChatReply, ChatToolUse, PendingConfirmation } from "./domain/chat.js";
 export type { MissionInput, TaskInput } from "./domain/definition.js";
 export type { Diagnosis, Finding } from "./domain/diagnosis.js";
 export { type ErrorCode, PolpoError } from "./domain/errors.js";

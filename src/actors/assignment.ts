@@ -39,10 +39,8 @@ export async function prepareAssignment(
   };
   const toolEnv = core.commandEnv(task);
   const mcpServers = mcpLaunches(agent, workspace.dir, core.ports.env);
-  const redact = [
-    ...core.secrets,
-    ...[agent, ...core.config.agents].flatMap((one) => mcpSecrets(one.mcpServers, core.ports.env)),
-  ];
+  // A team's agent is not in the configuration.
+  const redact = [...core.secrets, ...mcpSecrets(agent.mcpServers, core.ports.env)];
   const contexts = dependencies.map((record) => record.snapshot.context);
   return {
     config: {

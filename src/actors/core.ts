@@ -15,9 +15,9 @@ import { createRedactor, type Redactor } from "../domain/redact.js";
 import { secretValues, toolEnv } from "../domain/secrets.js";
 import { nearest } from "../domain/suggest.js";
 import type { TaskContext, TaskSpec } from "../domain/task.js";
-import { providerSecrets, resolveModel } from "../llm/models.js";
+import { knownSecrets } from "../input/known-secrets.js";
+import { resolveModel } from "../llm/models.js";
 import { supervisorMachine } from "../machines/supervisor.js";
-import { channelSecrets } from "../notifications/channels.js";
 import { Board } from "./board.js";
 import { Budgets } from "./budgets.js";
 import { dutyActors } from "./duties/index.js";
@@ -91,14 +91,8 @@ export class Core {
 
   /** What was a secret under an earlier configuration stays one. */
   adopt(config: Config): void {
-    const { env } = this.ports;
-    const passedThrough = secretValues(
-      env,
-      config.agents.flatMap((agent) => agent.env),
-    );
-    const own = [...providerSecrets(config.providers, env), ...channelSecrets(config.settings.notifications, env)];
     this.config = config;
-    this.secrets = [...new Set([...this.secrets, ...own, ...passedThrough])];
+    this.secrets = [...new Set([...this.secrets, ...knownSecrets({ ...this.ports, config })])];
     this.redactor = createRedactor(this.secrets);
   }
 

@@ -4,10 +4,9 @@ import { PolpoError } from "../domain/errors.js";
 import type { Env, ModelSpec } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { createRedactor, type Redactor } from "../domain/redact.js";
-import { secretValues } from "../domain/secrets.js";
+import { knownSecrets } from "../input/known-secrets.js";
 import { createGateway, type Gateway } from "../llm/gateway.js";
-import { providerSecrets, resolveModel } from "../llm/models.js";
-import { channelSecrets } from "../notifications/channels.js";
+import { resolveModel } from "../llm/models.js";
 import type { Invoke } from "../operations/registry.js";
 import { openFileLedger } from "../stores/ledger.js";
 import type { Turn } from "./turn.js";
@@ -24,13 +23,8 @@ export interface ChatContext {
   onError(error: unknown): void;
 }
 
-export function redactorOf({ config, env }: ChatContext): Redactor {
-  const passedThrough = config.agents.flatMap((agent) => agent.env);
-  return createRedactor([
-    ...providerSecrets(config.providers, env),
-    ...channelSecrets(config.settings.notifications, env),
-    ...secretValues(env, passedThrough),
-  ]);
+export function redactorOf(context: ChatContext): Redactor {
+  return createRedactor(knownSecrets(context));
 }
 
 /** The orchestrator's model, called from this process. The ledger needs no lock. */

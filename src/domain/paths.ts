@@ -10,6 +10,8 @@ export interface ProjectPaths {
   systemContext: string;
   tmp: string;
   state: string;
+  /** The server's token, where one was generated. */
+  token: string;
 }
 
 export function projectPaths(dir: string): ProjectPaths {
@@ -24,5 +26,6 @@ export function projectPaths(dir: string): ProjectPaths {
     systemContext: join(home, "system-context.md"),
     tmp: join(home, "tmp"),
     state: join(home, "state"),
+    token: join(home, "state", "token"),
   };
 }

@@ -1,14 +1,11 @@
-import type { Config } from "../domain/config.js";
 import type { Diagnosis, Finding } from "../domain/diagnosis.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { quoted } from "../domain/quoted.js";
 import { createRedactor } from "../domain/redact.js";
-import { secretValues } from "../domain/secrets.js";
 import type { TaskRecord } from "../domain/task.js";
-import { providerSecrets } from "../llm/models.js";
-import { channelSecrets } from "../notifications/channels.js";
+import { knownSecrets } from "../input/known-secrets.js";
 import { checkAllowedPaths, checkChannels, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
 import { fail, type Note } from "./findings.js";
 import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
@@ -65,16 +62,14 @@ export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis>
     await run("damaged", () => checkDamaged(paths));
     await run("tmp", () => checkTmp(paths));
   }
-  return { ok: findings.every(({ status }) => status !== "fail"), findings: redacted(findings, config, env) };
+  return {
+    ok: findings.every(({ status }) => status !== "fail"),
+    findings: redacted(findings, knownSecrets({ config, env, paths })),
+  };
 }
 
-function redacted(findings: Finding[], config: Config | undefined, env: Env): Finding[] {
-  const passedThrough = config?.agents.flatMap((agent) => agent.env) ?? [];
-  const { text } = createRedactor([
-    ...providerSecrets(config?.providers ?? {}, env),
-    ...channelSecrets(config?.settings.notifications, env),
-    ...secretValues(env, passedThrough),
-  ]);
+function redacted(findings: Finding[], secrets: string[]): Finding[] {
+  const { text } = createRedactor(secrets);
   return findings.map(({ check, status, message, fix }) => ({
     check,
     status,

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { PolpoError } from "../../../domain/errors.js";
 import { projectPaths } from "../../../domain/paths.js";
 import { type CommandSpec, EXIT, type Given, listOf, numeric, repeatable } from "../command.js";
@@ -38,7 +37,7 @@ async function serve(session: Session, given: Given): Promise<number> {
     import("../../http/token.js"),
   ]);
   const polpo = await session.polpo();
-  const tokenFile = process.env.POLPO_TOKEN ? undefined : join(projectPaths(session.dir).state, "token");
+  const tokenFile = process.env.POLPO_TOKEN ? undefined : projectPaths(session.dir).token;
   const token = tokenFile ? storedToken(tokenFile) : String(process.env.POLPO_TOKEN).trim();
   // This is where the supervisor looks for the token, to redact it.
   process.env.POLPO_TOKEN = token;
