@@ -6,6 +6,8 @@ import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { bundleRunner } from "./bundle-runner.mjs";
+import { bundleTui } from "./bundle-tui.mjs";
+import { bundleWeb } from "./bundle-web.mjs";
 import { root } from "./root.mjs";
 
 const dist = join(root, "dist");
@@ -13,18 +15,26 @@ const runnerBundle = join(dist, "runner-bundle");
 const packing = ["pack", "publish"].includes(process.env.npm_command);
 const earlierChunks = packing && fs.existsSync(runnerBundle) ? filesUnder(runnerBundle).map(withTime) : [];
 
-const steps = await Promise.allSettled([emitJavaScript(), emitDeclarations(), bundleRunner()]);
+const steps = await Promise.allSettled([
+  emitJavaScript(),
+  emitDeclarations(),
+  bundleWeb().then(emit),
+  bundleTui().then(emit),
+  bundleRunner(),
+]);
 const failures = steps.filter((step) => step.status === "rejected");
 for (const { reason } of failures) console.error(`The build failed: ${reason.stdout || reason.message}`);
 if (failures.length > 0) process.exit(1);
-dropAllBut(new Set([...steps[0].value, ...steps[1].value]));
+dropAllBut(new Set(steps.slice(0, -1).flatMap((step) => step.value)));
 // The bundle keeps chunks that it did not rewrite, for runners still using them. A package must not carry those.
 for (const { path, written } of earlierChunks) if (withTime(path).written === written) fs.rmSync(path, { force: true });
 
 async function emitJavaScript() {
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: filesUnder(join(root, "src")).filter((path) => /(?<!\.d)\.tsx?$/.test(path)),
+    entryPoints: filesUnder(join(root, "src")).filter(
+      (path) => /(?<!\.d)\.ts$/.test(path) && !/\/interfaces\/(web|tui)\//.test(path),
+    ),
     outbase: "src",
     outdir: dist,
     format: "esm",
@@ -33,7 +43,11 @@ async function emitJavaScript() {
     logLevel: "silent",
     write: false,
   });
-  return outputFiles.map(({ path, contents }) => replace(path, contents));
+  return emit(outputFiles);
+}
+
+function emit(files) {
+  return files.map(({ path, contents }) => replace(path, contents));
 }
 
 async function emitDeclarations() {

@@ -9,6 +9,7 @@ import { openApiDocument } from "./openapi.js";
 import { restRoutes } from "./rest.js";
 import { API_PREFIX } from "./routes.js";
 import { streamRoutes } from "./streams/index.js";
+import { webFile } from "./web-files.js";
 
 export interface HandlerOptions extends GuardOptions {
   /** The prefix that it is mounted under, such as `/polpo`. It does not matter whether the outer server strips it. */
@@ -27,7 +28,7 @@ export function fetchHandler(
   polpo: Orchestrator,
   options: HandlerOptions,
 ): { fetch(request: Request): Promise<Response>; close(): void } {
-  const { maxBodyBytes = MAX_BODY_BYTES, staticFiles } = options;
+  const { maxBodyBytes = MAX_BODY_BYTES, staticFiles = webFile } = options;
   const basePath = (options.basePath ?? "").replace(/\/$/, "");
   const guards = new Guards(options);
   const { app, streams } = buildApp(polpo, basePath);

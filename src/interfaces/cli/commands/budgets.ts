@@ -1,7 +1,7 @@
 import type { Account } from "../../../domain/allowance.js";
+import { costText, tokensText } from "../../wording.js";
 import { type CommandSpec, numeric, operation } from "../command.js";
 import { type Line, listing } from "../lines.js";
-import { costText, tokensText } from "../present/format.js";
 
 export const budgetCommands: CommandSpec[] = [
   operation("budgets.show", {

@@ -5,6 +5,7 @@ import { chatCommands } from "./chat.js";
 import { configCommands } from "./config.js";
 import { eventsCommand } from "./events.js";
 import { initCommand } from "./init.js";
+import { machineCommands } from "./machine.js";
 import { mcpCommands } from "./mcp.js";
 import { memoryCommands, memoryTarget } from "./memory.js";
 import { missionCommands } from "./missions.js";
@@ -14,6 +15,7 @@ import { agentCommands, runCommand, statusCommand } from "./project.js";
 import { scheduleCommands } from "./schedules.js";
 import { serveCommands } from "./serve.js";
 import { taskCommands } from "./tasks.js";
+import { tuiCommands } from "./tui.js";
 import { cleanCommand, doctorCommand } from "./upkeep.js";
 
 /** Every command, in the order of the help. */
@@ -22,6 +24,7 @@ export const commands: CommandSpec[] = [
   runCommand,
   statusCommand,
   ...serveCommands,
+  ...tuiCommands,
   ...chatCommands,
   ...mcpCommands,
   ...taskCommands,
@@ -35,6 +38,7 @@ export const commands: CommandSpec[] = [
   eventsCommand,
   ...memoryCommands,
   ...configCommands,
+  ...machineCommands,
   doctorCommand,
   cleanCommand,
 ];

@@ -1,8 +1,9 @@
 import { plural } from "../../../domain/text.js";
+import { tallyText } from "../../wording.js";
 import { type CommandSpec, numeric, operation } from "../command.js";
 import { listing } from "../lines.js";
 import { loadMission } from "../mission-file.js";
-import { statusSpan, tallyText } from "../present/format.js";
+import { statusSpan } from "../present/format.js";
 import { outlookLines, supervisorHint } from "../present/schedules.js";
 
 const byRef = { "<id>": "a mission's id or name" };

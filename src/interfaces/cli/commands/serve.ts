@@ -39,8 +39,6 @@ async function serve(session: Session, given: Given): Promise<number> {
   const polpo = await session.polpo();
   const tokenFile = process.env.POLPO_TOKEN ? undefined : projectPaths(session.dir).token;
   const token = tokenFile ? storedToken(tokenFile) : String(process.env.POLPO_TOKEN).trim();
-  // This is where the supervisor looks for the token, to redact it.
-  process.env.POLPO_TOKEN = token;
   const { supervisor } = await polpo.status.show();
   if (supervisor) {
     throw new PolpoError(

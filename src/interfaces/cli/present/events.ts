@@ -3,8 +3,8 @@ import { labelOf } from "../../../domain/expectation.js";
 import { budgetText, HEADLINES } from "../../../domain/headlines.js";
 import type { TaskStatus } from "../../../domain/task.js";
 import { oneLine } from "../../../domain/text.js";
+import { durationText, scoreText } from "../../wording.js";
 import { dim, type Line, type Span, type Tone } from "../lines.js";
-import { durationText, scoreText } from "./format.js";
 
 const MAX_TEXT = 300;
 

@@ -1,24 +1,8 @@
-import type { MissionStatus, Tally } from "../../../domain/mission.js";
-import type { Budget } from "../../../domain/policy.js";
+import type { MissionStatus } from "../../../domain/mission.js";
 import type { TaskStatus } from "../../../domain/task.js";
-import type { Usage } from "../../../domain/usage.js";
-import type { Run, Task, TaskDetail } from "../../../domain/views.js";
-import { dim, type Line, type Span, type Tone, table } from "../lines.js";
-
-const STATUS_TONES: Record<TaskStatus | MissionStatus, Tone> = {
-  pending: "dim",
-  execution: "busy",
-  clarification: "busy",
-  review: "busy",
-  awaiting_approval: "warn",
-  done: "good",
-  failed: "bad",
-  draft: "dim",
-  scheduled: "dim",
-  active: "busy",
-  completed: "good",
-  cancelled: "bad",
-};
+import type { Task, TaskDetail } from "../../../domain/views.js";
+import { durationText, STATUS_TONES, scoreText, usageText } from "../../wording.js";
+import { dim, type Line, type Span, table } from "../lines.js";
 
 export function statusSpan(status: TaskStatus | MissionStatus, text: string = status): Span {
   return { text, tone: STATUS_TONES[status] };
@@ -27,22 +11,6 @@ export function statusSpan(status: TaskStatus | MissionStatus, text: string = st
 export function stateSpan({ status, phase, verified }: Task): Span {
   if (status === "done" && !verified) return { text: "done, unverified", tone: "warn" };
   return statusSpan(status, phase ?? status);
-}
-
-export function tallyText(tally: Tally): string {
-  const counts = Object.entries(tally).filter(([, count]) => count > 0);
-  return counts.map(([status, count]) => `${count} ${status.replace("_", " ")}`).join(", ") || "no tasks";
-}
-
-export function usageText({ tokens, usd }: Usage, cap: Budget = {}): string {
-  const of = (most: number | undefined, text: (amount: number) => string) =>
-    most === undefined ? "" : ` of ${text(most)}`;
-  return `${tokensText(tokens)}${of(cap.tokens, tokensText)} tokens, cost ${costText(usd)}${of(cap.usd, costText)}`;
-}
-
-/** Rounded down, so that a score which misses a threshold never reads as that threshold. */
-export function scoreText(score: number): string {
-  return String(Math.floor(score * 100 + 1e-6) / 100);
 }
 
 type Facts = Record<string, string | undefined>;
@@ -71,35 +39,6 @@ export function fileLines(work: Pick<TaskDetail, "filesCreated" | "filesEdited">
     ...work.filesEdited.map((path) => `edited  ${path}`),
   ];
   return firstFew(files, limit, (file) => [file]);
-}
-
-export function tokensText(tokens: number): string {
-  return String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function costText(usd: number | null): string {
-  return usd === null ? "unknown" : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
-}
-
-export function durationText(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  const two = (value: number) => String(Math.floor(value) % 60).padStart(2, "0");
-  if (seconds < 60) return `${seconds}s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${two(seconds)}s`;
-  return `${Math.floor(seconds / 3600)}h${two(seconds / 60)}m`;
-}
-
-export function elapsedText({ startedAt, endedAt }: Task): string {
-  return startedAt ? durationText((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt)) : "";
-}
-
-export function waitText({ waitingOn }: Task): string | undefined {
-  return waitingOn && `waiting on ${waitingOn}`;
-}
-
-export function activityText({ activity: { lastTool, lastFile } }: Run): string {
-  if (!lastTool) return "thinking";
-  return lastFile && ["read", "write", "edit"].includes(lastTool) ? `${lastTool} ${lastFile}` : lastTool;
 }
 
 /** The lines of the first `limit` items, and how many were left out of `total`. */

@@ -1,6 +1,7 @@
 import type { MissionReport } from "../../../domain/views.js";
+import { scoreText } from "../../wording.js";
 import { dim, type Line, section, table } from "../lines.js";
-import { factLines, fileLines, measureFacts, scoreText } from "./format.js";
+import { factLines, fileLines, measureFacts } from "./format.js";
 import { MAX_FILES, taskTable } from "./tasks.js";
 
 const GATE_TONES = { pending: "dim", passed: "good", failed: "bad", waived: "warn" } as const;

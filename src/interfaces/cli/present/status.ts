@@ -1,7 +1,8 @@
 import type { ProjectStatus } from "../../../domain/views.js";
+import { activityText, elapsedText, tallyText, waitText } from "../../wording.js";
 import { dim, type Line, section, table } from "../lines.js";
 import type { Session } from "../session.js";
-import { activityText, elapsedText, stateSpan, tallyText, waitText } from "./format.js";
+import { stateSpan } from "./format.js";
 
 export function statusLines(status: ProjectStatus, session: Session): Line[] {
   const { supervisor, tasks, runs, unfinished, unlisted } = status;

@@ -2,10 +2,11 @@ import { type CheckResult, type Expectation, labelOf } from "../../../domain/exp
 import type { DimensionScore } from "../../../domain/rubric.js";
 import { oneLine } from "../../../domain/text.js";
 import type { Task, TaskDetail } from "../../../domain/views.js";
+import { costText, scoreText, tokensText, waitText } from "../../wording.js";
 import { block, bold, dim, type Line, listing, type Span, section } from "../lines.js";
 import type { Session } from "../session.js";
 import { approvalLines } from "./approvals.js";
-import { costText, factLines, fileLines, measureFacts, scoreText, stateSpan, tokensText, waitText } from "./format.js";
+import { factLines, fileLines, measureFacts, stateSpan } from "./format.js";
 
 const CHECK_LINES = 12;
 const CHECK_COLUMNS = 300;

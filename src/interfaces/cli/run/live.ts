@@ -1,6 +1,7 @@
 import stringWidth from "string-width";
 import type { ProjectStatus, Run, Task } from "../../../domain/views.js";
 import type { Orchestrator } from "../../../operations/orchestrator.js";
+import { activityText, costText, durationText, elapsedText, tokensText, usageText, waitText } from "../../wording.js";
 import { bold, dim, type Line, type Span, table } from "../lines.js";
 import * as format from "../present/format.js";
 import { Asker } from "./asker.js";
@@ -57,8 +58,8 @@ function boardLines({ status, mission }: Frame, before: ProjectStatus, began: nu
     `${tally.done}/${total} done`,
     tally.failed > 0 && `${tally.failed} failed`,
     tally.awaiting_approval > 0 && `${tally.awaiting_approval} for you`,
-    format.durationText(Date.now() - began),
-    mission && format.usageText(mission.usage),
+    durationText(Date.now() - began),
+    mission && usageText(mission.usage),
   ];
   return [
     [bold(mission ? `${clip(mission.name, 24)}  ` : ""), facts.filter(Boolean).join(" · ")],
@@ -77,12 +78,12 @@ function rank({ phase, status }: Task): number {
 function row(task: Task, run: Run | undefined, columns: number): Span[] {
   // A task's usage is brought up to date on ticks, and a run's own count may be ahead of it.
   const tokens = Math.max(task.usage.tokens, run?.activity.totalTokens ?? 0);
-  const spent = task.startedAt ? [`${format.tokensText(tokens)} tok`, format.costText(task.usage.usd)] : ["", ""];
+  const spent = task.startedAt ? [`${tokensText(tokens)} tok`, costText(task.usage.usd)] : ["", ""];
   return [
     task.status === "awaiting_approval" ? format.statusSpan(task.status, "for you") : format.stateSpan(task),
     clip(task.title, Math.min(48, Math.max(10, Math.floor(columns * 0.28)))),
-    format.elapsedText(task),
+    elapsedText(task),
     ...(columns < NARROW ? [] : spent),
-    dim(format.waitText(task) ?? (run ? format.activityText(run) : "")),
+    dim(waitText(task) ?? (run ? activityText(run) : "")),
   ];
 }

@@ -1,0 +1,22 @@
+import { readFile } from "node:fs/promises";
+
+const FOLDER = new URL("../../web/", import.meta.url);
+const TYPES: Record<string, string> = {
+  html: "text/html; charset=utf-8",
+  js: "text/javascript; charset=utf-8",
+  css: "text/css; charset=utf-8",
+  svg: "image/svg+xml",
+};
+
+/** Nothing is loaded from, or sent to, another host, and no other page may frame this one. */
+const POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; object-src 'none'";
+
+/** A file of the built web UI. */
+export async function webFile(path: string): Promise<Response | undefined> {
+  const [, name, extension = ""] = /^\/([\w-]+\.(html|js|css|svg))$/.exec(path === "/" ? "/index.html" : path) ?? [];
+  const body = name && (await readFile(new URL(name, FOLDER)).catch(() => undefined));
+  if (!body) return undefined;
+  return new Response(body, {
+    headers: { "Content-Type": TYPES[extension] as string, "Content-Security-Policy": POLICY },
+  });
+}

@@ -1,0 +1,7 @@
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./styles/parts.css";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/app.js";
+
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);
