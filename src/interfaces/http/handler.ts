@@ -28,8 +28,8 @@ export function fetchHandler(
   polpo: Orchestrator,
   options: HandlerOptions,
 ): { fetch(request: Request): Promise<Response>; close(): void } {
-  const { maxBodyBytes = MAX_BODY_BYTES, staticFiles = webFile } = options;
   const basePath = (options.basePath ?? "").replace(/\/$/, "");
+  const { maxBodyBytes = MAX_BODY_BYTES, staticFiles = (path: string) => webFile(path, basePath) } = options;
   const guards = new Guards(options);
   const { app, streams } = buildApp(polpo, basePath);
 

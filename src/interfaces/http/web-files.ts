@@ -11,12 +11,13 @@ const TYPES: Record<string, string> = {
 /** Nothing is loaded from, or sent to, another host, and no other page may frame this one. */
 const POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; object-src 'none'";
 
-/** A file of the built web UI. */
-export async function webFile(path: string): Promise<Response | undefined> {
+/** A file of the built web UI. The page names its files under `basePath`, so it also works without a last slash. */
+export async function webFile(path: string, basePath = ""): Promise<Response | undefined> {
   const [, name, extension = ""] = /^\/([\w-]+\.(html|js|css|svg))$/.exec(path === "/" ? "/index.html" : path) ?? [];
   const body = name && (await readFile(new URL(name, FOLDER)).catch(() => undefined));
   if (!body) return undefined;
-  return new Response(body, {
+  const isMountedPage = basePath !== "" && extension === "html";
+  return new Response(isMountedPage ? String(body).replace(/ (href|src)="/g, `$&${basePath}/`) : body, {
     headers: { "Content-Type": TYPES[extension] as string, "Content-Security-Policy": POLICY },
   });
 }

@@ -1,5 +1,6 @@
-import { type ReactNode, useEffect, useId } from "react";
+import { type ReactNode, useContext, useEffect, useId } from "react";
 import { messageOf } from "../../../domain/errors.js";
+import { NeedsContext } from "../live/needs.js";
 import type { Live } from "../live/use-live.js";
 
 interface Titled {
@@ -10,9 +11,10 @@ interface Titled {
 }
 
 export function Page({ title, aside, children }: Titled): ReactNode {
+  const count = useContext(NeedsContext)?.count;
   useEffect(() => {
-    document.title = `${title} · Polpo`;
-  }, [title]);
+    document.title = `${count ? `(${count}) ` : ""}${title} · Polpo`;
+  }, [title, count]);
   return (
     <div className="page">
       <div className="row spread">
@@ -40,6 +42,16 @@ export function Section({ title, aside, children }: Titled): ReactNode {
 /** Says what would be here, and how to get it. */
 export function Empty({ children }: { children: ReactNode }): ReactNode {
   return <p className="empty">{children}</p>;
+}
+
+/** Text as it was printed. */
+export function Output({ children }: { children: string }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+    <pre className="output" tabIndex={0}>
+      {children}
+    </pre>
+  );
 }
 
 export function Problem({ error }: { error: unknown }): ReactNode {

@@ -1,0 +1,62 @@
+import type { ReactNode } from "react";
+import type { Mission } from "../../../client.js";
+import { tallyText } from "../../wording.js";
+import { endOf } from "../live/needs.js";
+import type { Live } from "../live/use-live.js";
+import { Loaded, Section } from "../parts/page.js";
+import { Status, TallyBar } from "../parts/status.js";
+import { When } from "../parts/when.js";
+import { href } from "../shell/route.js";
+import { Row, Rows } from "./rows.js";
+
+export function MissionLists({ missions }: { missions: Live<Mission[]> }): ReactNode {
+  return (
+    <Loaded live={missions}>
+      {(all) => (
+        <>
+          <Active missions={all.filter(({ status }) => status === "active")} />
+          <Finished missions={all.filter(({ endedAt }) => endedAt).sort((a, b) => endOf(b).localeCompare(endOf(a)))} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Active({ missions }: { missions: Mission[] }): ReactNode {
+  if (missions.length === 0) return null;
+  return (
+    <Section title="Active missions">
+      <Rows items={missions} most={6} rest={href("missions")}>
+        {({ id, name, tally }) => (
+          <>
+            <Row
+              to={href("missions", id)}
+              name={name}
+              aside={`${tally.done} of ${Object.values(tally).reduce((sum, count) => sum + count, 0)} done`}
+            />
+            <TallyBar tally={tally} />
+          </>
+        )}
+      </Rows>
+    </Section>
+  );
+}
+
+function Finished({ missions }: { missions: Mission[] }): ReactNode {
+  if (missions.length === 0) return null;
+  return (
+    <Section title="Recently finished">
+      <Rows items={missions} most={5} rest={href("missions")}>
+        {(mission) => (
+          <Row
+            to={href("missions", mission.id)}
+            name={mission.name}
+            badge={<Status of={mission} />}
+            aside={<When at={endOf(mission)} />}
+            detail={tallyText(mission.tally)}
+          />
+        )}
+      </Rows>
+    </Section>
+  );
+}

@@ -1,0 +1,54 @@
+import type { ReactNode } from "react";
+import { KINDS } from "../approvals/kinds.js";
+import { endOf, useNeeds } from "../live/needs.js";
+import { Loaded, Section } from "../parts/page.js";
+import { Badge } from "../parts/status.js";
+import { When } from "../parts/when.js";
+import { href } from "../shell/route.js";
+import { Row, Rows } from "./rows.js";
+
+export function NeedsYou(): ReactNode {
+  const { approvals, failures, count, dismissFailures } = useNeeds();
+  const dismiss = Boolean(failures.data?.length) && (
+    <button type="button" className="link" onClick={dismissFailures}>
+      Dismiss failures
+    </button>
+  );
+  return (
+    <Section title="Needs you" aside={dismiss}>
+      <div>
+        <Loaded live={approvals}>
+          {(waiting) => (
+            <Rows items={waiting} most={4} rest={href("approvals")}>
+              {({ title, kind, reason, question, requestedAt }) => (
+                <Row
+                  to={href("approvals")}
+                  name={title}
+                  badge={<Badge tone="warn">{KINDS[kind].name}</Badge>}
+                  aside={<When at={requestedAt} />}
+                  detail={question ?? reason}
+                />
+              )}
+            </Rows>
+          )}
+        </Loaded>
+        <Loaded live={failures}>
+          {(failed) => (
+            <Rows items={failed} most={3} rest={href("tasks")}>
+              {(task) => (
+                <Row
+                  to={href("tasks", task.id)}
+                  name={task.title}
+                  badge={<Badge tone="bad">failed</Badge>}
+                  aside={<When at={endOf(task)} />}
+                  detail={task.failure?.message}
+                />
+              )}
+            </Rows>
+          )}
+        </Loaded>
+        {count === 0 && approvals.data && failures.data && <p className="muted">Nothing needs you.</p>}
+      </div>
+    </Section>
+  );
+}

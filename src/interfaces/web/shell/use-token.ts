@@ -1,0 +1,64 @@
+// The token lives in the tab's session, never in lasting storage: it can run commands, and another program may
+// one day answer on this port. A new tab asks the open ones for it.
+import { useCallback, useEffect, useState } from "react";
+import { keep, keyOf, recall } from "../live/storage.js";
+
+const TOKEN = /^[\x21-\x7e]{1,1024}$/;
+
+export interface Credentials {
+  token?: string;
+  /** The last one was not the server's. */
+  wasRefused: boolean;
+}
+
+export function useToken(): Credentials & { offer(token: string): void; refuse(): void } {
+  const [state, setState] = useState(() => judge(takeFromLink("#/") ?? recall("sessionStorage", "token")));
+  const offer = useCallback((token: string) => setState(judge(token)), []);
+  const refuse = useCallback(() => setState({ wasRefused: true }), []);
+  const { token } = state;
+
+  useEffect(() => {
+    function onHashChange({ oldURL }: HashChangeEvent): void {
+      const given = takeFromLink(new URL(oldURL).hash || "#/");
+      if (given !== undefined) offer(given);
+    }
+    addEventListener("hashchange", onHashChange);
+    return () => removeEventListener("hashchange", onHashChange);
+  }, [offer]);
+
+  useEffect(() => {
+    keep("sessionStorage", "token", token);
+    const tabs = new BroadcastChannel(keyOf("token"));
+    tabs.onmessage = ({ data }) => {
+      if (token && data === null) tabs.postMessage(token);
+      else if (!token && typeof data === "string") offer(data);
+    };
+    if (!token && !state.wasRefused) tabs.postMessage(null);
+    return () => tabs.close();
+  }, [token, state.wasRefused, offer]);
+
+  return { ...state, offer, refuse };
+}
+
+/** Takes a token, or a whole link that holds one. */
+function judge(given: string | undefined): Credentials {
+  if (given === undefined) return { wasRefused: false };
+  const token = tokenIn(given.trim()) ?? given.trim();
+  return TOKEN.test(token) ? { token, wasRefused: false } : { wasRefused: true };
+}
+
+/** The link that `polpo serve` prints carries the token in its fragment, which no request includes. */
+function takeFromLink(route: string): string | undefined {
+  const given = tokenIn(location.hash);
+  if (given !== undefined) location.replace(route.startsWith("#/") ? route : "#/");
+  return given;
+}
+
+function tokenIn(link: string): string | undefined {
+  const text = /^(?:https?:[^#]*)?#token=(.*)$/.exec(link)?.[1];
+  try {
+    return text && decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
