@@ -8,6 +8,7 @@ import { Outbox } from "./outbox.js";
 export async function reconfigure(core: Core, config: Config): Promise<boolean> {
   if (isDeepStrictEqual(config, core.config)) return false;
   await checkUnfinished(core, config);
+  const changes = changedKeys(core.config, config);
   await core.exclusive(async () => {
     const isSameOutbox = isDeepStrictEqual(config.settings.notifications, core.config.settings.notifications);
     if (!isSameOutbox) await core.outbox.close();
@@ -19,13 +20,15 @@ export async function reconfigure(core: Core, config: Config): Promise<boolean> 
     await core.outbox.load();
     if (core.supervisingSince) await core.outbox.start();
   });
-  core.log("info", "The configuration was read again.");
+  core.log("info", `The configuration was read again. Changed: ${changes.join(", ")}.`);
   core.wake();
   return true;
 }
 
 async function checkUnfinished(core: Core, config: Config): Promise<void> {
-  const models = new Set<string>();
+  const refsOf = ({ agents, settings }: Config) => [settings.orchestratorModel, ...agents.map(({ model }) => model)];
+  // A model that is named anew must work. One that was already out of use for want of a key may stay so.
+  const models = new Set(refsOf(config).filter((ref) => !refsOf(core.config).includes(ref)));
   for (const { snapshot } of core.board.liveRecords()) {
     const { spec } = snapshot.context;
     const agent = [...core.missions.teamOf(spec.missionId), ...config.agents].find(
@@ -36,4 +39,22 @@ async function checkUnfinished(core: Core, config: Config): Promise<void> {
       throw new Error(`"${spec.title}" still needs the agent "${spec.assignTo}". Keep it until that task ends.`);
   }
   for (const ref of models) await resolveModel(ref, config.providers, core.ports.env);
+}
+
+/** The new configuration with the old one's gates and cap, where it drops a gate or raises the cap. Else undefined. */
+export function withSafeguardsKept({ settings: old }: Config, config: Config): Config | undefined {
+  const { approvalGates = [], budget } = config.settings;
+  const dropsGate = old.approvalGates?.some((gate) => !approvalGates.some((kept) => isDeepStrictEqual(kept, gate)));
+  const raisesCap = (["usd", "tokens"] as const).some(
+    (part) => (budget?.[part] ?? Infinity) > (old.budget?.[part] ?? Infinity),
+  );
+  if (!dropsGate && !raisesCap) return undefined;
+  const kept = { ...(dropsGate && { approvalGates: old.approvalGates }), ...(raisesCap && { budget: old.budget }) };
+  return { ...config, settings: { ...config.settings, ...kept } };
+}
+
+function changedKeys(old: Config, config: Config): string[] {
+  const flat = ({ settings, ...rest }: Config): Record<string, unknown> => ({ ...rest, ...settings });
+  const [before, after] = [flat(old), flat(config)];
+  return Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
 }

@@ -34,7 +34,6 @@ export interface Grounds {
 export function mustHold(operation: string, input: Input, { message, exposed, ownPlan }: Grounds): boolean {
   if (needsConsent(operation, input)) return true;
   if (operations.get(operation)?.effect === "read" || operation === "missions.plan") return false;
-  if (input.system) return true;
   if (!exposed) return false;
   if (operation === "memory.add") return input.agent !== undefined || !isDictated(String(input.text), message);
   const takesPlan = operation === "missions.execute" || operation === "missions.create";
@@ -110,10 +109,16 @@ export function disarm(text: string): string {
 
 /** HTML that is left open could hide a statement that follows it, in a client that renders Markdown. */
 export function couldHide(text: string): boolean {
-  return /<[a-z!?]/i.test(text);
+  // A type's argument, as in `Promise<void>`, names no element and has no attribute.
+  return /<[a-z!?]/i.test(
+    text.replace(
+      /(?<=\w)<(void|string|number|boolean|unknown|never|any|null|undefined|int|bool|str|[TKVE])(\[\])?>/g,
+      "",
+    ),
+  );
 }
 
-function shown(value: unknown): string {
+export function shown(value: unknown): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value).replace(UNSEEN, (char) => char.split("").map(escaped).join(""));
 }

@@ -23,6 +23,8 @@ const KEPT_CHARACTERS = 250_000;
 /** How many of the newest sessions a stateless client's history is looked for in. */
 const RECOGNISED = 100;
 
+const BROKE_OFF = "(This reply broke off. Some of its calls may have run, so look before repeating any.)";
+
 const beginSchema = chatInputSchema.extend({ pid: z.int().min(1), tip: z.string().optional() });
 const endSchema = sessionRecordSchema
   .pick({ id: true, exposed: true, plan: true, tip: true, pending: true })
@@ -51,7 +53,9 @@ async function begin(core: Core, input: z.infer<typeof beginSchema>): Promise<Be
   if (known && isBusy(known)) {
     throw new PolpoError("conflict", `The session ${known.id} is still answering a message. Wait for that reply.`);
   }
-  const session = known ?? create(core, history, message);
+  const session = known?.turn
+    ? add(core, known, { role: "assistant", text: BROKE_OFF })
+    : (known ?? create(core, history, message));
   const turn = { id: newId("turn"), pid, until: Date.now() + MAX_TURN_MS };
   const stored = add(core, { ...session, turn, pending: undefined, tip: undefined }, { role: "user", text: message });
   return { ...stored, pending: session.pending, turnId: turn.id };

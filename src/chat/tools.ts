@@ -28,7 +28,7 @@ const mission = missionDefinitionSchema
   .extend({ tasks: z.array(task), schedule: z.string().optional().describe("A cron expression or an ISO time") });
 
 /** The whole schema is long, so only one tool spells it out. */
-const sameMission = z
+export const sameMission = z
   .looseObject({ name: z.string(), tasks: z.array(z.looseObject({ title: z.string() })) })
   .describe("A mission definition, with the fields that missions_execute lists");
 

@@ -29,7 +29,9 @@ export class Connection {
   }
 
   get config(): Config {
-    return this.#session?.core.config ?? this.#setting.config;
+    const config = this.#session?.core.config ?? this.#setting.config;
+    if (config instanceof PolpoError) throw config;
+    return config;
   }
 
   /** Resolves with whether it was this call that started the supervisor. */
@@ -51,6 +53,7 @@ export class Connection {
         await session.close();
         throw error;
       });
+      if (this.#setting.inspect) session.core.missions.wakeAll();
       attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
       this.#session = session;
       return true;

@@ -1,15 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
 import * as z from "zod";
+import { type Config, settingsSchema } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Hooks } from "../domain/extensions.js";
-import { projectPaths } from "../domain/paths.js";
+import { type ProjectPaths, projectPaths } from "../domain/paths.js";
 import { label } from "../domain/policy.js";
 import { systemClock } from "../domain/ports/clock.js";
 import { loadConfig, parseConfig } from "../input/config.js";
 import type { Orchestrator, OrchestratorOptions } from "../operations/orchestrator.js";
 import { parseInput } from "../operations/perform.js";
 import { bindApi } from "../operations/registry.js";
+import { probeLock } from "../stores/lock/probe.js";
 import { agentHandle } from "./agent-handle.js";
 import { Connection } from "./connection.js";
 import { withCreateLimit } from "./create-hooks.js";
@@ -23,7 +25,9 @@ const method = z.custom(isFunction, "expected a function");
 const optionsSchema = z.strictObject({
   dir: z.string().optional(),
   config: z.unknown().optional(),
-  inspect: z.union([method, z.object({})], "expected a function or an observer").optional(),
+  inspect: z
+    .union([method, z.object({ next: method })], "expected a function or an observer, such as `inspector.inspect`")
+    .optional(),
   clock: z.object({ now: method, setTimeout: method, clearTimeout: method }).optional(),
   hooks: z
     .record(label, z.strictObject({ beforeCreate: method, beforeSpawn: method, beforeComplete: method }).partial())
@@ -38,10 +42,12 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
   if (!statSync(paths.dir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new PolpoError("invalid_input", `${paths.dir} is not a folder. Give the project's folder, or create it.`);
   }
-  const { config, warnings } = options.config === undefined ? loadConfig(paths) : parseConfig(options.config);
+  const { config, warnings } =
+    options.config === undefined ? await loadOrDoWithout(paths) : parseConfig(options.config);
   const { clock = systemClock, inspect, hooks = {}, expectationTypes = {} } = options;
   let lifetime = newLifetime();
-  const limited = (own: Hooks) => withCreateLimit(own, config.settings.checkTimeout, () => lifetime.signal);
+  const { checkTimeout } = config instanceof PolpoError ? settingsSchema.parse({}) : config.settings;
+  const limited = (own: Hooks) => withCreateLimit(own, checkTimeout, () => lifetime.signal);
   const extensions = {
     hooks: new Map(Object.entries(hooks).map(([name, own]) => [name, limited(own)])),
     expectationTypes: new Map(Object.entries(expectationTypes)),
@@ -98,7 +104,8 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
       ...api.config,
       watch() {
         // A broken file is logged where it is read.
-        const reload = () => api.config.reload().catch((error) => error?.code === "invalid_config" || onError(error));
+        const reload = () =>
+          api.config.reload({ cautious: true }).catch((error) => error?.code === "invalid_config" || onError(error));
         return readConfig ? watchConfig(paths.config, reload, lifetime.signal) : () => {};
       },
     },
@@ -107,6 +114,17 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
       handle: ({ taskId }) => agentHandle(taskId, { api, paths, stopped: lifetime.signal, onError }),
     },
   };
+}
+
+/** A slip in the file must not keep a person from the work that a supervisor is running on the last sound one. */
+async function loadOrDoWithout(paths: ProjectPaths): Promise<{ config: Config | PolpoError; warnings: string[] }> {
+  try {
+    return loadConfig(paths);
+  } catch (error) {
+    const isBroken = error instanceof PolpoError && error.code === "invalid_config";
+    if (!isBroken || (await probeLock(paths.state).catch(() => undefined))?.holder.role !== "supervisor") throw error;
+    return { config: error, warnings: [`The running supervisor keeps its configuration. ${error.message}`] };
+  }
 }
 
 function newLifetime(): AbortController {

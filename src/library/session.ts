@@ -18,7 +18,8 @@ import { createLocalWorkspaces } from "../workspace/local.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
 
 export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig"> & {
-  config: Config;
+  /** An error stands for a broken file beside a live supervisor, which this process can call but not replace. */
+  config: Config | PolpoError;
 };
 
 export const requestSchema = z.object({
@@ -59,6 +60,7 @@ export async function openSession(
   const early: Damage[] = [];
   const onDamage = (damage: Damage) => (core ? core.log("error", damage.message) : early.push(damage));
   try {
+    if (config instanceof PolpoError) throw config;
     const store = await openFileStore(paths.state, { onDamage, holdsLock });
     const runs = openRunStore(paths.state);
     const launcher = createLauncher({ paths, runs, env });

@@ -1,8 +1,8 @@
 import { isRecord } from "../input/plain.js";
 import { operations } from "./registry.js";
 
-/** Whether a model that acts for a person needs that person's own word for this call: it decides or destroys something. */
+/** Whether a model that acts for a person needs that person's own word for this call: it decides, destroys or instructs. */
 export function needsConsent(name: string, input: unknown): boolean {
-  const { forPeople, destroys } = operations.get(name) ?? {};
-  return Boolean(forPeople || destroys || (isRecord(input) && input.replace));
+  const { forPeople, destroys, effect } = operations.get(name) ?? {};
+  return Boolean(forPeople || destroys || (isRecord(input) && (input.replace || (input.system && effect === "write"))));
 }

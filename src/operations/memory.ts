@@ -3,6 +3,7 @@ import type { Core } from "../actors/core.js";
 import { PolpoError } from "../domain/errors.js";
 import { MAX_NOTES_BYTES, notesPath, readNotes, writeNotes } from "../memory/notes.js";
 import { defineOperation, noteSchema } from "./define.js";
+import { refuseAgents } from "./people.js";
 
 const target = {
   agent: z.string().optional().describe("That agent's own memory, instead of the project's"),
@@ -27,7 +28,8 @@ export const memoryOperations = {
     effect: "write",
     input: z.strictObject({ ...target, text: noteSchema }),
     output,
-    async handle(core, input) {
+    async handle(core, input, call) {
+      await refuseAgents(core, call, "what is remembered");
       const path = pathOf(core, input);
       const before = readNotes(path).trimEnd();
       const content = `${before}${before && "\n"}- ${input.text}\n`;
@@ -42,7 +44,8 @@ export const memoryOperations = {
     destroys: true,
     input: z.strictObject({ ...target, content: z.string().max(MAX_NOTES_BYTES) }),
     output,
-    async handle(core, input) {
+    async handle(core, input, call) {
+      await refuseAgents(core, call, "what is remembered");
       const path = pathOf(core, input);
       writeNotes(path, input.content);
       return { path, content: input.content };

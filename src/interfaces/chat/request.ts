@@ -21,7 +21,13 @@ export const completionRequestSchema = z.object({
   tools: none(OWN_TOOLS),
   functions: none(OWN_TOOLS),
   tool_choice: z.literal("auto", OWN_TOOLS).nullish(),
-  stop: z.union([z.tuple([])], "a reply is never cut, since it may end with a question to confirm").nullish(),
+  stop: z
+    .unknown()
+    .refine(
+      (stop) => Array.isArray(stop) && stop.length === 0,
+      "a reply is never cut, since it may end with a question to confirm",
+    )
+    .nullish(),
   logprobs: z.literal(false, "is not supported").nullish(),
   modalities: z.array(z.literal("text", "replies are text")).nullish(),
   response_format: z.object({ type: z.literal("text", "replies are plain text") }).nullish(),

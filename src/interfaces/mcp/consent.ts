@@ -1,28 +1,34 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import { bind, shown } from "../../chat/consent.js";
 import { messageOf, PolpoError } from "../../domain/errors.js";
 import { excerpt } from "../../domain/text.js";
 import { needsConsent } from "../../operations/consent.js";
 import { parseInput } from "../../operations/perform.js";
-import { operations } from "../../operations/registry.js";
+import { type Api, operations } from "../../operations/registry.js";
 
 const PATIENCE_MS = 10 * 60_000;
 const MAX_SHOWN = 2000;
 
-/** Throws `forbidden` unless the person agrees. A client that cannot ask them is left to go by the annotations. */
+/**
+ * The input that the person agreed to, with ids in place of names. Throws `forbidden` unless they agree. A client that
+ * cannot ask them is left to go by the annotations.
+ */
 export async function obtainConsent(
   server: Server,
+  api: Api,
   name: string,
-  input: object,
+  given: Record<string, unknown>,
   options: RequestOptions,
-): Promise<void> {
+): Promise<Record<string, unknown>> {
   const operation = operations.get(name);
-  if (!operation || !needsConsent(name, input) || !server.getClientCapabilities()?.elicitation?.form) return;
+  if (!operation || !needsConsent(name, given) || !server.getClientCapabilities()?.elicitation?.form) return given;
   // Nobody should be asked about a call that cannot work.
-  parseInput(name, operation.input, input);
+  parseInput(name, operation.input, given);
+  const { input, about } = await bind(api, name, given);
   // Field by field, so that a long one cannot push another out of sight.
-  const fields = Object.entries(input).map(([key, value]) => `${key}: ${excerpt(JSON.stringify(value), MAX_SHOWN)}`);
-  const message = [`Your assistant asks Polpo for ${name}: ${operation.summary}.`, ...fields].join("\n");
+  const fields = Object.entries(input).map(([key, value]) => `${key}: ${excerpt(shown(value), MAX_SHOWN)}`);
+  const message = [`Your assistant asks Polpo for ${name}: ${operation.summary}.`, ...fields, ...about].join("\n");
   const allow = { type: "boolean", title: "Allow this" } as const;
   const answer = await server
     .elicitInput(
@@ -35,6 +41,6 @@ export async function obtainConsent(
         `${name} needs the person's consent, and asking them failed: ${messageOf(error)}. Nothing was changed.`,
       );
     });
-  if (answer.action === "accept" && answer.content?.allow === true) return;
+  if (answer.action === "accept" && answer.content?.allow === true) return input;
   throw new PolpoError("forbidden", `The person did not allow ${name}. Nothing was changed. Ask them what they want.`);
 }

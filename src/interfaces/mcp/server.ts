@@ -50,8 +50,8 @@ export async function serveMcp(polpo: Orchestrator, { supervises, signal, warn }
       if (idempotencyKey !== undefined && typeof idempotencyKey !== "string") {
         throw new PolpoError("invalid_input", "idempotencyKey must be text.");
       }
-      const input = "limit" in fieldsOf(operation) ? { limit: DEFAULT_LIMIT, ...given } : given;
-      await obtainConsent(server, name, input, { signal, relatedRequestId: requestId });
+      const asked = "limit" in fieldsOf(operation) ? { limit: DEFAULT_LIMIT, ...given } : given;
+      const input = await obtainConsent(server, polpo, name, asked, { signal, relatedRequestId: requestId });
       const call = () => invoke(polpo, name, input, { signal, idempotencyKey });
       return replyOf(await (standIn ? standIn.during(call, operation.effect === "write") : call()));
     } catch (error) {

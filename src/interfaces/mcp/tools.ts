@@ -1,5 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
+import { sameMission } from "../../chat/tools.js";
 import { missionDefinitionSchema, taskDefinitionSchema } from "../../domain/definition.js";
 import type { Operation } from "../../operations/define.js";
 import { operations } from "../../operations/registry.js";
@@ -53,7 +54,7 @@ function inputOf(name: string, operation: Operation): z.ZodType {
   return z.object({
     ...fields,
     ...(definition && {
-      definition: definition instanceof z.ZodOptional ? missionDefinitionSchema.optional() : missionDefinitionSchema,
+      definition: name === "missions.execute" ? missionDefinitionSchema.optional() : sameMission,
     }),
     ...("limit" in fields && {
       limit: z.int().min(1).optional().describe(`At most this many; ${DEFAULT_LIMIT} by default`),

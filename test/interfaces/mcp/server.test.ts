@@ -105,7 +105,7 @@ test("the person is asked before something is destroyed, and only a yes counts",
   expect((await use("missions_delete", { id: "m" })).error.code).toBe("forbidden");
   expect((await use("missions_delete", { id: "m" })).error.code).toBe("forbidden");
   expect(await use("missions_delete", { id: "m" })).toMatchObject({ name: "m" });
-  expect(asked).toEqual(Array(3).fill(expect.stringMatching(/missions.delete.*\nid: "m"/)));
+  expect(asked).toEqual(Array(3).fill(expect.stringMatching(/missions.delete.*\nid: .*\n.* is the mission "m"/)));
 });
 
 test("cancelling a call aborts its model request", async () => {
