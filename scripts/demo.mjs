@@ -6,12 +6,15 @@ import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { startScriptedModel } from "./demo/server.mjs";
+import { showInBrowser } from "./demo/web.mjs";
 import { removeProviderVariables } from "./keyless-env.mjs";
 import { root } from "./root.mjs";
 
 const BAD_INPUT = 2;
 /** Slow enough to watch the live view, which only a terminal shows. */
 const PACE_MS = process.stdout.isTTY ? 900 : 0;
+/** Leaves time to open the link. */
+const WEB_PACE_MS = 2500;
 const bin = join(root, "dist/bin.js");
 const polpo = `node ${quote(bin)}`;
 const THINGS_TO_TRY = {
@@ -20,17 +23,18 @@ const THINGS_TO_TRY = {
 };
 
 const command = new Command("npm start --")
-  .description("Runs an example mission on a copy of its folder. Other options go to `polpo run`.")
+  .description("Runs an example mission on a copy of its folder. Other options go to `polpo run`, or `polpo serve`.")
   .addOption(
     new Option("--example <name>", "a folder in examples/").choices(Object.keys(THINGS_TO_TRY)).default("invoices"),
   )
   .option("--model <provider:id>", "a real model, with its key taken from the environment (default: a scripted one)")
   .option("--base-url <url>", "where that model is served, if it is your own OpenAI-compatible server")
+  .option("--serve", "show it in the web UI, until Ctrl-C")
   .allowUnknownOption()
   .allowExcessArguments()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_INPUT))
   .parse();
-const { example, model, baseUrl } = command.opts();
+const { example, model, baseUrl, serve } = command.opts();
 if (baseUrl !== undefined && model === undefined) command.error("error: --base-url needs --model <provider:id>");
 const say = command.args.includes("--json") ? console.error : console.log;
 
@@ -44,7 +48,7 @@ async function runScripted() {
   say("This example uses a scripted model on loopback: it needs no key and spends nothing.");
   say("The supervisor, the agents' processes, their edits and the tests are all real.");
   say("To use a real model: npm start -- --model provider:id\n");
-  const server = await startScriptedModel(PACE_MS);
+  const server = await startScriptedModel(serve ? WEB_PACE_MS : PACE_MS);
   try {
     const scripted = { baseUrl: server.baseUrl, models: [{ id: "demo", cost: { input: 0, output: 0 } }] };
     return await runMission("scripted:demo", { scripted }, removeProviderVariables({ ...process.env }));
@@ -67,15 +71,25 @@ async function runMission(agentModel, providers, env) {
     model: agentModel,
   }));
   writeFileSync(path, `${JSON.stringify({ ...own, agents, providers }, null, 2)}\n`);
-  const child = spawn(process.execPath, [bin, "run", "mission.yaml", ...command.args], {
+  const verb = serve ? ["serve", "--json", "--port", "0"] : ["run", "mission.yaml"];
+  const child = spawn(process.execPath, [bin, ...verb, ...command.args], {
     cwd: dir,
     env,
-    stdio: "inherit",
+    stdio: ["inherit", serve ? "pipe" : "inherit", "inherit"],
   });
   // Ctrl-C reaches the command from the terminal. This process only has to outlast it, while it pauses its runners.
   process.on("SIGINT", () => {});
   process.on("SIGTERM", () => child.kill("SIGTERM"));
-  const [code, signal] = await once(child, "exit");
+  const exited = once(child, "exit");
+  try {
+    if (serve) await showInBrowser(child, dir, say);
+  } catch (error) {
+    console.error(error.message);
+    child.kill("SIGTERM");
+    await exited;
+    return BAD_INPUT;
+  }
+  const [code, signal] = await exited;
   return code ?? 128 + constants.signals[signal];
 }
 

@@ -35,8 +35,8 @@ export function ApprovalCard({ approval, isBrief = false, onDecided }: Props): R
             {gate && ` at the gate “${gate}”`}
           </span>
         </div>
-        <p className="prose">{reason}</p>
-        {question && !reason.includes(question) && <blockquote className="prose">{question}</blockquote>}
+        {question && <blockquote className="prose">{question}</blockquote>}
+        <p className={question ? "prose muted small" : "prose"}>{reason}</p>
         {correction && (
           <>
             <Exhibit name="The check now">
@@ -99,7 +99,7 @@ function Evidence({ task, question }: { task: TaskDetail; question?: string }): 
           Cost: usage.tokens > 0 && costText(usage.usd),
           Tokens: usage.tokens > 0 && tokensText(usage.tokens),
           Retries: task.retries || undefined,
-          Mission: missionId && <a href={href("missions", missionId)}>See its mission</a>,
+          "Part of": missionId && <a href={href("missions", missionId)}>a mission</a>,
         }}
       />
     </>

@@ -7,7 +7,8 @@ import { ApprovalCard } from "./approval-card.js";
 /** Each card loads its own evidence. */
 const STEP = 10;
 
-export function Approvals(): ReactNode {
+/** `first` is the id of an approval to put on top. */
+export function Approvals({ first }: { first?: string }): ReactNode {
   const { approvals } = useNeeds();
   const [limit, setLimit] = useState(STEP);
   const [outcome, setOutcome] = useState("");
@@ -36,9 +37,12 @@ export function Approvals(): ReactNode {
                 <a href={href()}>See what is running</a>.
               </Empty>
             )}
-            {waiting.slice(0, limit).map((approval) => (
-              <ApprovalCard key={approval.id} approval={approval} onDecided={onDecided} />
-            ))}
+            {waiting
+              .toSorted((a, b) => Number(b.id === first) - Number(a.id === first))
+              .slice(0, limit)
+              .map((approval) => (
+                <ApprovalCard key={approval.id} approval={approval} onDecided={onDecided} />
+              ))}
             {waiting.length > limit && (
               <div className="row">
                 <button type="button" onClick={() => setLimit(limit + STEP)}>

@@ -9,7 +9,7 @@ export interface KindWords {
   note: string;
 }
 
-const TO_AGENT = "Note (the agent reads it, unless you reject)";
+const TO_AGENT = "Note, for the agent if you approve";
 const FEEDBACK = "Note, or feedback to send it back with";
 
 export const KINDS: Record<ApprovalKind, KindWords> = {

@@ -20,9 +20,9 @@ export function NeedsYou(): ReactNode {
         <Loaded live={approvals}>
           {(waiting) => (
             <Rows items={waiting} most={4} rest={href("approvals")}>
-              {({ title, kind, reason, question, requestedAt }) => (
+              {({ id, title, kind, reason, question, requestedAt }) => (
                 <Row
-                  to={href("approvals")}
+                  to={href("approvals", id)}
                   name={title}
                   badge={<Badge tone="warn">{KINDS[kind].name}</Badge>}
                   aside={<When at={requestedAt} />}

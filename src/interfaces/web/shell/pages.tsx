@@ -18,7 +18,7 @@ export function Pages({ route: [section = "", id] }: { route: string[] }): React
     case "":
       return <Overview />;
     case "approvals":
-      return <Approvals />;
+      return <Approvals first={id} />;
     case "missions":
       return id === "new" ? <Compose /> : id ? <MissionPage key={id} id={id} /> : <Missions />;
     case "tasks":

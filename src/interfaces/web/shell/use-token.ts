@@ -12,9 +12,9 @@ export interface Credentials {
 }
 
 export function useToken(): Credentials & { offer(token: string): void; refuse(): void } {
-  const [state, setState] = useState(() => judge(takeFromLink("#/") ?? recall("sessionStorage", "token")));
-  const offer = useCallback((token: string) => setState(judge(token)), []);
-  const refuse = useCallback(() => setState({ wasRefused: true }), []);
+  const [state, setState] = useState(() => adopt(takeFromLink("#/") ?? recall("sessionStorage", "token")));
+  const offer = useCallback((token: string) => setState(adopt(token)), []);
+  const refuse = useCallback(() => setState(adopt("")), []);
   const { token } = state;
 
   useEffect(() => {
@@ -27,7 +27,6 @@ export function useToken(): Credentials & { offer(token: string): void; refuse()
   }, [offer]);
 
   useEffect(() => {
-    keep("sessionStorage", "token", token);
     const tabs = new BroadcastChannel(keyOf("token"));
     tabs.onmessage = ({ data }) => {
       if (token && data === null) tabs.postMessage(token);
@@ -40,11 +39,13 @@ export function useToken(): Credentials & { offer(token: string): void; refuse()
   return { ...state, offer, refuse };
 }
 
-/** Takes a token, or a whole link that holds one. */
-function judge(given: string | undefined): Credentials {
+/** Takes a token, or a whole link that holds one, and keeps it in place of the last. */
+function adopt(given: string | undefined): Credentials {
   if (given === undefined) return { wasRefused: false };
   const token = tokenIn(given.trim()) ?? given.trim();
-  return TOKEN.test(token) ? { token, wasRefused: false } : { wasRefused: true };
+  const usable = TOKEN.test(token) ? token : undefined;
+  keep("sessionStorage", "token", usable);
+  return { token: usable, wasRefused: usable === undefined };
 }
 
 /** The link that `polpo serve` prints carries the token in its fragment, which no request includes. */
