@@ -24,6 +24,8 @@ const measures = {
   durationMs: z.number().optional().describe("From its start to its end, or to now"),
 };
 
+const historySchema = z.array(z.object({ status: taskStatusSchema, at: z.string() }));
+
 export const taskSchema = z.object({
   id: z.string(),
   title: z.string(),
@@ -80,7 +82,8 @@ export const taskDetailSchema = taskSchema.extend({
   rewrites: z.array(rewriteSchema).describe("Each time that the orchestrator changed its description"),
   goesWithout: z.array(z.string()).describe("Failed dependencies that it went on without"),
   escalationSteps: z.number(),
-  history: z.array(z.object({ status: taskStatusSchema, at: z.string() })),
+  history: historySchema,
+  substate: z.string().optional().describe("Its state within `status` in the task machine. These names may change"),
   sessionIds: z.array(z.string()).describe("One conversation for each attempt, oldest first"),
   metadata: z.unknown().optional(),
 });
@@ -114,6 +117,10 @@ export const missionReportSchema = missionSchema.omit({ id: true }).extend({
   filesCreated: z.array(z.string()).describe("Up to 10,000"),
   filesEdited: z.array(z.string()).describe("Up to 10,000"),
   tasks: z.array(taskSchema).describe("Empty in a draft"),
+  timeline: z
+    .array(z.object({ taskId: z.string(), history: historySchema }))
+    .optional()
+    .describe("For each task that has left `pending`, the statuses that it entered since: the latest 99 at most"),
 });
 export type MissionReport = z.infer<typeof missionReportSchema>;
 

@@ -64,7 +64,8 @@ export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
     rewrites,
     goesWithout: waived,
     escalationSteps: escalation?.steps ?? 0,
-    history: record.history.map(({ status, at }) => ({ status, at: iso(at) })),
+    history: historyOf(record),
+    substate: substateOf(record),
     sessionIds: Array.from({ length: serials.session }, (_, index) => childId(record.id, "s", index + 1)),
     metadata: spec.metadata,
   };
@@ -123,7 +124,19 @@ export async function presentReport(core: Core, record: MissionRecord): Promise<
     }),
     ...filesOf(records),
     tasks,
+    timeline: records
+      .filter(({ history }) => history.length > 1)
+      .map((task) => ({ taskId: task.id, history: historyOf(task).slice(1) })),
   };
+}
+
+function historyOf({ history }: TaskRecord): TaskDetail["history"] {
+  return history.map(({ status, at }) => ({ status, at: iso(at) }));
+}
+
+function substateOf({ status, snapshot }: TaskRecord): string | undefined {
+  const inner = (snapshot.value as Record<string, unknown> | undefined)?.[status];
+  return typeof inner === "string" ? inner : undefined;
 }
 
 function filesOf(records: TaskRecord[]): Pick<MissionReport, "filesCreated" | "filesEdited"> {

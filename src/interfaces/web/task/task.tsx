@@ -1,6 +1,155 @@
+import "./task.css";
 import type { ReactNode } from "react";
-import { Page } from "../parts/page.js";
+import type { LiveEvent, TaskDetail } from "../../../client.js";
+import { elapsedText, scoreText } from "../../wording.js";
+import { ApprovalCard } from "../approvals/approval-card.js";
+import { useServer } from "../live/context.js";
+import { useAction } from "../live/use-action.js";
+import { useLive } from "../live/use-live.js";
+import { useNow } from "../live/use-now.js";
+import { spendFacts } from "../mission/spend-facts.js";
+import { Checks, Files } from "../parts/evidence.js";
+import { Facts, Loaded, Page, Problem, Section } from "../parts/page.js";
+import { Status } from "../parts/status.js";
+import { href } from "../shell/route.js";
+import { checkText, TaskRecord } from "./record.js";
+import { Say } from "./say.js";
+import { Statechart } from "./statechart.js";
+import { Transcript } from "./transcript.js";
+
+const MAX_NAMED = 8;
 
 export function TaskPage({ id }: { id: string }): ReactNode {
-  return <Page title="TaskPage">{id}</Page>;
+  // A substate, and what a task waits on, can change with no event of the task's own. Ticks make up for that.
+  const concerns = ({ type, data }: LiveEvent): boolean =>
+    ("taskId" in data && data.taskId === (live.data?.id ?? id)) ||
+    (type === "orchestrator:tick" && live.data !== undefined && !live.data.endedAt);
+  const live = useLive(`task ${id}`, (client, signal) => client.tasks.show({ id }, { signal }), concerns);
+  return (
+    <Page title={live.data?.title ?? "Task"} aside={live.data && <Status of={live.data} />}>
+      <Loaded live={live}>
+        {(task) => (
+          <>
+            <div className="stack">
+              <Problem error={live.error} />
+              <Figures task={task} />
+              {task.failure && (
+                <p className="notice" data-tone="bad">
+                  {task.failure.message}
+                </p>
+              )}
+              {task.waitingOn && !task.approval && <p className="muted">Waiting on {task.waitingOn}.</p>}
+              <Controls task={task} onChange={live.reload} />
+            </div>
+            {task.approval && <ApprovalCard key={task.approval.id} approval={task.approval} isBrief />}
+            <div className="task-columns">
+              <Transcript task={task}>
+                <Say task={task} />
+              </Transcript>
+              <Results task={task} />
+            </div>
+            <Statechart task={task} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Figures({ task }: { task: TaskDetail }): ReactNode {
+  useNow(!task.endedAt);
+  return (
+    <Facts
+      facts={{
+        Agent: task.agentName,
+        Time: elapsedText(task),
+        ...spendFacts(task),
+        Score: task.score !== undefined && `${scoreText(task.score)} of 5`,
+        Retries: task.retries > 0 && task.retries,
+        Fixes: task.fixAttempts > 0 && task.fixAttempts,
+        "Part of": task.missionId && <a href={href("missions", task.missionId)}>its mission</a>,
+      }}
+    />
+  );
+}
+
+function Controls({ task, onChange }: { task: TaskDetail; onChange(): void }): ReactNode {
+  const { tasks } = useServer().client;
+  const { isBusy, error, run } = useAction();
+  const { id, title, status, approval, endedAt } = task;
+  const cancel = () =>
+    confirm(`Cancel “${title}” and stop its agent?`) && run(() => tasks.cancel({ id })).then(onChange);
+  if (status === "done") return null;
+  return (
+    <div className="row">
+      {(status === "failed" || approval?.kind === "review") && (
+        <button
+          type="button"
+          className="primary"
+          disabled={isBusy}
+          onClick={() => run(() => tasks.retry({ id })).then(onChange)}
+        >
+          {approval ? "Ask the judges again" : "Retry"}
+        </button>
+      )}
+      {!endedAt && (
+        <button type="button" className="danger" disabled={isBusy} onClick={cancel}>
+          Cancel task
+        </button>
+      )}
+      <Problem error={error} />
+    </div>
+  );
+}
+
+function Results({ task }: { task: TaskDetail }): ReactNode {
+  const { description, dependsOn, goesWithout, expectations, checks, filesCreated, filesEdited } = task;
+  return (
+    <div className="task-results">
+      {description && (
+        <Section title="Brief">
+          <p className="prose">{description}</p>
+        </Section>
+      )}
+      {dependsOn.length > 0 && (
+        <Section title="Depends on">
+          {dependsOn.slice(0, MAX_NAMED).map((id) => (
+            <Dependency key={id} id={id} isWaived={goesWithout.includes(id)} />
+          ))}
+          {dependsOn.length > MAX_NAMED && <p className="muted">and {dependsOn.length - MAX_NAMED} more</p>}
+        </Section>
+      )}
+      <Section title="Checks">
+        {checks.length > 0 && <Checks checks={checks} />}
+        {checks.length === 0 && (
+          <p className="muted prose">
+            {expectations.length > 0
+              ? ["Not checked yet:", ...expectations.map(checkText)].join("\n")
+              : "It has no checks, so nothing verifies its work."}
+          </p>
+        )}
+      </Section>
+      {filesCreated.length + filesEdited.length > 0 && (
+        <Section title="Changed files">
+          <Files created={filesCreated} edited={filesEdited} />
+        </Section>
+      )}
+      <TaskRecord task={task} />
+    </div>
+  );
+}
+
+function Dependency({ id, isWaived }: { id: string; isWaived: boolean }): ReactNode {
+  const { data: task } = useLive(
+    `task ${id}`,
+    (client, signal) => client.tasks.show({ id }, { signal }),
+    ({ type, data }) => type === "task:transition" && data.taskId === id,
+  );
+  return (
+    <p className="row">
+      <a href={href("tasks", id)}>{task?.title ?? id}</a>
+      {task && <Status of={task} />}
+      {isWaived && <span className="muted small">This task goes without it.</span>}
+    </p>
+  );
 }

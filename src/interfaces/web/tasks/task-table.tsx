@@ -1,0 +1,103 @@
+import "./tasks.css";
+import { type ReactNode, useState } from "react";
+import type { Task } from "../../../client.js";
+import { costText, elapsedText, STATUS_TONES, waitText } from "../../wording.js";
+import { Empty } from "../parts/page.js";
+import { Status, statusWord } from "../parts/status.js";
+import { href } from "../shell/route.js";
+import { usePages } from "./use-pages.js";
+
+const NO_FILTER = { text: "", status: "", agent: "", mission: "" };
+const STATUSES = Object.keys(STATUS_TONES) as Task["status"][];
+
+/** Tasks with filters. Given the missions' names by id, it shows and filters by mission too. */
+export function TaskTable({ tasks, missions }: { tasks: Task[]; missions?: Map<string, string> }): ReactNode {
+  const [filter, setFilter] = useState(NO_FILTER);
+  const matching = tasks.filter(
+    ({ title, status, agentName, missionId }) =>
+      title.toLowerCase().includes(filter.text.trim().toLowerCase()) &&
+      ["", status].includes(filter.status) &&
+      ["", agentName].includes(filter.agent) &&
+      ["", missionId].includes(filter.mission),
+  );
+  const { shown, pager } = usePages(matching, JSON.stringify(filter));
+  const statuses = STATUSES.filter((each) => each === filter.status || tasks.some(({ status }) => status === each));
+  const agents = [...new Set(tasks.map(({ agentName }) => agentName))].sort();
+  const bound = (name: keyof typeof filter) => ({
+    value: filter[name],
+    onChange: ({ target }: { target: { value: string } }) => setFilter({ ...filter, [name]: target.value }),
+  });
+  const choice = (label: string, name: keyof typeof filter, options: [string, string][]) => (
+    <label className="field">
+      <span>{label}</span>
+      <select {...bound(name)}>
+        <option value="">Any</option>
+        {options.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <div className="stack">
+      <div className="row task-filters">
+        <label className="field">
+          <span>Title contains</span>
+          <input type="search" {...bound("text")} />
+        </label>
+        {choice(
+          "Status",
+          "status",
+          statuses.map((status) => [status, statusWord(status)]),
+        )}
+        {choice(
+          "Agent",
+          "agent",
+          agents.map((agent) => [agent, agent]),
+        )}
+        {missions && choice("Mission", "mission", [...missions])}
+      </div>
+      {shown.length === 0 ? (
+        <Empty>
+          No task matches.{" "}
+          <button type="button" onClick={() => setFilter(NO_FILTER)}>
+            Clear the filters
+          </button>
+        </Empty>
+      ) : (
+        <table className="work-table">
+          <thead>
+            <tr>
+              <th>Task</th>
+              <th>Status</th>
+              {missions && <th className="roomy">Mission</th>}
+              <th className="roomy">Agent</th>
+              <th className="roomy">Time</th>
+              <th className="roomy">Cost</th>
+            </tr>
+          </thead>
+          <tbody>
+            {shown.map((task) => (
+              <tr key={task.id}>
+                <td>
+                  <a href={href("tasks", task.id)}>{task.title}</a>
+                  <div className="muted small aside">{task.failure?.message ?? waitText(task)}</div>
+                </td>
+                <td>
+                  <Status of={task} />
+                </td>
+                {missions && <td className="roomy">{missions.get(task.missionId ?? "")}</td>}
+                <td className="roomy">{task.agentName}</td>
+                <td className="roomy figure">{elapsedText(task)}</td>
+                <td className="roomy figure">{task.usage.tokens > 0 && costText(task.usage.usd)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {pager}
+    </div>
+  );
+}
