@@ -2,6 +2,7 @@ import type { StreamGap, TranscriptUpdate } from "../domain/streams.js";
 import type { Orchestrator } from "../operations/orchestrator.js";
 import type { Api } from "../operations/registry.js";
 import { bindRoutes } from "./calls.js";
+import { sendChat } from "./chat.js";
 import { type Connection, Subscription } from "./subscription.js";
 import { Transport, type TransportOptions } from "./transport.js";
 import { followTranscript, runMission, type TranscriptInput } from "./waits.js";
@@ -12,7 +13,7 @@ export interface ClientOptions extends TransportOptions {
 }
 
 export type Client = Api &
-  Pick<Orchestrator, "on" | "off"> & {
+  Pick<Orchestrator, "on" | "off" | "chat"> & {
     missions: Pick<Orchestrator["missions"], "run">;
     tasks: {
       /** A task's conversation as it grows. The last update is `end`. */
@@ -37,6 +38,7 @@ export function createClient(options: ClientOptions): Client {
     ...api,
     missions: { ...api.missions, run: (...given) => runMission(api, transport, ...given) },
     tasks: { ...api.tasks, follow: (...given) => followTranscript(api, transport, ...given) },
+    chat: { send: (...given) => sendChat(transport, ...given) },
     on: (pattern, listener) => events.on(pattern, listener),
     off: (pattern, listener) => events.remove((each) => each.pattern === pattern && each.listener === listener),
     get connection() {

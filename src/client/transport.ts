@@ -18,6 +18,12 @@ export interface Call {
   signal?: AbortSignal;
 }
 
+interface Sent extends Call {
+  /** In place of /api/v1. */
+  prefix?: string;
+  onHeaders?(headers: Headers): void;
+}
+
 /** Requests to one server. Whatever goes wrong comes out as a `PolpoError`. */
 export class Transport {
   readonly #base: string;
@@ -55,10 +61,13 @@ export class Transport {
     }
   }
 
-  async stream(path: string, query: object, signal: AbortSignal): Promise<ReadableStream<Uint8Array>> {
-    const { body } = await this.#send({ method: "GET", path: path + queryText(query), signal }, "text/event-stream");
-    if (!body) throw this.unreachable(new Error("its reply is empty"));
-    return body;
+  stream(path: string, query: object, signal: AbortSignal): Promise<ReadableStream<Uint8Array>> {
+    return this.#open({ method: "GET", path: path + queryText(query), signal });
+  }
+
+  /** A streamed chat completion. `onHeaders` hears those of a refusal too. */
+  completion(body: string, signal: AbortSignal, onHeaders: Sent["onHeaders"]): Promise<ReadableStream<Uint8Array>> {
+    return this.#open({ method: "POST", prefix: "/v1", path: "/chat/completions", body, signal, onHeaders });
   }
 
   unreachable(cause: unknown): PolpoError {
@@ -68,7 +77,14 @@ export class Transport {
     return new PolpoError("unreachable", message, { cause });
   }
 
-  async #send({ method, path, body, idempotencyKey, signal }: Call, accept: string): Promise<Response> {
+  async #open(call: Sent): Promise<ReadableStream<Uint8Array>> {
+    const { body } = await this.#send(call, "text/event-stream");
+    if (!body) throw this.unreachable(new Error("its reply is empty"));
+    return body;
+  }
+
+  async #send(call: Sent, accept: string): Promise<Response> {
+    const { method, prefix = API_PREFIX, path, body, idempotencyKey, signal } = call;
     signal?.throwIfAborted();
     const headers: Record<string, string> = { accept, authorization: `Bearer ${this.#token}` };
     if (body !== undefined) headers["content-type"] = "application/json";
@@ -78,18 +94,24 @@ export class Transport {
       }
       headers["idempotency-key"] = idempotencyKey;
     }
-    const url = this.#base + API_PREFIX + path;
-    const response = await this.#fetch(url, { method, headers, body, signal });
+    const response = await this.#fetch(this.#base + prefix + path, { method, headers, body, signal });
+    call.onHeaders?.(response.headers);
     if (response.ok && response.headers.get("content-type")?.startsWith(accept)) return response;
-    const reply = (await response.json().catch(() => null)) as { error?: { code?: unknown; message?: unknown } } | null;
-    const { code, message } = reply?.error ?? {};
-    // A code from a newer server is passed on as it is.
-    if (typeof code === "string" && typeof message === "string") throw new PolpoError(code as ErrorCode, message);
+    const error = errorIn(await response.json().catch(() => null));
+    if (error) throw error;
     if (response.status === 413 || response.status === 414 || response.status === 431) {
       throw new PolpoError("too_large", `The request was refused for its size (${response.status}). Send less.`);
     }
     throw this.unreachable(new Error(`the reply (status ${response.status}) is not from Polpo`));
   }
+}
+
+/** The error that a reply of the server's holds. A code from a newer server is passed on as it is. */
+export function errorIn(reply: unknown): PolpoError | undefined {
+  const { code, message } = (reply as { error?: { code?: unknown; message?: unknown } } | null)?.error ?? {};
+  return typeof code === "string" && typeof message === "string"
+    ? new PolpoError(code as ErrorCode, message)
+    : undefined;
 }
 
 /** Whether trying again later may cure it. A server that is stopping answers `aborted`, so check your own signal first. */

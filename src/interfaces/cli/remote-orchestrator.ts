@@ -3,7 +3,6 @@ import { createClient } from "../../client.js";
 import { PolpoError } from "../../domain/errors.js";
 import type { Orchestrator } from "../../operations/orchestrator.js";
 import { bindApi, type CallOptions, type Invoke, operations } from "../../operations/registry.js";
-import { remoteChat } from "./chat/remote.js";
 import type { Output } from "./output.js";
 import { pause } from "./polling.js";
 import type { Remote } from "./remote.js";
@@ -26,7 +25,7 @@ export function remoteOrchestrator(remote: Remote, output: Output): Orchestrator
     missions: { ...api.missions, run: localOnly },
     config: { ...api.config, watch: localOnly },
     agents: { ...api.agents, handle: localOnly },
-    chat: remoteChat(remote),
+    chat: createClient(remote).chat,
     warnings: [],
     on: () => () => {},
     off() {},

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { createClient } from "../../../client.js";
 import { MAX_CHAT_MESSAGE } from "../../../domain/chat.js";
 import { messageOf, PolpoError } from "../../../domain/errors.js";
 import type { Orchestrator } from "../../../operations/orchestrator.js";
@@ -6,11 +7,10 @@ import { EXIT, type Given, listOf } from "../command.js";
 import { block, dim, neutralise } from "../lines.js";
 import type { Output } from "../output.js";
 import type { Session } from "../session.js";
-import { remoteChat } from "./remote.js";
 
 export async function chat(session: Session, given: Given): Promise<number> {
   const { output, remote } = session;
-  const talk = new Talk(remote ? remoteChat(remote) : (await session.polpo()).chat, output);
+  const talk = new Talk((remote ? createClient(remote) : await session.polpo()).chat, output);
   talk.sessionId = given.session as string | undefined;
   const words = listOf(given.message);
   const interrupt = () => talk.interrupt();
