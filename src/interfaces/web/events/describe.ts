@@ -1,0 +1,80 @@
+import type { StoredEvent } from "../../../client.js";
+import { budgetText, HEADLINES } from "../../../domain/headlines.js";
+import { statusWord } from "../parts/status.js";
+import { href } from "../shell/route.js";
+
+/** Titles of tasks and names of missions, by id. */
+export type Names = ReadonlyMap<string, string>;
+
+export const CATEGORIES: Record<string, string[]> = {
+  Everything: [""],
+  Missions: ["mission:"],
+  Tasks: ["task:", "deadlock:", "escalation:", "orchestrator:deadlock"],
+  Agents: ["agent:", "provider:"],
+  Checks: ["assessment:", "quality:"],
+  Approvals: ["approval:"],
+  "Budgets and deadlines": ["budget:", "sla:"],
+  Schedules: ["schedule:"],
+  Notifications: ["notification:"],
+  Chat: ["session:", "message:"],
+  Supervisor: ["orchestrator:", "log"],
+};
+
+const DETAILS = ["verdict", "status", "outcome", "message", "reason", "error", "answer", "question", "change"];
+
+export interface Described {
+  headline: string;
+  /** What it is about. There is no link to what has been deleted. */
+  subject?: { name: string; link?: string };
+  detail: string;
+}
+
+export function describe(event: StoredEvent, names: Names): Described {
+  const headline = (HEADLINES as Record<string, string>)[event.type] ?? event.type;
+  return { headline, subject: subjectOf(event, names), detail: detailOf(event) };
+}
+
+/** Every word of `text` must be in what is shown of the event, or in its data. */
+export function matches(event: StoredEvent, names: Names, category: string, text: string): boolean {
+  if (!CATEGORIES[category]?.some((prefix) => event.type.startsWith(prefix))) return false;
+  if (text === "") return true;
+  const { headline, subject, detail } = describe(event, names);
+  const all = [headline, subject?.name, detail, event.type, JSON.stringify(event.data)].join(" ").toLowerCase();
+  return text
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => all.includes(word));
+}
+
+function subjectOf({ data }: StoredEvent, names: Names): Described["subject"] {
+  const { taskId, missionId, scheduleId, sessionId, title, name } = data as Record<string, string | undefined>;
+  const id = taskId ?? missionId;
+  if (id) {
+    const link = names.has(id) ? href(taskId ? "tasks" : "missions", id) : undefined;
+    return { name: names.get(id) ?? title ?? name ?? id, link };
+  }
+  if (scheduleId) return { name: name ?? scheduleId, link: href("schedules") };
+  return sessionId ? { name: title ?? "Open the chat", link: href("chat", sessionId) } : undefined;
+}
+
+function detailOf(event: StoredEvent): string {
+  switch (event.type) {
+    case "task:transition":
+      return `from ${statusWord(event.data.from)} to ${statusWord(event.data.to)}`;
+    case "assessment:progress":
+      return `${event.data.check.passed ? "passed" : "failed"}: ${event.data.check.label}`;
+    case "assessment:complete":
+      return event.data.passed ? "passed" : "failed";
+    case "task:maxRetries":
+      return event.data.failure.message;
+    case "agent:spawned":
+      return event.data.agentName;
+    case "budget:warning":
+    case "budget:exceeded":
+      return budgetText(event.data);
+    default: {
+      const data = event.data as Record<string, unknown>;
+      return DETAILS.map((key) => data[key]).find((value) => typeof value === "string") ?? "";
+    }
+  }
+}
