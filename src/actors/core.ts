@@ -1,4 +1,4 @@
-import { type Actor, type ActorOptions, type AnyActorLogic, createActor } from "xstate";
+import { type Actor, createActor } from "xstate";
 import type { Agent } from "../domain/agent.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
@@ -21,6 +21,7 @@ import { supervisorMachine } from "../machines/supervisor.js";
 import { Board } from "./board.js";
 import { Budgets } from "./budgets.js";
 import { dutyActors } from "./duties/index.js";
+import { type Inspector, shielded } from "./inspection.js";
 import { MissionPool } from "./mission-pool.js";
 import { Outbox } from "./outbox.js";
 import { ProviderWaits } from "./provider-waits.js";
@@ -45,7 +46,7 @@ export interface Ports {
   publish(event: LiveEvent): void;
   /** Whether this process still has the project's lock. Without it, no duty runs. */
   holdsLock(): boolean;
-  inspect?: ActorOptions<AnyActorLogic>["inspect"];
+  inspect?: Inspector;
 }
 
 /** What the holder of the lock works with, whether it supervises or only does one operation. */
@@ -74,7 +75,7 @@ export class Core {
   readonly #complaints = new Map<string, string>();
 
   constructor(ports: Ports, config: Config) {
-    const { clock, inspect } = ports;
+    const { clock } = ports;
     this.ports = ports;
     this.config = config;
     this.writer = new Writer(ports.store, clock, ports.publish);
@@ -86,6 +87,7 @@ export class Core {
       actions: { announceTick: () => this.#tick() },
     });
     const input = { tickInterval: config.settings.tickInterval };
+    const inspect = ports.inspect && shielded(ports.inspect, this);
     this.supervisor = createActor(logic, { id: "supervisor", input, clock, inspect }).start();
   }
 

@@ -34,6 +34,11 @@ export class MissionPool {
     }
   }
 
+  /** Restores the active missions' actors, so that an inspector also sees those in which nothing moves. */
+  wakeAll(): void {
+    for (const mission of this.active()) this.#wake(mission);
+  }
+
   async find(id: string): Promise<MissionRecord | undefined> {
     return this.#records.get(id) ?? this.#core.ports.store.get("missions", id);
   }

@@ -45,6 +45,12 @@ export function toMermaid({ root }: AnyStateMachine, { topLevelOnly = false }: C
   return ["stateDiagram-v2", ...body(root)].join("\n");
 }
 
+/** A machine's configuration as JSON data that `createMachine` takes. Functions go by name, and the context is left out. */
+export function toConfig({ config }: AnyStateMachine): Record<string, unknown> {
+  const named = (_key: string, value: unknown) => (typeof value === "function" ? { type: guardName(value) } : value);
+  return JSON.parse(JSON.stringify({ ...config, context: undefined }, named));
+}
+
 /** A state and all the states inside it. */
 export function stateNodes(node: AnyStateNode): AnyStateNode[] {
   return [node, ...childrenOf(node).flatMap(stateNodes)];

@@ -4,6 +4,7 @@ import type { Diagnosis } from "../../domain/diagnosis.js";
 import { PolpoError } from "../../domain/errors.js";
 import { projectPaths } from "../../domain/paths.js";
 import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
+import type { Relay } from "../inspector/relay.js";
 import { neutralise } from "./lines.js";
 import type { Output } from "./output.js";
 import type { Remote } from "./remote.js";
@@ -24,6 +25,7 @@ export class Session {
   warnsOfLogs = true;
   readonly #library: () => Promise<Library>;
   #polpo: Orchestrator | undefined;
+  #relay: Relay | undefined;
 
   constructor(output: Output, givenDir: string | undefined, library: () => Promise<Library>, remote?: Remote) {
     // An unset shell variable must not quietly select the current project.
@@ -46,10 +48,22 @@ export class Session {
       this.#polpo = (await import("./remote-orchestrator.js")).remoteOrchestrator(this.remote, this.output);
       return this.#polpo;
     }
-    this.#polpo = await (await this.#library()).createOrchestrator({ dir: this.dir });
+    this.#polpo = await (await this.#library()).createOrchestrator({ dir: this.dir, inspect: this.#relay?.inspect });
     this.output.warn(this.#polpo.warnings);
     this.#polpo.on("log", ({ level, message }) => this.warnsOfLogs && level !== "info" && this.output.warn([message]));
     return this.#polpo;
+  }
+
+  /** For `--inspect`: resolves with the link to the live charts. Call it before `polpo()`. */
+  async inspect(): Promise<string> {
+    if (this.remote) {
+      throw new PolpoError(
+        "invalid_input",
+        "--inspect shows this process's machines, and a server has its own. Start it with `polpo serve --inspect`.",
+      );
+    }
+    this.#relay = await (await import("../inspector/relay.js")).openRelay();
+    return this.#relay.url;
   }
 
   /** Rejects if an agent is calling the server that it works for. */
@@ -71,8 +85,16 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await this.#polpo?.stop();
+    try {
+      await this.#polpo?.stop();
+    } finally {
+      await this.#relay?.close();
+    }
   }
+}
+
+export function inspectorLines(link: string): string[] {
+  return [`Inspector: ${link}`, "It shows your tasks' data in a page hosted by Stately (stately.ai)."];
 }
 
 function nearestProject(start: string): string {

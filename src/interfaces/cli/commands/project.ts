@@ -12,6 +12,7 @@ export const runCommand: CommandSpec = {
     "--replace": "give up an unfinished mission of this name whose definition differs",
     "--stay": "go on supervising when nothing can move, as schedules need",
     "--keep-runners": "on Ctrl-C or SIGTERM, leave the agents working",
+    "--inspect": "print a link to the live charts in Stately's inspector",
   },
   run: async (session, given) => (await import("../run/run.js")).run(session, given),
 };

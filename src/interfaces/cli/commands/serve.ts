@@ -2,7 +2,7 @@ import { PolpoError } from "../../../domain/errors.js";
 import { projectPaths } from "../../../domain/paths.js";
 import { type CommandSpec, EXIT, type Given, listOf, numeric, repeatable } from "../command.js";
 import { watchSignals } from "../run/signals.js";
-import type { Session } from "../session.js";
+import { inspectorLines, type Session } from "../session.js";
 
 const DEFAULT_PORT = 7657;
 const DEFAULT_HOST = "127.0.0.1";
@@ -10,7 +10,7 @@ const DEFAULT_HOST = "127.0.0.1";
 export const serveCommands: CommandSpec[] = [
   {
     name: "serve",
-    summary: "Supervise, and serve the HTTP API until stopped",
+    summary: "Supervise, and serve the web UI and the HTTP API until stopped",
     example: "serve --port 8080",
     options: {
       "--port <n>": numeric(`the port, or 0 for any free one (default: ${DEFAULT_PORT})`),
@@ -18,6 +18,7 @@ export const serveCommands: CommandSpec[] = [
       "--allow-host <name>": repeatable("another name that this server is reached by"),
       "--allow-origin <origin>": repeatable("a site whose pages may call this server"),
       "--keep-runners": "leave the agents working when the server stops",
+      "--inspect": "print a link to the live charts in Stately's inspector",
     },
     run: serve,
   },
@@ -36,6 +37,7 @@ async function serve(session: Session, given: Given): Promise<number> {
     import("../../http/listen.js"),
     import("../../http/token.js"),
   ]);
+  const inspector = given.inspect ? await session.inspect() : undefined;
   const polpo = await session.polpo();
   const tokenFile = process.env.POLPO_TOKEN ? undefined : projectPaths(session.dir).token;
   const token = tokenFile ? storedToken(tokenFile) : String(process.env.POLPO_TOKEN).trim();
@@ -56,8 +58,11 @@ async function serve(session: Session, given: Given): Promise<number> {
     // A warning that comes again is news again, as when a file is broken in the same way twice.
     session.warnsOfLogs = false;
     polpo.on("log", ({ level, message }) => output.note(`${level}: ${message}`.split("\n")));
-    if (output.json) output.jsonLines([{ url: server.url, token }]);
+    if (output.json) output.jsonLines([{ url: server.url, token, inspector }]);
     output.progress([`Serving ${session.dir} at ${server.url}`, `The token is in ${tokenFile ?? "POLPO_TOKEN"}.`]);
+    // Anywhere but on a terminal, it would end up in a log.
+    if (process.stderr.isTTY) output.note([`Web UI: ${server.url}/#token=${encodeURIComponent(token)}`]);
+    if (inspector) output.note(inspectorLines(inspector));
     if (!server.isLoopback)
       output.warn(["Other machines can connect, and the token travels unencrypted. Put TLS in front."]);
     await stopped;

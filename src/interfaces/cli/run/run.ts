@@ -6,7 +6,7 @@ import type { Line } from "../lines.js";
 import { loadMission } from "../mission-file.js";
 import { reread } from "../polling.js";
 import { outlookLines, supervisorHint } from "../present/schedules.js";
-import type { Session } from "../session.js";
+import { inspectorLines, type Session } from "../session.js";
 import { Follower } from "./follower.js";
 import { exitCodeOf, type Outcome, readOutcome, type Scope, unfinishedScope } from "./outcome.js";
 import { watchSignals } from "./signals.js";
@@ -18,14 +18,20 @@ export interface RunOptions {
   replace?: boolean;
   keepRunners?: boolean;
   stay?: boolean;
+  inspect?: boolean;
 }
+
+const NOTHING_TO_SEE =
+  "There is nothing to see in the inspector unless this process takes over: another supervisor has the machines.";
 
 type Executed = Awaited<ReturnType<Orchestrator["missions"]["execute"]>>;
 
 /** `polpo run`. The mission is checked and stored before supervising starts, so bad input costs nothing. */
-export async function run(session: Session, { file, replace, keepRunners, stay = false }: RunOptions): Promise<number> {
+export async function run(session: Session, options: RunOptions): Promise<number> {
+  const { file, replace, keepRunners, stay = false, inspect } = options;
   if (replace && file === undefined) throw new PolpoError("invalid_input", "--replace needs a mission file.");
   const { output } = session;
+  const link = inspect ? await session.inspect() : undefined;
   const definition = file === undefined ? undefined : await loadMission(session, file);
   const polpo = await session.polpo();
   const before = await polpo.status.show();
@@ -40,6 +46,7 @@ export async function run(session: Session, { file, replace, keepRunners, stay =
         ? ["Staying up until stopped.", ...outlookLines(mission?.schedule ?? before.nextSchedule, session)]
         : []),
     ]);
+    if (link) output.note([...(before.supervisor ? [NOTHING_TO_SEE] : []), ...inspectorLines(link)]);
 
     const view = await openView(session, polpo, before);
     session.warnsOfLogs = false;
