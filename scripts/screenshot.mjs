@@ -19,7 +19,7 @@ const demo = spawn(process.execPath, [join(root, "scripts/demo.mjs"), "--serve"]
 });
 const exited = once(demo, "exit");
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 620 } });
   page.setDefaultTimeout(90_000);
   await page.goto(await linkIn(demo.stdout));
   await page.getByRole("region", { name: "Active missions" }).getByRole("link").click();
