@@ -32,13 +32,36 @@ export function arrange(ids: string[], links: Link[], box: Size, gap: Point): Dr
   for (const id of ids) graph.setNode(id, { ...box });
   for (const { from, to } of links) graph.setEdge(from, to, {});
   layout(graph);
-  const { width, height } = graph.graph();
-  return {
-    width,
-    height,
-    boxes: ids.map((id) => ({ id, x: graph.node(id).x - box.width / 2, y: graph.node(id).y - box.height / 2 })),
-    arrows: links.map((link) => ({ ...link, path: curve(graph.edge(link.from, link.to).points) })),
+  const bendsOf = ({ from, to }: Link): Point[] => {
+    const bends = graph.edge(from, to).points.slice(1, -1);
+    // Between neighbouring columns there is nothing to go around.
+    return bends.length > 1 ? bends : [];
   };
+  // Dagre's own bounds leave out arrows that pass above or below every box.
+  const levels = links.flatMap(bendsOf).map(({ y }) => y);
+  const drop = MARGIN - Math.min(MARGIN, ...levels);
+  const lowered = ({ x, y }: Point) => ({ x, y: y + drop });
+  const centreOf = (id: string) => lowered(graph.node(id));
+  return {
+    width: graph.graph().width,
+    height: drop + Math.max(graph.graph().height, ...levels.map((y) => y + MARGIN)),
+    boxes: ids.map((id) => ({ id, x: centreOf(id).x - box.width / 2, y: centreOf(id).y - box.height / 2 })),
+    arrows: links.map((link) => {
+      const [from, to, bends] = [centreOf(link.from), centreOf(link.to), bendsOf(link).map(lowered)];
+      const [start, end] = [port(from, bends[0] ?? to, box), port(to, bends.at(-1) ?? from, box)];
+      // Keeps the two ways between a pair of boxes apart.
+      if (bends.length === 0 && to.x < from.x) for (const point of [...start, ...end]) point.y += box.height / 6;
+      return { ...link, path: curve([...start, ...bends, ...end.reverse()]) };
+    }),
+  };
+}
+
+/** Where an arrow meets a box, and a point just outside. Only the sides are used, so no arrow cuts a neighbour. */
+function port(centre: Point, towards: Point, box: Size): Point[] {
+  const side = Math.sign(towards.x - centre.x);
+  const reach = box.height / 3;
+  const y = centre.y + reach * Math.tanh((towards.y - centre.y) / box.height);
+  return [0, 16].map((out) => ({ x: centre.x + side * (box.width / 2 + out), y }));
 }
 
 /** A line from the first point to the last, which bends smoothly at those between. */

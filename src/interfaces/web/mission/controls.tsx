@@ -28,7 +28,8 @@ export function Controls({ report, onChange }: { report: MissionReport; onChange
     <>
       <div className="row">
         {status === "draft" && button("Start", start, "primary")}
-        {tally.failed > 0 && button("Resume", () => missions.resume({ id }), "primary")}
+        {tally.failed > 0 &&
+          button(status === "active" ? "Retry what failed" : "Resume", () => missions.resume({ id }), "primary")}
         {canWaive && button("Waive gates", waive, undefined, "Go on although the work fell short of its gates?")}
         {(status === "active" || status === "scheduled") &&
           button("Abort", () => missions.abort({ id }), "danger", `Abort “${name}” and cancel its unfinished tasks?`)}

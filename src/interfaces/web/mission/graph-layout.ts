@@ -1,7 +1,7 @@
 import { arrange, curve, type Drawing, type Link, MARGIN, type Point } from "./arrange.js";
 
 export const BOX = { width: 176, height: 48 };
-const GAP = { x: 44, y: 14 };
+const GAP = { x: 60, y: 16 };
 const STEP = { x: BOX.width + GAP.x, y: BOX.height + GAP.y };
 /** Boxes and arrows together. Routing more than this would freeze the page. */
 const MAX_ROUTED = 120;

@@ -39,8 +39,19 @@ function Canvas({ tasks }: { tasks: Task[] }): ReactNode {
   const stop = chosen ?? boxes[0]?.id;
   const isDense = arrows.length > MAX_ARROWS;
 
-  const opening = useRef(drawing);
-  useLayoutEffect(() => setScale(Math.max(LEGIBLE, fitting(opening.current, frame.current))), []);
+  const latest = useRef(drawing);
+  const centre = useRef<string>(undefined);
+  latest.current = drawing;
+  const withTone = (tone: Tone) => tasks.find(({ status }) => STATUS_TONES[status] === tone)?.id;
+  centre.current = withTone("warn") ?? withTone("busy");
+  useLayoutEffect(() => setScale(Math.max(LEGIBLE, fitting(latest.current, frame.current))), []);
+  // On opening and after a zoom, what needs a person or is at work comes into view.
+  useLayoutEffect(() => {
+    const [view, id] = [frame.current, centre.current];
+    const box = latest.current.boxes.find((each) => each.id === id);
+    if (!view || !box) return;
+    view.scrollTo((box.x + BOX.width / 2) * scale - view.clientWidth / 2, box.y * scale - view.clientHeight / 2);
+  }, [scale]);
 
   function move(event: KeyboardEvent): void {
     const direction = DIRECTIONS[event.key];
@@ -52,6 +63,23 @@ function Canvas({ tasks }: { tasks: Task[] }): ReactNode {
 
   return (
     <>
+      <div className="row spread">
+        <p className="muted small">
+          Arrows lead from a task to those that need it{isDense && ", and show when you point at one"}. The arrow keys
+          move between tasks.
+        </p>
+        <div className="row">
+          <button type="button" onClick={() => setScale(Math.max(0.05, scale / 1.4))}>
+            Zoom out
+          </button>
+          <button type="button" onClick={() => setScale(Math.min(2, scale * 1.4))}>
+            Zoom in
+          </button>
+          <button type="button" onClick={() => setScale(fitting(drawing, frame.current))}>
+            Fit
+          </button>
+        </div>
+      </div>
       <div className="graph" ref={frame}>
         <svg
           aria-label="Dependency graph"
@@ -69,23 +97,6 @@ function Canvas({ tasks }: { tasks: Task[] }): ReactNode {
             return task && <Box key={box.id} {...box} {...faceOf(task)} isStop={box.id === stop} choose={choose} />;
           })}
         </svg>
-      </div>
-      <div className="row spread">
-        <p className="muted small">
-          Arrows lead from a task to those that need it{isDense && ", and show when you point at one"}. The arrow keys
-          move between tasks.
-        </p>
-        <div className="row">
-          <button type="button" onClick={() => setScale(Math.max(0.05, scale / 1.4))}>
-            Zoom out
-          </button>
-          <button type="button" onClick={() => setScale(Math.min(2, scale * 1.4))}>
-            Zoom in
-          </button>
-          <button type="button" onClick={() => setScale(fitting(drawing, frame.current))}>
-            Fit
-          </button>
-        </div>
       </div>
     </>
   );

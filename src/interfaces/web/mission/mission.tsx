@@ -7,6 +7,7 @@ import { useNow } from "../live/use-now.js";
 import { Facts, Loaded, Page, Problem, Section } from "../parts/page.js";
 import { Badge, Status, TallyBar } from "../parts/status.js";
 import { href } from "../shell/route.js";
+import { checkText } from "../task/record.js";
 import { TaskTable } from "../tasks/task-table.js";
 import { usePages } from "../tasks/use-pages.js";
 import { AddTask } from "./add-task.js";
@@ -94,11 +95,13 @@ function Plan({ definition }: { definition: NonNullable<Shown["definition"]> }):
     <Section title="Plan">
       {definition.description && <p className="prose">{definition.description}</p>}
       <ul className="plain ruled">
-        {shown.map(({ title, description, assignTo, dependsOn }) => (
+        {shown.map(({ title, description, assignTo, dependsOn, expectations }) => (
           <li key={title}>
             <h3>{title}</h3>
             <p className="prose">{description}</p>
-            <Facts facts={{ Agent: assignTo, After: dependsOn.join(", ") }} />
+            <Facts
+              facts={{ Agent: assignTo, After: dependsOn.join(", "), Checks: expectations.map(checkText).join("; ") }}
+            />
           </li>
         ))}
       </ul>

@@ -5,6 +5,7 @@ import { tallyText } from "../../wording.js";
 import { ofType, useLive } from "../live/use-live.js";
 import { Empty, Loaded, Page } from "../parts/page.js";
 import { Status, TallyBar } from "../parts/status.js";
+import { When } from "../parts/when.js";
 import { href } from "../shell/route.js";
 import { usePages } from "../tasks/use-pages.js";
 
@@ -55,7 +56,7 @@ function MissionTable({ missions }: { missions: Mission[] }): ReactNode {
                   </>
                 )}
               </td>
-              <td className="roomy muted">{mission.startedAt && new Date(mission.startedAt).toLocaleString()}</td>
+              <td className="roomy muted figure">{mission.startedAt && <When at={mission.startedAt} />}</td>
             </tr>
           ))}
         </tbody>

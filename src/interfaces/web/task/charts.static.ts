@@ -9,7 +9,7 @@ export interface Chart extends Drawing {
   descriptions: Record<string, string | undefined>;
 }
 
-export const STATE_BOX = { width: 116, height: 32 };
+export const STATE_BOX = { width: 136, height: 36 };
 
 export const STATUS_CHART: Chart = chartOf(taskMachine.root);
 
@@ -31,7 +31,7 @@ function chartOf(parent: AnyStateNode): Chart {
       .map((other) => ({ from: child.key, to: other.key }));
   });
   return {
-    ...arrange(Object.keys(parent.states), links, STATE_BOX, { x: 44, y: 22 }),
+    ...arrange(Object.keys(parent.states), links, STATE_BOX, { x: 60, y: 22 }),
     descriptions: Object.fromEntries(children.map(({ key, description }) => [key, description])),
   };
 }

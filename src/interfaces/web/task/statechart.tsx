@@ -70,7 +70,7 @@ function Diagram({ name, chart: { width, height, boxes, arrows, descriptions }, 
         role="img"
         aria-label={`Chart of ${name}${lit ? `, now in ${nameOf(lit)}` : ""}`}
         viewBox={`0 0 ${width} ${height}`}
-        style={{ minWidth: width * 0.75, maxWidth: width }}
+        style={{ minWidth: width * 0.7, maxWidth: width }}
       >
         <Arrowhead id={`${name}-false`} color="var(--line-strong)" />
         <Arrowhead id={`${name}-true`} color="var(--ink)" />
@@ -82,7 +82,7 @@ function Diagram({ name, chart: { width, height, boxes, arrows, descriptions }, 
         {boxes.map(({ id, x, y }) => (
           <g key={id} data-state={id} data-tone={id === lit ? tone : undefined} data-taken={path.includes(id)}>
             <title>{descriptions[id]}</title>
-            <rect x={x} y={y} {...STATE_BOX} rx={16} />
+            <rect x={x} y={y} {...STATE_BOX} rx={8} />
             <text x={x + STATE_BOX.width / 2} y={y + STATE_BOX.height / 2}>
               {nameOf(id)}
             </text>

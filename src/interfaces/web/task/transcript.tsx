@@ -8,7 +8,7 @@ import { type Line, useTranscript } from "./use-transcript.js";
 const WINDOW = 200;
 const STEP = 100;
 /** Longer text from anyone but the agent is folded. */
-const FOLD_LENGTH = 400;
+const FOLD_LENGTH = 240;
 const ALL = "All attempts";
 
 export function Transcript({ task, children }: { task: TaskDetail; children: ReactNode }): ReactNode {
