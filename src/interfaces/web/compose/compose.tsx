@@ -1,13 +1,15 @@
 import "./compose.css";
 import { type ReactNode, useState } from "react";
-import { useLive } from "../live/use-live.js";
-import { Empty, Loaded, Page } from "../parts/page.js";
+import { ofType, useLive } from "../live/use-live.js";
+import { Empty, Loaded, Page, Section } from "../parts/page.js";
 import { href, navigate, useRoute } from "../shell/route.js";
 import { Editor } from "./editor.js";
 import { Findings } from "./findings.js";
 import { NEW_MISSION, Planner } from "./planner.js";
 import type { Stored } from "./submit.js";
 import { keep } from "./use-kept.js";
+
+const NEWEST_DRAFTS = 30;
 
 /** `#/missions/new`, or `#/missions/new/<id>` to edit a draft. */
 export function Compose(): ReactNode {
@@ -68,7 +70,33 @@ function Desk({ draftId }: { draftId?: string }): ReactNode {
           )
         }
       </Loaded>
+      {!draftId && <Drafts />}
     </Page>
+  );
+}
+
+function Drafts(): ReactNode {
+  const { data = [] } = useLive(
+    "drafts",
+    (client, signal) => client.missions.list({ status: "draft" }, { signal }),
+    ofType("mission:"),
+  );
+  if (data.length === 0) return null;
+  return (
+    <Section title="Edit a draft">
+      <ul className="plain row">
+        {data
+          .slice(-NEWEST_DRAFTS)
+          .toReversed()
+          .map(({ id, name }) => (
+            <li key={id}>
+              <a className="button draft" href={href("missions", "new", id)}>
+                {name}
+              </a>
+            </li>
+          ))}
+      </ul>
+    </Section>
   );
 }
 

@@ -1,4 +1,4 @@
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { type MissionInput, PolpoError } from "../../../client.js";
 import { messageOf } from "../../../domain/errors.js";
 import { useServer } from "../live/context.js";
@@ -30,6 +30,10 @@ export function Editor({ format, textKey, stored, draftId, onStored }: Props): R
   const [refusal, setRefusal] = useState<{ error: unknown; intent: Submission["intent"]; text: string }>();
   const [isBusy, setBusy] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
+  const outcome = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (refusal) outcome.current?.scrollIntoView({ block: "nearest" });
+  }, [refusal]);
   const isEmpty = text.trim() === "";
   const isScheduled = reading.problem === undefined && Boolean(reading.value.schedule);
 
@@ -98,22 +102,24 @@ export function Editor({ format, textKey, stored, draftId, onStored }: Props): R
             </button>
           )}
         </div>
-        {refusal && !isConflict && <Findings tone="bad" lines={message.split("\n")} onPlace={onPlace} />}
-        {isConflict && refusal.text === text && (
-          <div className="notice stack" data-tone="warn" role="alert">
-            <p>
-              {message.replace(
-                REPLACE_HINT,
-                "Rename this one, or replace that one, which cancels its unfinished work.",
-              )}
-            </p>
-            <p>
-              <button type="button" className="danger" onClick={() => send(refusal.intent, true)}>
-                Replace it
-              </button>
-            </p>
-          </div>
-        )}
+        <div ref={outcome}>
+          {refusal && !isConflict && <Findings tone="bad" lines={message.split("\n")} onPlace={onPlace} />}
+          {isConflict && refusal.text === text && (
+            <div className="notice stack" data-tone="warn" role="alert">
+              <p>
+                {message.replace(
+                  REPLACE_HINT,
+                  "Rename this one, or replace that one, which cancels its unfinished work.",
+                )}
+              </p>
+              <p>
+                <button type="button" className="danger" onClick={() => send(refusal.intent, true)}>
+                  Replace it
+                </button>
+              </p>
+            </div>
+          )}
+        </div>
         {warnings && <Findings tone="warn" lines={warnings.split("\n")} onPlace={onPlace} />}
       </Section>
       <Section title="Outline">

@@ -66,7 +66,7 @@ export function Events(): ReactNode {
       title="Events"
       aside={
         <>
-          <Badge tone={paused ? "dim" : "busy"}>{paused ? "paused" : "live"}</Badge>
+          {paused && <Badge tone="dim">paused</Badge>}
           <button type="button" disabled={!live.data} onClick={toggle}>
             {paused ? "Resume" : "Pause"}
           </button>

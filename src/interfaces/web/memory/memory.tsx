@@ -23,7 +23,7 @@ export function Memory(): ReactNode {
     ? {
         target: { system },
         label: "Standing instructions",
-        hint: "Rules for planning and chat, such as: Keep tasks small.",
+        hint: "Rules for planning, chat and answers to agents, such as: Keep tasks small.",
       }
     : agent
       ? { target: { agent }, label: `Memory of ${agent}`, hint: "What this agent should know, from task to task." }
