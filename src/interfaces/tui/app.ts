@@ -137,7 +137,7 @@ export class App {
     return [bold(columns < 56 ? "" : "polpo  "), ...tabs];
   }
 
-  /** As many keys as fit, with the ways out always among them. */
+  /** As many keys as fit, with help or the way out always among them. */
   #legendLine(columns: number): Line {
     if (this.#isActing) return dim("Sending…");
     let own: Legend = [];
@@ -158,6 +158,7 @@ export class App {
             ];
     else {
       own = this.#views[this.#tab].legend();
+      if (columns < 60) last.pop();
       if (this.#tab === "Chat")
         last = [
           ["Tab", "next"],

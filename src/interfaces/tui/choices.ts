@@ -22,6 +22,8 @@ const APPROVING: Record<ApprovalKind, string> = {
   correction: "correct the check",
 };
 
+const SENT_BACK: ApprovalKind[] = ["completion", "review", "correction"];
+
 /** The ways to decide `approval`. Each names it by its own id, so none can decide a later one of the same task. */
 export function choicesFor({ id, taskId, title, kind, canRevise }: Approval, { polpo, signal }: Context): Choice[] {
   const { approvals, tasks } = polpo;
@@ -57,7 +59,7 @@ export function choicesFor({ id, taskId, title, kind, canRevise }: Approval, { p
       : choice("a", APPROVING[kind], "? You may add a note.", "optional text", approve),
     kind === "unanswered" && choice("o", "accept as it is", "?", "yes", approve),
     kind === "review" && choice("o", "judge again", "?", "yes", judgeAgain),
-    canRevise && !isAsked && choice("s", "send back", ". What should change?", "text", revise),
+    canRevise && SENT_BACK.includes(kind) && choice("s", "send back", ". What should change?", "text", revise),
     choice("r", "reject", "? The task fails. You may say why.", "optional text", reject),
   ].filter((one) => one !== false);
 }

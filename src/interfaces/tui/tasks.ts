@@ -136,10 +136,14 @@ export class TasksView implements View {
     const run = this.#context.feed.status?.runs.find(({ taskId }) => taskId === task.id);
     const { usd, tokens } = task.usage;
     const cost = usd === null ? `${tokensText(tokens)} tokens` : costText(usd);
+    return this.#whyStill(task) ?? [elapsedText(task), cost, run && activityText(run)].filter(Boolean).join(" · ");
+  }
+
+  /** Without the words that would fill a narrow column before the cause is named. */
+  #whyStill(task: Task): string | undefined {
+    const approval = this.#context.feed.approvals.find(({ taskId }) => taskId === task.id);
     return (
-      task.failure?.message ??
-      waitText(task) ??
-      [elapsedText(task), cost, run && activityText(run)].filter(Boolean).join(" · ")
+      task.failure?.message ?? approval?.question ?? approval?.reason ?? waitText(task)?.replace("its dependency ", "")
     );
   }
 
@@ -148,7 +152,7 @@ export class TasksView implements View {
     const { detail, problem, attempt = 0, messages, pruned } = focus;
     this.#shown = this.#showsDetails || (messages.length === 0 && !pruned) ? "details" : "transcript";
     const pager = this.#pagers[this.#shown];
-    const why = task.failure?.message ?? waitText(task);
+    const why = this.#whyStill(task);
     let blocks: Line[][] = [[dim(problem ?? "Reading…")]];
     if (detail && this.#shown === "details") blocks = [this.#detailLines(detail)];
     else if (detail) {

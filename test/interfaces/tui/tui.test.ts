@@ -68,7 +68,7 @@ describe("tasks", () => {
       tui.resize(columns, rows);
       await expect
         .poll(() => [stringWidth(tui.rows()[2]), tui.rows().at(-1)])
-        .toEqual([columns, expect.stringContaining("q quit")]);
+        .toEqual([columns, expect.stringContaining("? help")]);
       await expect.poll(() => Math.max(...tui.rows().map((row) => stringWidth(row)))).toBe(columns);
       await tui.sees(/› pending +247/);
     }
