@@ -120,3 +120,40 @@ test("a long transcript follows its end until the reader scrolls up, and goes on
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390);
   expect(problems).toEqual([]);
 });
+
+test("a task's page takes its answer and its approval, and the mission's page waives a failed gate", async () => {
+  const project = await scriptedProject((request) => {
+    const scores = [{ dimension: "fit", score: 3, reasoning: "It is thin." }];
+    if (request.model === "brain") return call("submit_review", { scores });
+    if (titleOf(request) === "build") return writesItsFile(request);
+    return [call("ask", { question: "Which colour?" }), "Planned."][request.turn] ?? "Planned.";
+  });
+  const server = await serve(project);
+  const expectations = [{ type: "llm_review", criteria: "It is a plan.", dimensions: ["fit"], threshold: 2 }];
+  const tasks = [{ title: "plan", description: "Plan it", requireApproval: true, expectations }, fileTask("build")];
+  const qualityGates = [{ name: "Good plan", afterTasks: ["plan"], blocksTasks: ["build"], minScore: 4 }];
+  const started = await server.api("POST", "/missions/execute", { definition: { name: "Paint", tasks, qualityGates } });
+  expect(started.json).toMatchObject({ status: "active" });
+  const { page, problems } = await openUi(server, { colorScheme: "dark" });
+  page.on("dialog", (dialog) => dialog.accept());
+  await page.getByRole("link", { name: "Tasks", exact: true }).click();
+  await page.getByRole("table").getByRole("link", { name: "plan" }).click();
+  await page.getByRole("article").getByRole("textbox").fill("Teal");
+  await page.getByRole("button", { name: /answer/i }).click();
+  await page.getByText("A person answered: Teal").waitFor();
+  await page.getByText("fit: 3 of 5").click();
+  await page.getByText("It is thin.").first().waitFor();
+  await press(page, "Approve");
+  await page.getByRole("img", { name: "now in done" }).waitFor();
+  await page.getByRole("region", { name: "Decisions" }).getByText("completion").waitFor();
+  await expectAccessible(page);
+  expect(await valuesOf(page, "[data-way][data-taken=true]", "data-way")).toEqual(
+    expect.arrayContaining(["awaiting_approval review", "review done"]),
+  );
+
+  await page.getByRole("link", { name: "its mission" }).click();
+  await press(page, "Waive gates");
+  await page.getByRole("link", { name: "build: done" }).waitFor();
+  await page.getByRole("region", { name: "Quality gates" }).getByText("waived", { exact: true }).waitFor();
+  expect(problems).toEqual([]);
+});

@@ -14,7 +14,7 @@ export function Statechart({ task: { status, substate, history } }: { task: Task
   const opened = chosen === PRESENT ? status : chosen;
   const inner = INNER_CHARTS[opened];
   const tone = STATUS_TONES[status];
-  const path = history.map((step) => step.status);
+  const path = withPassedStates(history.map((step) => step.status));
   return (
     <Section title="Statechart">
       <p>
@@ -91,6 +91,18 @@ function Diagram({ name, chart: { width, height, boxes, arrows, descriptions }, 
       </svg>
     </figure>
   );
+}
+
+/** A history lacks a state that was left in the step that entered it, as `review` is after an approval. */
+function withPassedStates(statuses: string[]): string[] {
+  const { arrows, boxes } = STATUS_CHART;
+  const leads = (a: string, b: string) => arrows.some(({ from, to }) => from === a && to === b);
+  return statuses.flatMap((status, place) => {
+    const next = statuses[place + 1];
+    if (!next || leads(status, next)) return [status];
+    const [only, other] = boxes.filter(({ id }) => leads(status, id) && leads(id, next));
+    return only && !other ? [status, only.id] : [status];
+  });
 }
 
 function nameOf(state = ""): string {
