@@ -16,6 +16,7 @@ export async function openUi({ url, token }: { url: string; token: string }, opt
   page.on("pageerror", (error) => problems.push(String(error)));
   page.on("request", (request) => request.url().startsWith(url) || problems.push(`A request to ${request.url()}`));
   await page.goto(`${url}/#token=${encodeURIComponent(token)}`);
+  await page.getByRole("navigation").or(page.getByRole("textbox")).or(page.getByLabel("Token")).first().waitFor();
   return { page, problems, go: (route: string) => page.goto(`${url}/#/${route}`) };
 }
 

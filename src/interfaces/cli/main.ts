@@ -44,7 +44,9 @@ export async function runCli(argv: string[], { version, library }: CliWiring): P
     const place = { dir, url, tokenFile } as Place;
     const remote = LOCAL_ONLY.includes(spec.name)
       ? refuseRemote(spec.name, place, output)
-      : await remoteOf(place, output);
+      : spec.name === "machine"
+        ? undefined
+        : await remoteOf(place, output);
     const session = new Session(output, place.dir, library, remote);
     try {
       await session.admit();
