@@ -2,7 +2,7 @@
 import { OverBudget } from "../domain/allowance.js";
 import { lastChecked, nextCheck } from "../domain/assessment.js";
 import { messageOf } from "../domain/errors.js";
-import type { CheckResult } from "../domain/expectation.js";
+import type { CheckResult, Expectation } from "../domain/expectation.js";
 import type { Judgement } from "../domain/rubric.js";
 import type { TaskContext } from "../domain/task.js";
 import type { Held, Panel, Proposal } from "../machines/task/events.js";
@@ -18,15 +18,24 @@ const CHANGES_LIMIT = 60_000;
 const JUDGE_TRIES = 2;
 
 export async function runCheck(core: Core, task: TaskContext, signal: AbortSignal): Promise<CheckResult> {
-  const { workspaces } = core.ports;
   const expectation = nextCheck(task);
   if (!expectation || expectation.type === "llm_review")
     throw new Error(`"${task.spec.title}" has no check left to run`);
-  if (expectation.type === "custom") return customCheck(core, task, expectation, signal);
   // The same check may still be running for a supervisor that was killed.
-  await workspaces.reapChecks();
-  const workspace = await workspaces.open(task.spec);
-  const env = core.commandEnv(task);
+  await core.ports.workspaces.reapChecks();
+  return checkWith(core, task, expectation, core.commandEnv(task), signal);
+}
+
+/** Runs one check where the task works. */
+export async function checkWith(
+  core: Core,
+  task: TaskContext,
+  expectation: Exclude<Expectation, { type: "llm_review" }>,
+  env: Record<string, string>,
+  signal: AbortSignal,
+): Promise<CheckResult> {
+  if (expectation.type === "custom") return customCheck(core, task, expectation, signal);
+  const workspace = await core.ports.workspaces.open(task.spec);
   const timeoutMs = core.config.settings.checkTimeout;
   return workspace.check(expectation, { taskId: task.spec.id, env, redact: core.secrets, timeoutMs, signal });
 }
@@ -37,7 +46,9 @@ export async function judge(core: Core, task: TaskContext, signal: AbortSignal):
   const expectation = nextCheck(task);
   if (expectation?.type !== "llm_review") throw new Error(`"${spec.title}" has nothing left to judge`);
   const workspace = await core.ports.workspaces.open(spec);
-  const changes = await workspace.changes({ created, edited }, CHANGES_LIMIT);
+  const changes = spec.isolated
+    ? (await core.ports.checkouts.diff(spec.id, undefined, CHANGES_LIMIT)).patch
+    : await workspace.changes({ created, edited }, CHANGES_LIMIT);
   const request = judgeRequest({ task, expectation, changes, tools: await workspace.readTools(core.secrets) });
 
   async function verdict(tries = 1): Promise<Judgement> {

@@ -31,7 +31,9 @@ export async function prepareAssignment(
   await core.budgets.warnOfUnpriced(spec, plan.model);
   const workspace = await workspaces.open(spec);
   const dependencies = await core.tasks.findAll(needsOf(task).slice(0, MAX_DEPENDENCIES));
-  const tools = TOOL_NAMES.filter((name) => agent.allowedTools?.includes(name) ?? true);
+  const tools = TOOL_NAMES.filter(
+    (name) => (agent.allowedTools?.includes(name) ?? true) && !(spec.readOnly && (name === "write" || name === "edit")),
+  );
   const notes = {
     projectMemory: notesForPrompt(notesPath(paths)),
     agentMemory: notesForPrompt(notesPath(paths, agent.name)),

@@ -6,6 +6,7 @@ import type { EventMap, LiveEvent } from "../domain/events.js";
 import type { Extensions } from "../domain/extensions.js";
 import type { Env, ResolvedModel } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
+import type { Baselines, Checkouts } from "../domain/ports/checkouts.js";
 import type { Clock } from "../domain/ports/clock.js";
 import type { Ledger } from "../domain/ports/ledger.js";
 import type { Launcher, RunStore } from "../domain/ports/runs.js";
@@ -40,6 +41,8 @@ export interface Ports {
   runs: RunStore;
   launcher: Launcher;
   workspaces: Workspaces;
+  checkouts: Checkouts;
+  baselines: Baselines;
   extensions: Extensions;
   /** Unset where the configuration was given as a value. */
   readConfig?(): { config: Config; warnings: string[] };
@@ -67,6 +70,8 @@ export class Core {
   readonly supervisor: Actor<typeof supervisorMachine>;
   /** While this is unset, no effect starts. */
   supervisingSince: string | undefined;
+  /** The task that last got a slot in the project's own folder, if this supervisor gave it. */
+  lastInFolder: string | undefined;
   secrets: string[] = [];
   redactor: Redactor = createRedactor([]);
   #queue: Promise<unknown> = Promise.resolve();

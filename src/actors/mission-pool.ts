@@ -12,6 +12,7 @@ import { announceStages } from "./deadlines.js";
 import { specsOf, stockOf, tasksOf } from "./mission-tasks.js";
 import { closedGate, dueVerdicts } from "./quality-gates.js";
 import { actorName } from "./task-pool.js";
+import { refuseWhileLanding } from "./task-states.js";
 
 type Command = MissionEvent extends infer Event ? (Event extends unknown ? Omit<Event, keyof Stock> : never) : never;
 
@@ -125,7 +126,8 @@ export class MissionPool {
   }
 
   execute(draft: MissionRecord): MissionRecord {
-    const mission = this.#save({ ...draft, taskIds: draft.definition.tasks.map(() => newId("t")) });
+    const isolated = this.#core.config.settings.isolation === "worktree" || undefined;
+    const mission = this.#save({ ...draft, isolated, taskIds: draft.definition.tasks.map(() => newId("t")) });
     for (const spec of specsOf(this.#core, mission)) this.#core.tasks.create(spec);
     return this.#tell(mission, { type: "EXECUTE" });
   }
@@ -136,6 +138,7 @@ export class MissionPool {
   }
 
   abort(mission: MissionRecord): MissionRecord {
+    for (const task of this.#core.board.unfinishedOf(mission.id)) refuseWhileLanding(task);
     const failure = { code: "cancelled", message: "Its mission was aborted." } as const;
     for (const task of [...this.#core.board.unfinishedOf(mission.id)])
       this.#core.tasks.tell(task, { type: "FAIL", failure });
@@ -152,6 +155,13 @@ export class MissionPool {
   amend(id: string, change: Partial<Pick<MissionRecord, "budget" | "definition">>): void {
     const mission = this.#records.get(id);
     if (mission) this.#save({ ...mission, ...change });
+  }
+
+  /** The first `base` stays: it is where the mission's work begins. */
+  noteBranch(id: string | undefined, name: string, base: string): void {
+    const mission = this.#records.get(id ?? "");
+    if (mission && mission.branch?.name !== name)
+      this.#save({ ...mission, branch: { name, base: mission.branch?.base ?? base } });
   }
 
   recordVerdict(id: string, verdict: GateVerdict): void {

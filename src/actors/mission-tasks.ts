@@ -10,13 +10,14 @@ import type { Core } from "./core.js";
 
 const WAITING_SHOWN = 10;
 
-export function specsOf(core: Core, { id: missionId, definition, taskIds }: MissionRecord): TaskSpec[] {
+export function specsOf(core: Core, { id: missionId, definition, taskIds, isolated }: MissionRecord): TaskSpec[] {
   const idByTitle = new Map(definition.tasks.map(({ title }, index) => [title, taskIds[index] as string]));
   const first = core.agent(undefined, teamOf(definition)).name;
   return definition.tasks.map((task, index) => ({
     ...task,
     id: taskIds[index] as string,
     missionId,
+    isolated,
     assignTo: task.assignTo ?? first,
     dependsOn: task.dependsOn.map((title) => idByTitle.get(title) as string),
   }));

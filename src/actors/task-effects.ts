@@ -7,8 +7,10 @@ import { correct, judge, runCheck } from "./assess.js";
 import { answer, classify } from "./clarify.js";
 import type { Core } from "./core.js";
 import { beforeComplete } from "./hooks.js";
+import { land, merge, verify } from "./land.js";
 import { resolve, rewrite } from "./recover.js";
 import { withRoom } from "./room.js";
+import { survey } from "./workplace.js";
 
 type Act<Output> = (core: Core, task: TaskContext, signal: AbortSignal) => Promise<Output>;
 
@@ -39,6 +41,10 @@ export function withEffects(core: Core): typeof taskMachine {
       runCheck: effect(runCheck),
       judge: effect(judge),
       correct: effect(correct),
+      survey: effect(survey),
+      merge: effect(merge),
+      verify: effect(verify),
+      land: effect(land, { needsExtensions: false }),
       vet: effect(beforeComplete),
       resolve: effect(resolve),
       rewrite: effect(rewrite),

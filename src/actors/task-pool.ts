@@ -1,4 +1,4 @@
-import { type Actor, createActor, initialTransition, matchesState, type Snapshot, type StateValue } from "xstate";
+import { type Actor, createActor, initialTransition, type Snapshot, type StateValue } from "xstate";
 import { messageOf } from "../domain/errors.js";
 import {
   type Failure,
@@ -15,6 +15,7 @@ import type { TaskMachineInput } from "../machines/task/setup.js";
 import type { Core } from "./core.js";
 import { announceStages } from "./deadlines.js";
 import { withEffects } from "./task-effects.js";
+import { isIn } from "./task-states.js";
 
 const MAX_HISTORY = 100;
 
@@ -190,10 +191,6 @@ export class TaskPool {
     const snapshot = taskMachine.getPersistedSnapshot(initial) as unknown as TaskRecord["snapshot"];
     return { id: input.spec.id, status: "pending", createdAt: at, history: [{ status: "pending", at }], snapshot };
   }
-}
-
-export function isIn(record: TaskRecord, state: StateValue): boolean {
-  return matchesState(state, record.snapshot.value as StateValue);
 }
 
 /** XState reads dots in an id as levels of an event's type. */

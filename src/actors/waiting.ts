@@ -4,7 +4,7 @@ import { hasEnded, isDeliberating, type TaskRecord } from "../domain/task.js";
 import { oneLine } from "../domain/text.js";
 import type { Core } from "./core.js";
 import { lackOf, startHolds } from "./holds.js";
-import { isIn } from "./task-pool.js";
+import { isIn } from "./task-states.js";
 
 const NO_SUPERVISOR = "a supervisor: none is running. Start one with `polpo run`";
 

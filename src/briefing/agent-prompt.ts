@@ -48,7 +48,10 @@ export function taskPrompt(task: TaskContext, dependencies: TaskContext[]): stri
     section("Environment variables granted to your commands", grantedEnv.join(", ")),
     serials.session > 1 &&
       setback &&
-      section("An earlier attempt failed", `Its changes may still be in place.\n${setback.detail ?? setback.message}`),
+      section(
+        "An earlier attempt failed",
+        `${spec.isolated ? "Its changes were discarded." : "Its changes may still be in place."}\n${setback.detail ?? setback.message}`,
+      ),
   );
 }
 

@@ -6,6 +6,8 @@ import { approvalGatesSchema, budgetSchema, escalationSchema, slaSchema } from "
 
 const rounds = z.int().min(0).max(1000);
 
+const globs = z.array(z.string().trim().min(1).max(4096)).max(1000);
+
 const price = z.number().min(0);
 const tokens = z.int().min(1);
 
@@ -52,6 +54,10 @@ export const settingsSchema = z.object({
   escalationPolicy: escalationSchema.optional().describe("What to try when a task's retries run out."),
   sla: slaSchema.prefault({}).describe("How deadlines are enforced."),
   notifications: notificationsSchema.optional().describe("Which events are sent to people, and where."),
+  isolation: z.enum(["none", "worktree"]).default("none").describe("Whether each task works in a checkout of its own."),
+  setup: z.string().trim().min(1).max(100_000).optional().describe("A shell command that prepares each checkout."),
+  copyFiles: globs.optional().describe("Ignored files to copy into each checkout, such as .env."),
+  protect: globs.optional().describe("Files that a task may not change unflagged."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
   checkTimeout: durationSchema.prefault("10m").describe("How long a check, a judge or a hook may take."),

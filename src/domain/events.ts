@@ -5,6 +5,7 @@ import type { MissionStatus } from "./mission.js";
 import type { EscalationStep } from "./policy.js";
 import type { AgentActivity, RunOutcome } from "./run.js";
 import type { ApprovalKind, Exchange, Failure, TaskStatus, Verdict } from "./task.js";
+import type { Flag, Landing } from "./work.js";
 
 /** A task's deadline or, without `taskId`, a mission's. */
 type Deadline = { taskId?: string; missionId?: string; name: string; deadline: string };
@@ -33,6 +34,12 @@ export interface EventMap {
   "assessment:progress": { taskId: string; index: number; check: Omit<CheckResult, "output" | "scores"> };
   "assessment:complete": { taskId: string; passed: boolean; verified: boolean; score?: number };
   "assessment:corrected": { taskId: string } & Correction;
+  /** `action` is what follows: the agent's round to restore it, or a person's decision. */
+  "assessment:flagged": { taskId: string; flags: Pick<Flag, "kind" | "path" | "message">[]; action: "restore" | "ask" };
+  /** There is no `commit` where the task changed nothing. */
+  "merge:landed": { taskId: string; missionId?: string } & Landing;
+  /** `files` is empty where the merge was clean and a check failed on it. */
+  "merge:conflict": { taskId: string; missionId?: string; branch: string; files: string[]; reason: string };
   "orchestrator:started": { pid: number };
   "orchestrator:tick": { running: number; waiting: number };
   "orchestrator:shutdown": { keepRunners: boolean };

@@ -34,7 +34,7 @@ export function factsOf(task: TaskContext): Record<string, unknown> {
     fixAttempts,
     verified: isVerified(task),
     score: scoreOf(task),
-    files: [...task.filesCreated, ...task.filesEdited],
+    files: [...task.filesCreated, ...task.filesEdited, ...Object.values(task.survey?.files ?? {}).flat()],
     usage,
   };
 }

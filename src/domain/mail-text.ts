@@ -1,6 +1,7 @@
 // What the supervisor writes into an agent's conversation.
 import type { CheckResult } from "./expectation.js";
 import { excerpt } from "./text.js";
+import type { Flag, Merge } from "./work.js";
 
 const FAILURE_TEXT_LIMIT = 16_000;
 
@@ -32,4 +33,21 @@ export function failedChecksText(checks: CheckResult[]): string {
 
 export function checkLine(check: CheckResult): string {
   return `${check.type} \`${check.label}\`: ${check.summary}`;
+}
+
+export function restoreText(flags: Flag[]): string {
+  const lines = flags.map(({ message, diff }) => (diff ? `${message}\n${excerpt(diff, 2000)}` : message));
+  return [
+    "Your checks passed, but that does not show the work to be done:",
+    excerpt(lines.join("\n\n"), FAILURE_TEXT_LIMIT),
+    "Restore any test, check or protected file named here, and do what the task asks without changing it. If the task cannot be done that way, leave it and say why in your report: a person will then decide.",
+  ].join("\n\n");
+}
+
+export function mergeText({ conflicts }: Merge, checks: CheckResult[]): string {
+  const what =
+    conflicts.length > 0
+      ? `These files now hold conflict markers:\n${excerpt(conflicts.join("\n"), 4000)}\n\nEdit them so that they keep both their changes and yours.`
+      : `Together, these checks fail:\n\n${failedChecksText(checks)}\n\nFix the cause without undoing their work or weakening the checks.`;
+  return `Other tasks landed while you worked, and your folder now holds their changes with yours. ${what} You need no git command for this. Then report what you changed.`;
 }

@@ -42,6 +42,9 @@ export const missionRecordSchema = z.object({
   /** A cap that a person set, in place of the definition's. */
   budget: budgetSchema.optional(),
   sla: slaStageSchema.optional(),
+  /** Fixed as it starts. Its branch is made when its first task does, from the commit `base`. */
+  isolated: z.literal(true).optional(),
+  branch: z.object({ name: z.string(), base: z.string() }).optional(),
   /** In the definition's order, then any that were added later. Empty in a draft. */
   taskIds: z.array(z.string()),
   snapshot: snapshotSchema(missionContextSchema),

@@ -8,6 +8,7 @@ import { mailSchema } from "./run.js";
 import { slaStageSchema } from "./sla.js";
 import { snapshotSchema } from "./snapshot.js";
 import { NO_USAGE, usageSchema } from "./usage.js";
+import { type Flag, landingSchema, mergeSchema, surveySchema } from "./work.js";
 
 export const TASK_STATUSES = [
   "pending",
@@ -43,6 +44,7 @@ export const failureCodeSchema = z.enum([
   "deadline_missed",
   "quality_gate",
   "vetoed",
+  "workspace_error",
   "damaged_state",
   "internal_error",
 ]);
@@ -60,6 +62,7 @@ export type Failure = z.infer<typeof failureSchema>;
  * - `budget`: a cap is reached.
  * - `review`: the judges gave no verdict.
  * - `correction`: a check's command seems wrong, and another is proposed.
+ * - `flagged`: the checks passed, but the change casts doubt on them.
  */
 export const approvalKindSchema = z.enum([
   "completion",
@@ -71,6 +74,7 @@ export const approvalKindSchema = z.enum([
   "budget",
   "review",
   "correction",
+  "flagged",
 ]);
 export type ApprovalKind = z.infer<typeof approvalKindSchema>;
 
@@ -103,6 +107,8 @@ export const taskSpecSchema = taskDefinitionSchema.extend({
   id: z.string(),
   missionId: z.string().optional(),
   assignTo: z.string(),
+  /** Whether it works in a checkout of its own. */
+  isolated: z.literal(true).optional(),
 });
 export type TaskSpec = z.infer<typeof taskSpecSchema>;
 
@@ -224,6 +230,17 @@ export const taskContextSchema = z.object({
   waived: z.array(z.string()).optional(),
   /** Times that it was retried for a dependant's sake. */
   revivals: z.number().optional(),
+  survey: surveySchema.optional(),
+  /** Whether this attempt has had its round to restore what was flagged. */
+  restoreAsked: z.boolean().optional(),
+  /** The fingerprints of flags that a person approved. */
+  acceptedFlags: z.array(z.string()).optional(),
+  /** Whether another task may have changed the folder since this one first started in it. */
+  overlapped: z.boolean().optional(),
+  merge: mergeSchema.optional(),
+  /** Times that this attempt's work went back to its agent because its branch had moved. */
+  mergeRounds: z.number().optional(),
+  landing: landingSchema.optional(),
 });
 export type TaskContext = z.infer<typeof taskContextSchema>;
 
@@ -268,4 +285,9 @@ export function isDeliberating({ status, snapshot }: TaskRecord): boolean {
 /** The ids of the tasks that must be done first. */
 export function needsOf({ spec, waived }: TaskContext): string[] {
   return waived ? spec.dependsOn.filter((id) => !waived.includes(id)) : spec.dependsOn;
+}
+
+/** The flags on its work that no person has approved. */
+export function openFlags({ survey, acceptedFlags }: TaskContext): Flag[] {
+  return survey?.flags.filter(({ fingerprint }) => !acceptedFlags?.includes(fingerprint)) ?? [];
 }

@@ -34,6 +34,7 @@ export function waysToDecide(approval: Pick<Approval, "id" | "taskId" | "kind" |
       way("vouch for it", "approve"),
       ...sendBack,
     ],
+    flagged: [way("accept the change", "approve"), ...sendBack],
     correction: [way("correct the check", "approve"), ...revise("keep the check", "what the agent must do")],
   }[approval.kind];
   return [...ways, way("reject", "reject")];

@@ -1,7 +1,6 @@
 import type * as z from "zod";
 import { agentSchema } from "../domain/agent.js";
 import { settingsSchema } from "../domain/config.js";
-import { taskDefinitionSchema } from "../domain/definition.js";
 
 /** Each name, with the values (if any) that only ask for what this version does anyway. */
 export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>>;
@@ -16,12 +15,10 @@ export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.
     settingsSchema,
     {
       storage: ["file"],
-      isolation: ["none"],
       runners: ["local"],
       ...refuse("databaseUrl"),
     },
   ],
-  [taskDefinitionSchema, { readOnly: [false], ...refuse("allowTestChanges") }],
 ]);
 
 function refuse(...names: string[]): Unsupported {

@@ -14,6 +14,8 @@ import { openFileStore } from "../stores/file/store.js";
 import { openFileLedger } from "../stores/ledger.js";
 import type { Lock } from "../stores/lock/lock.js";
 import { openRunStore } from "../stores/runs/run-store.js";
+import { createBaselines } from "../workspace/baselines.js";
+import { createCheckouts } from "../workspace/checkouts/index.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
 
@@ -64,8 +66,10 @@ export async function openSession(
     const store = await openFileStore(paths.state, { onDamage, holdsLock });
     const runs = openRunStore(paths.state);
     const launcher = createLauncher({ paths, runs, env });
-    const [ledger, workspaces] = [openFileLedger(paths.state, { onDamage }), createLocalWorkspaces(paths)];
-    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces, holdsLock }, config);
+    const ledger = openFileLedger(paths.state, { onDamage });
+    const [checkouts, baselines] = [createCheckouts(paths, env), createBaselines(paths)];
+    const workspaces = createLocalWorkspaces(paths, checkouts.dirOf);
+    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces, checkouts, baselines, holdsLock }, config);
     early.forEach(onDamage);
     keepOutOfGit(paths.home);
     await load(core);

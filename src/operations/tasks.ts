@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
+import { refuseWhileLanding } from "../actors/task-states.js";
 import type { TaskInput } from "../domain/definition.js";
 import { PolpoError } from "../domain/errors.js";
 import { childId, newId } from "../domain/ids.js";
@@ -68,7 +69,15 @@ export const taskOperations = {
       // Checked again, since the mission may have ended while its dependencies were read.
       if (mission) await activeMission(core, mission.id);
       const id = newId("t");
-      const record = core.tasks.create({ ...definition, id, missionId: mission?.id, assignTo: agent.name, dependsOn });
+      const isolated = mission ? mission.isolated : core.config.settings.isolation === "worktree" || undefined;
+      const record = core.tasks.create({
+        ...definition,
+        id,
+        missionId: mission?.id,
+        isolated,
+        assignTo: agent.name,
+        dependsOn,
+      });
       if (mission) core.missions.enlist(mission.id, id);
       return { ...presentTask(core, record), warnings };
     },
@@ -100,6 +109,7 @@ export const taskOperations = {
     async handle(core, { id }) {
       const record = await findTask(core, id);
       if (hasEnded(record.status)) throw refusal(record, "There is nothing left to cancel.");
+      refuseWhileLanding(record);
       const failure = { code: "cancelled", message: "Cancelled by a person." } as const;
       return presentTask(core, core.tasks.tell(record, { type: "FAIL", failure }));
     },
@@ -113,6 +123,7 @@ export const taskOperations = {
     async handle(core, { id, text }) {
       const record = await findTask(core, id);
       if (hasEnded(record.status)) throw refusal(record, "No agent would hear it.");
+      refuseWhileLanding(record);
       if (record.status === "awaiting_approval") throw refusal(record, "Reply with `polpo approval revise`.");
       if (record.snapshot.context.mail.length >= MAX_UNREAD) {
         throw refusal(record, `Its agent has ${MAX_UNREAD} unread messages. Wait until its run ends.`);

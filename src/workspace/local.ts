@@ -32,19 +32,19 @@ const running = new Set<string>();
 /** Every round asks for a reaping, and reapers of one stubborn process would pile up and slow each other down. */
 const reapings = new Map<string, Promise<void>>();
 
-/** Every task works in the project's own folder. */
-export function createLocalWorkspaces(paths: ProjectPaths): Workspaces {
+/** A task works in the project's own folder or, if it is isolated, in `checkoutOf` it. */
+export function createLocalWorkspaces(paths: ProjectPaths, checkoutOf = (_taskId: string) => paths.dir): Workspaces {
   const scopes = join(paths.state, "checks");
-  const workspace: Workspace = {
-    dir: paths.dir,
-    readText: (path, limit) => readText(resolve(paths.dir, path), limit),
-    check: (expectation, options) => check(expectation, options, paths.dir, scopes),
-    exists: (path) => pathExists(paths.dir, path, AbortSignal.timeout(SEARCH_LIMIT_MS)).catch(() => false),
-    readTools: async (redact) => (await import("./read-tools.js")).readTools(paths.dir, paths.dir, redact),
-    changes: async (files, limit) => (await import("./changes.js")).describeChanges(paths.dir, files, limit),
-  };
+  const workspaceIn = (dir: string): Workspace => ({
+    dir,
+    readText: (path, limit) => readText(resolve(dir, path), limit),
+    check: (expectation, options) => check(expectation, options, dir, scopes),
+    exists: (path) => pathExists(dir, path, AbortSignal.timeout(SEARCH_LIMIT_MS)).catch(() => false),
+    readTools: async (redact) => (await import("./read-tools.js")).readTools(dir, paths.dir, redact),
+    changes: async (files, limit) => (await import("./changes.js")).describeChanges(dir, files, limit),
+  });
   return {
-    open: async () => workspace,
+    open: async ({ id, isolated }) => workspaceIn(isolated ? checkoutOf(id) : paths.dir),
     async reapChecks() {
       const names = (await readdir(scopes).catch(undefinedIfMissing)) ?? [];
       await Promise.all(names.filter((name) => !running.has(name)).map((name) => reapOnce(join(scopes, name))));

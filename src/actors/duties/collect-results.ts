@@ -3,7 +3,7 @@ import { DISK } from "../../domain/spend.js";
 import type { TaskRecord } from "../../domain/task.js";
 import type { TaskEvent } from "../../machines/task/events.js";
 import type { Core } from "../core.js";
-import { isIn } from "../task-pool.js";
+import { isIn } from "../task-states.js";
 
 export async function collectResults(core: Core): Promise<void> {
   const seen: { taskId: string; runId: string; state: RunState }[] = [];

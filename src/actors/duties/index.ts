@@ -1,6 +1,7 @@
 import { fromPromise, type PromiseActorLogic } from "xstate";
 import type { Duty } from "../../machines/supervisor.js";
 import type { Core } from "../core.js";
+import { advanceQueue } from "../land.js";
 import { checkDeadlines } from "./check-deadlines.js";
 import { checkHealth } from "./check-health.js";
 import { collectResults } from "./collect-results.js";
@@ -43,6 +44,7 @@ function assess(core: Core): void {
   for (const record of core.tasks.in({ review: "queued" })) {
     core.tasks.tell(record, { type: "ASSESS", limits: limitsFor(core, record.snapshot.context.spec) });
   }
+  advanceQueue(core);
 }
 
 function retryOrFix({ tasks }: Core): void {

@@ -2,7 +2,7 @@ import { isFinal } from "../../domain/deadlock.js";
 import type { Core } from "../core.js";
 import { lackOf } from "../holds.js";
 import { whyNotRevive } from "../recover.js";
-import { isIn } from "../task-pool.js";
+import { isIn } from "../task-states.js";
 
 /** Carries out the choices that were made, then deals with each blocked task, as far down as failure flows. */
 export async function resolveDeadlocks(core: Core): Promise<void> {

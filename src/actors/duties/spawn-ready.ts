@@ -24,6 +24,7 @@ export async function spawnReady(core: Core): Promise<void> {
     if ((heldBy.get(agent) ?? 0) >= (agent?.maxConcurrency ?? Number.POSITIVE_INFINITY) || holdOn(record)) continue;
     if (askForBudget(core, record)) holdOn = startHolds(core);
     else if (holdsSlot(tasks.tell(record, { type: "START", limits: limitsFor(core, specOf(record)) }).status)) {
+      noteOverlaps(core, record);
       hold(agent);
       if (--free === 0) return;
     }
@@ -56,6 +57,18 @@ function askForBudget({ budgets, tasks }: Core, record: TaskRecord): boolean {
   budgets.announceExceeded(account);
   tasks.tell(record, { type: "OVER_BUDGET", account });
   return true;
+}
+
+/** A task that returns to the project's own folder has shared it too, unless it was the last one there. */
+function noteOverlaps(core: Core, started: TaskRecord): void {
+  const { spec, serials } = started.snapshot.context;
+  if (spec.isolated) return;
+  const sharers = core.board.inPlay().filter((record) => !specOf(record).isolated);
+  const hasShared = sharers.length > 1 || (serials.run > 0 && core.lastInFolder !== spec.id);
+  core.lastInFolder = sharers.length > 1 ? undefined : spec.id;
+  for (const record of hasShared ? sharers : []) {
+    if (!record.snapshot.context.overlapped) core.tasks.tell(record, { type: "OVERLAP" });
+  }
 }
 
 function byPriority(a: TaskRecord, b: TaskRecord): number {

@@ -54,7 +54,7 @@ export interface Workspace {
 }
 
 export interface Workspaces {
-  open(task: { id: string; missionId?: string }): Promise<Workspace>;
+  open(task: { id: string; isolated?: boolean }): Promise<Workspace>;
   /** Ends check processes that a killed supervisor left behind. Checks that this process is running are spared. */
   reapChecks(): Promise<void>;
 }

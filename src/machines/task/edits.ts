@@ -71,6 +71,9 @@ export function freshConversation({ mail, limits, passedGates }: TaskContext): P
   return {
     passedGates: passedGates?.filter((key) => !automatic?.includes(key)),
     sessionId: undefined,
+    restoreAsked: undefined,
+    merge: undefined,
+    mergeRounds: undefined,
     fixAttempts: 0,
     workedMs: 0,
     crashes: 0,
@@ -81,7 +84,12 @@ export function freshConversation({ mail, limits, passedGates }: TaskContext): P
 
 /** A conversation that failed through no fault of its own can go on. */
 export function isBlameless({ setback }: TaskContext): boolean {
-  return setback?.code === "provider_error" || setback?.code === "runner_error" || setback?.code === "internal_error";
+  return (
+    setback?.code === "provider_error" ||
+    setback?.code === "runner_error" ||
+    setback?.code === "internal_error" ||
+    setback?.code === "workspace_error"
+  );
 }
 
 /** Notes that the agent is to run again after a failure, where that takes a person's approval. */

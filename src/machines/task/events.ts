@@ -22,6 +22,8 @@ export type TaskEvent =
   | { type: "BLOCKED"; blockers: Blocker[]; maxAttempts: number }
   /** Its resolution is being carried out. `blockers` is what has failed by now, and `refusal` why it cannot be. */
   | { type: "UNBLOCK"; blockers: Blocker[]; refusal?: string }
+  | { type: "OVERLAP" }
+  | { type: "LAND" }
   | { type: "RETRY_OR_FIX" }
   | { type: "DECIDED"; decision: Decision; env: string[] }
   | { type: "SAY"; text: string }

@@ -148,6 +148,12 @@ export function correctionApproved(context: TaskContext, event: Decided): boolea
   );
 }
 
+export function flagsApproved(context: TaskContext, event: Decided): boolean {
+  return (
+    isPendingApproval(context, event) && context.approval?.kind === "flagged" && event.decision.verdict === "approved"
+  );
+}
+
 /** A start, another attempt or more spending is allowed. */
 export function mayGoOn(context: TaskContext, event: Decided): boolean {
   return (

@@ -15,6 +15,7 @@ export const taskMachine = taskSetup.createMachine({
     FAIL: { target: ".failed", actions: ["recordFailure", "withdrawRequest"] },
     SAY: { actions: "queueSay" },
     SPENT: { actions: "recordSpend" },
+    OVERLAP: { actions: "noteOverlap" },
     CAP: { actions: "recordCap" },
   },
   states: {
@@ -32,6 +33,7 @@ export const taskMachine = taskSetup.createMachine({
           { guard: "personAnswered", target: "pending", actions: ["recordDecision", "recordPersonsAnswer"] },
           { guard: "personVouched", target: "pending", actions: ["recordDecision", "recordVouching"] },
           { guard: "correctionApproved", target: "pending", actions: ["applyCorrection", "recordDecision"] },
+          { guard: "flagsApproved", target: "pending", actions: ["recordDecision", "acceptFlags"] },
           { guard: "mayGoOn", target: "pending", actions: ["recordDecision", "passOnNote"] },
           { guard: "isPendingApproval", target: "pending", actions: ["recordDecision", "sendBack"] },
         ],

@@ -1,4 +1,5 @@
 import { and } from "xstate";
+import { landing } from "./landing.js";
 import { atRest, taskId, taskSetup } from "./setup.js";
 
 export const review = taskSetup.createStateConfig({
@@ -30,13 +31,29 @@ export const review = taskSetup.createStateConfig({
       on: {
         ASSESS: [
           { guard: "heldAtReview", target: "assessing", actions: ["takeLimits", "forgetWhereHeld"] },
-          { target: "assessing", actions: ["takeLimits", "beginAssessment"] },
+          { target: "surveying", actions: ["takeLimits", "beginAssessment"] },
+        ],
+      },
+    },
+    surveying: {
+      description: "Takes stock of what the task changed, before any check can change more.",
+      invoke: {
+        src: "survey",
+        input: taskId,
+        onDone: [
+          {
+            guard: "markersRemain",
+            target: "setback",
+            actions: ["recordSurvey", "failOnMarkers", "concludeAssessment"],
+          },
+          { target: "assessing", actions: "recordSurvey" },
         ],
       },
     },
     assessing: {
       description: "Takes the next check, or concludes.",
       always: [
+        { guard: "isFlagged", target: "flagged" },
         { guard: "judgesAreNext", target: "judging" },
         { guard: "checksRemain", target: "checking" },
         { guard: "hooksHaveASay", target: "vetting" },
@@ -73,6 +90,14 @@ export const review = taskSetup.createStateConfig({
         ],
       },
     },
+    flagged: {
+      description:
+        "The change casts doubt on the checks. The agent gets one round to restore it, then a person decides.",
+      always: [
+        { guard: "agentMayRestore", target: "#task.execution", actions: "askToRestore" },
+        { target: "#task.awaiting_approval", actions: ["holdAtReview", "askAboutFlags"] },
+      ],
+    },
     judging: {
       description: "Independent judges score the work. Without a verdict from each, a person is asked.",
       on: { JUDGED: { actions: "recordJudgement" } },
@@ -102,9 +127,11 @@ export const review = taskSetup.createStateConfig({
       description: "Each gate before completion decides in turn.",
       always: [
         { guard: "requiresApproval", target: "#task.awaiting_approval", actions: "askToApproveWork" },
+        { guard: "isIsolated", target: "landing" },
         { target: "#task.done" },
       ],
     },
+    landing,
     setback: {
       description: "A check failed: a fix in the same conversation, then a retry in a fresh one.",
       entry: atRest("review"),

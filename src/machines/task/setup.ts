@@ -2,6 +2,7 @@ import { type ActionFunction, enqueueActions, setup } from "xstate";
 import type { NewEvent } from "../../domain/events.js";
 import type { CheckResult } from "../../domain/expectation.js";
 import type { TaskContext, TaskSpec, TaskStatus } from "../../domain/task.js";
+import type { Landing, Merge, Survey } from "../../domain/work.js";
 import { effect } from "../effect.js";
 import type { Step } from "../step.js";
 import * as approvalSteps from "./approval-steps.js";
@@ -27,6 +28,8 @@ import * as policyGuards from "./policy-guards.js";
 import * as questionSteps from "./question-steps.js";
 import * as reviewSteps from "./review-steps.js";
 import * as runSteps from "./run-steps.js";
+import * as workGuards from "./work-guards.js";
+import * as workSteps from "./work-steps.js";
 
 /** A new task needs only its `spec`. */
 export type TaskMachineInput = { spec: TaskSpec } & Partial<TaskContext>;
@@ -46,10 +49,10 @@ const tellSupervisor: Action<{ status: TaskStatus }> = enqueueActions(({ context
 /** The task machine's names: its guards, its actions and the effects that `src/actors` supplies. */
 export const taskSetup = setup({
   types: {} as { context: TaskContext; events: TaskEvent; input: TaskMachineInput; emitted: NewEvent },
-  guards: asGuards({ ...predicates, ...policyGuards }),
+  guards: asGuards({ ...predicates, ...policyGuards, ...workGuards }),
   actions: {
     ...asActions({ ...runSteps, ...questionActions, ...reviewSteps, ...judgeSteps }),
-    ...asActions({ ...approvalSteps, ...deadlockSteps, ...escalationSteps }),
+    ...asActions({ ...approvalSteps, ...deadlockSteps, ...escalationSteps, ...workSteps }),
     tellSupervisor,
   },
   actors: {
@@ -60,6 +63,10 @@ export const taskSetup = setup({
     runCheck: effect<CheckResult, TaskEffectInput>(),
     judge: effect<Panel | Held, TaskEffectInput>(),
     correct: effect<Proposal | Held, TaskEffectInput>(),
+    survey: effect<Survey, TaskEffectInput>(),
+    merge: effect<Merge, TaskEffectInput>(),
+    verify: effect<CheckResult[], TaskEffectInput>(),
+    land: effect<Landing | undefined, TaskEffectInput>(),
     vet: effect<Vetting, TaskEffectInput>(),
     resolve: effect<Resolution | Held, TaskEffectInput>(),
     rewrite: effect<Rewrite | Held, TaskEffectInput>(),

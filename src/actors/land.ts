@@ -1,0 +1,103 @@
+// The merge queue, and the effects with which a task lands.
+import { commitMessage } from "../briefing/commit-message.js";
+import type { CheckResult, Expectation } from "../domain/expectation.js";
+import type { TaskContext, TaskRecord } from "../domain/task.js";
+import type { Landing, Merge } from "../domain/work.js";
+import { checkWith } from "./assess.js";
+import type { Core } from "./core.js";
+import { lackOf } from "./holds.js";
+import { isIn } from "./task-states.js";
+import { lineOf, preparationOf } from "./workplace.js";
+
+/** After this many rounds a task keeps its turn while its agent works, so that the branch cannot run away from it. */
+const ROUNDS_BEFORE_RESERVING = 2;
+
+const QUEUED = { review: { landing: "queued" } };
+
+/** Lets one task of each branch land, the oldest first. */
+export function advanceQueue(core: Core): void {
+  for (const record of core.tasks.in(QUEUED).sort((a, b) => (a.id < b.id ? -1 : 1))) {
+    if (!lackOf(core, record) && !aheadOf(core, record)) core.tasks.tell(record, { type: "LAND" });
+  }
+}
+
+/** The task that has the turn that this one waits for. */
+export function aheadOf(core: Core, waiting: TaskRecord): TaskRecord | undefined {
+  const missionOf = (record: TaskRecord) => record.snapshot.context.spec.missionId;
+  const reserves = (record: TaskRecord) => (record.snapshot.context.mergeRounds ?? 0) >= ROUNDS_BEFORE_RESERVING;
+  const rivals = core.board
+    .inPlay()
+    .filter((record) => record.id !== waiting.id && missionOf(record) === missionOf(waiting) && !lackOf(core, record));
+  return (
+    rivals.find((record) => isIn(record, { review: "landing" }) && !isIn(record, QUEUED)) ??
+    rivals.find((record) => reserves(record) && (!reserves(waiting) || record.id < waiting.id))
+  );
+}
+
+export async function merge(core: Core, task: TaskContext, signal: AbortSignal): Promise<Merge> {
+  const { survey, sessionId: attempt = "" } = task;
+  if (!survey?.commits) throw new Error(`"${task.spec.title}" has no commit to merge`);
+  await core.ports.workspaces.reapChecks();
+  const message = core.redactor.text(commitMessage(task));
+  return core.ports.checkouts.merge(
+    { ...survey.commits, attempt, line: lineOf(core, task), message },
+    preparationOf(core, task, signal),
+  );
+}
+
+/** The checks that fail on the merged tree. Another task's check that fails on the branch as well is not this one's doing. */
+export async function verify(core: Core, task: TaskContext, signal: AbortSignal): Promise<CheckResult[]> {
+  const { onto, commit, landedSince } = task.merge as Merge;
+  const others = (await core.tasks.findAll(landedSince)).map(({ snapshot }) => snapshot.context);
+  const due = dueChecks(task, commit === onto ? [] : others, onto === task.survey?.commits?.base);
+  if (due.length === 0) return [];
+  const switchTo = (tree: string) => core.ports.checkouts.switchTo(tree, preparationOf(core, task, signal));
+  const run = ({ owner, expectation }: DueCheck) => checkWith(core, task, expectation, core.commandEnv(owner), signal);
+
+  await core.ports.workspaces.reapChecks();
+  await switchTo(commit);
+  const failed = new Map<DueCheck, CheckResult>();
+  for (const check of due) {
+    const result = await run(check);
+    if (!result.passed) failed.set(check, result);
+  }
+  const inherited = [...failed.keys()].filter(({ owner }) => owner !== task);
+  if (inherited.length > 0) await switchTo(onto);
+  for (const check of inherited) {
+    if ((await run(check)).passed) continue;
+    core.log(
+      "warn",
+      `A check of "${check.owner.spec.title}" fails on the branch already, so it does not hold this task back.`,
+      task.spec.id,
+    );
+    failed.delete(check);
+  }
+  await switchTo(commit);
+  return [...failed].map(([{ owner }, result]) =>
+    owner === task ? result : { ...result, summary: `${result.summary} (a check of "${owner.spec.title}")` },
+  );
+}
+
+export async function land(core: Core, task: TaskContext): Promise<Landing | undefined> {
+  const { spec, merge } = task;
+  const landing = await core.ports.checkouts.land(spec.id, lineOf(core, task), merge as Merge);
+  if (landing) core.missions.noteBranch(spec.missionId, landing.branch, (merge as Merge).onto);
+  return landing;
+}
+
+interface DueCheck {
+  owner: TaskContext;
+  expectation: Exclude<Expectation, { type: "llm_review" }>;
+}
+
+/** Each once. Judges are not asked again, and the task's own checks are not repeated on the tree that they passed on. */
+function dueChecks(task: TaskContext, others: TaskContext[], isSameTree: boolean): DueCheck[] {
+  const due = new Map<string, DueCheck>();
+  for (const owner of [task, ...others]) {
+    for (const expectation of owner.spec.expectations) {
+      const key = "command" in expectation ? expectation.command : JSON.stringify(expectation);
+      if (expectation.type !== "llm_review" && !due.has(key)) due.set(key, { owner, expectation });
+    }
+  }
+  return [...due.values()].filter(({ owner }) => owner !== task || !isSameTree);
+}

@@ -1,0 +1,76 @@
+import type { CheckResult } from "../expectation.js";
+import type { ChangeSet, Landing, Merge, Survey } from "../work.js";
+import type { Freed } from "./store.js";
+import type { CheckOptions } from "./workspace.js";
+
+/** The branch that a mission's tasks land on, or the one that all tasks outside missions share. */
+export interface Line {
+  id: string;
+  /** The branch is `polpo/<name>`, made a valid ref and numbered if that is taken. */
+  name: string;
+  /** Whether the branch moves up to the user's HEAD once that holds all of it. */
+  followsHead: boolean;
+}
+
+/** How a checkout is made ready to work in. What this adds to it is no part of the task's change. */
+export interface Preparation extends CheckOptions {
+  setup?: string;
+  /** Paths or globs of ignored files, to copy from the project's folder. */
+  copy: string[];
+}
+
+export type Commits = NonNullable<Survey["commits"]>;
+
+/** Work that has not landed. */
+export interface KeptWork {
+  taskId: string;
+  /** Its checkout, if that is still there. */
+  dir?: string;
+  /** Refs in the project's repository that hold its attempts, oldest first. */
+  refs: string[];
+}
+
+/**
+ * A checkout for each task, and the branches that they land on. Every call is safe to repeat, also after a kill halfway.
+ * A `PolpoError` with the code `invalid_config` says that the repository rules the call out, and how to mend that.
+ */
+export interface Checkouts {
+  /** The project's folder within the task's checkout, whether or not that exists. */
+  dirOf(taskId: string): string;
+  /** The files with changes that no commit holds. Throws unless there is a repository with a commit. */
+  uncommitted(): Promise<string[]>;
+  /**
+   * Leaves the checkout of this `attempt` as it is. That of another is kept under a ref and replaced by a clean one, cut
+   * from the line's tip, which must hold the commits in `needs`. `failedSetup` means that there is no checkout.
+   */
+  prepare(
+    about: { attempt: string; line: Line; needs: string[] },
+    preparation: Preparation,
+  ): Promise<{ branch: string; base: string } | { failedSetup: CheckResult }>;
+  /** Commits the checkout as it stands, to a ref of the task's own. The agent's own commits count only for what they changed. */
+  snapshot(taskId: string): Promise<Commits & ChangeSet>;
+  /**
+   * Makes one commit of the work on the line's tip, and puts the checkout there, with markers in any conflict. From then
+   * on the task's change is measured from that tip.
+   */
+  merge(about: Commits & { attempt: string; line: Line; message: string }, preparation: Preparation): Promise<Merge>;
+  /** Gives the checkout the files of a merge's `commit` or `onto`, without what checks have left in it. */
+  switchTo(commit: string, preparation: Preparation): Promise<void>;
+  /** Moves the branch to the merge's commit and removes the checkout. Undefined if the branch has moved on meanwhile. */
+  land(taskId: string, line: Line, merge: Merge): Promise<Landing | undefined>;
+  /** The patch of a landed commit or, without one, of the task's checkout as it stands or as it was last kept. */
+  diff(taskId: string, commit: string | undefined, limit: number): Promise<{ patch: string; truncated: boolean }>;
+  kept(): Promise<KeptWork[]>;
+  /** Removes these tasks' checkouts, once their work is under a ref. */
+  remove(taskIds: string[], options: { dryRun: boolean }): Promise<Freed>;
+}
+
+/** How the project's own folder stood when each task that works in it first started. */
+export interface Baselines {
+  /** Does nothing if the task has one. It keeps the text of the files that `keeps` picks, and a digest of all others. */
+  take(taskId: string, keeps: (path: string) => boolean): Promise<void>;
+  /** Undefined if the task's baseline is gone or damaged. */
+  compare(taskId: string): Promise<ChangeSet | undefined>;
+  list(): Promise<string[]>;
+  drop(taskIds: string[]): Promise<void>;
+}

@@ -1,0 +1,73 @@
+// What a task changed, and what becomes of it.
+import * as z from "zod";
+
+export const changedFilesSchema = z.object({
+  created: z.array(z.string()),
+  edited: z.array(z.string()),
+  deleted: z.array(z.string()),
+});
+export type ChangedFiles = z.infer<typeof changedFilesSchema>;
+
+/** The list may grow. */
+export const flagKindSchema = z.enum([
+  "test_deleted",
+  "test_skipped",
+  "test_focused",
+  "assertion_changed",
+  "check_altered",
+  "protected_file",
+  "no_change",
+  "not_read_only",
+]);
+
+/** A reason to doubt that the checks show the work to be done. */
+export const flagSchema = z.object({
+  kind: flagKindSchema,
+  path: z.string().optional(),
+  message: z.string(),
+  /** The part of the change that it is about, as a bounded unified diff. */
+  diff: z.string().optional(),
+  /** The same for as long as what is flagged stays the same, so that an approval covers that and nothing else. */
+  fingerprint: z.string(),
+});
+export type Flag = z.infer<typeof flagSchema>;
+
+/** The work as it stood when its review began. */
+export const surveySchema = z.object({
+  files: changedFilesSchema,
+  flags: z.array(flagSchema),
+  /** With isolation: `work` is a commit that holds the change, on top of `base`. The task started from `since`. */
+  commits: z.object({ since: z.string(), base: z.string(), work: z.string() }).optional(),
+  /** Files that still hold the markers of a conflict. */
+  unresolved: z.array(z.string()).optional(),
+});
+export type Survey = z.infer<typeof surveySchema>;
+
+/** The work on top of its branch's tip, `onto`. `commit` is `onto` itself where nothing is left to land. */
+export const mergeSchema = z.object({
+  branch: z.string(),
+  onto: z.string(),
+  commit: z.string(),
+  conflicts: z.array(z.string()),
+  /** The tasks that landed after this one started. */
+  landedSince: z.array(z.string()),
+});
+export type Merge = z.infer<typeof mergeSchema>;
+
+export const landingSchema = z.object({ branch: z.string(), commit: z.string().optional() });
+export type Landing = z.infer<typeof landingSchema>;
+
+/** Paths are relative to the project's folder. */
+export interface FileChange {
+  path: string;
+  kind: "created" | "edited" | "deleted";
+  /** Differs between any two contents, modes or link targets that the file has after the change. */
+  digest: string;
+}
+
+/** A change, with the text on both sides. That is undefined for a file that is absent, binary, too large or not kept. */
+export interface ChangeSet {
+  changes: FileChange[];
+  before(path: string): Promise<string | undefined>;
+  after(path: string): Promise<string | undefined>;
+}
