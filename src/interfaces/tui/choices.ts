@@ -20,9 +20,10 @@ const APPROVING: Record<ApprovalKind, string> = {
   budget: "allow as much again",
   review: "vouch",
   correction: "correct the check",
+  flagged: "accept the change",
 };
 
-const SENT_BACK: ApprovalKind[] = ["completion", "review", "correction"];
+const SENT_BACK: ApprovalKind[] = ["completion", "review", "correction", "flagged"];
 
 /** The ways to decide `approval`. Each names it by its own id, so none can decide a later one of the same task. */
 export function choicesFor({ id, taskId, title, kind, canRevise }: Approval, { polpo, signal }: Context): Choice[] {

@@ -17,6 +17,7 @@ const APPROVING: Partial<Record<ApprovalKind, string>> = {
   budget: " (as much again)",
   review: " (vouch)",
   correction: " the new check",
+  flagged: " (accept the change)",
 };
 
 /** A decision, the step to ask next, or `later` to put it off. */

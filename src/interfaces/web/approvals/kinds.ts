@@ -22,4 +22,5 @@ export const KINDS: Record<ApprovalKind, KindWords> = {
   budget: { name: "budget spent", approve: "Allow as much again", note: "Note, for the record" },
   review: { name: "no verdict", approve: "Vouch for the work", note: FEEDBACK },
   correction: { name: "doubtful check", approve: "Use the proposed check", note: FEEDBACK },
+  flagged: { name: "flagged change", approve: "Accept the change", note: FEEDBACK },
 };
