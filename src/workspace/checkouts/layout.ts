@@ -1,0 +1,45 @@
+// Where checkouts live: outside the project, so that the user's test runner, linter and editor do not find them.
+import { createHash } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import type { Env } from "../../domain/model.js";
+
+export interface Layout {
+  /** Tells this project from others in the same repository. It changes if the project's folder moves. */
+  key: string;
+  /** Holds a checkout for each task, named after it. */
+  root: string;
+  /** The top of the user's working tree. */
+  top: string;
+  /** The project's folder within that, or "". */
+  prefix: string;
+}
+
+export function layoutOf(projectDir: string, env: Env): Layout {
+  const dir = existsSync(projectDir) ? realpathSync.native(projectDir) : projectDir;
+  const stateHome = [env.XDG_STATE_HOME, process.env.XDG_STATE_HOME].find((path) => path && isAbsolute(path));
+  const key = createHash("sha256").update(dir).digest("hex").slice(0, 12);
+  const name = `${
+    basename(dir)
+      .replace(/[^\w-]/g, "")
+      .slice(0, 40) || "project"
+  }-${key}`;
+  const top = topOf(dir) ?? dir;
+  const root = join(stateHome ?? join(homedir(), ".local", "state"), "polpo", "checkouts", name);
+  return { key, root, top, prefix: relative(top, dir) };
+}
+
+/** A task's id as one part of a path or a ref. */
+export function nameOf(taskId: string): string {
+  return taskId.replace(/[^\w-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function idOf(name: string): string {
+  return name.replace(/%([\da-f]{4})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+function topOf(dir: string): string | undefined {
+  if (existsSync(join(dir, ".git"))) return dir;
+  return dirname(dir) === dir ? undefined : topOf(dirname(dir));
+}
