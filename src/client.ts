@@ -7,4 +7,13 @@ export { type ErrorCode, PolpoError } from "./domain/errors.js";
 export type { EventMap, EventType, LiveEvent, StoredEvent } from "./domain/events.js";
 export type { TranscriptMessage } from "./domain/run.js";
 export type { StreamGap, TranscriptUpdate } from "./domain/streams.js";
-export type { Approval, Mission, MissionReport, ProjectStatus, Run, Task, TaskDetail } from "./domain/views.js";
+export type {
+  Approval,
+  Mission,
+  MissionReport,
+  ProjectStatus,
+  Run,
+  Task,
+  TaskDetail,
+  TaskDiff,
+} from "./domain/views.js";

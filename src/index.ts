@@ -15,7 +15,16 @@ export type { AgentActivity, TranscriptMessage } from "./domain/run.js";
 export type { Schedule } from "./domain/schedule.js";
 export type { Failure, TaskStatus } from "./domain/task.js";
 export type { Usage } from "./domain/usage.js";
-export type { Approval, Mission, MissionReport, ProjectStatus, Run, Task, TaskDetail } from "./domain/views.js";
+export type {
+  Approval,
+  Mission,
+  MissionReport,
+  ProjectStatus,
+  Run,
+  Task,
+  TaskDetail,
+  TaskDiff,
+} from "./domain/views.js";
 export type { ConfigInput } from "./input/config.js";
 export { diagnose } from "./library/diagnose.js";
 export { createOrchestrator } from "./library/orchestrator.js";

@@ -1,5 +1,5 @@
 import { type Allowance, createAdmission } from "../domain/allowance.js";
-import type { Config } from "../domain/config.js";
+import { type Config, orchestratorModelOf } from "../domain/config.js";
 import { PolpoError } from "../domain/errors.js";
 import type { Env, ModelSpec } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
@@ -30,7 +30,7 @@ export function redactorOf(context: ChatContext): Redactor {
 /** The orchestrator's model, called from this process. The ledger needs no lock. */
 export async function openModel(context: ChatContext, turn: Turn): Promise<{ spec: ModelSpec; gateway: Gateway }> {
   const { settings, providers } = context.config;
-  const model = await resolveModel(settings.orchestratorModel, providers, context.env);
+  const model = await resolveModel(orchestratorModelOf(settings), providers, context.env);
   const ledger = openFileLedger(context.paths.state, { onDamage: ({ message }) => context.onError(message) });
   let isMidReply = false;
   let heldMs = 0;

@@ -22,6 +22,7 @@ const task = taskDefinitionSchema.pick({
   dependsOn: true,
   expectations: true,
   requireApproval: true,
+  readOnly: true,
 });
 const mission = missionDefinitionSchema
   .pick({ name: true, description: true, budget: true })

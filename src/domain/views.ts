@@ -15,6 +15,7 @@ import {
   taskStatusSchema,
 } from "./task.js";
 import { usageSchema } from "./usage.js";
+import { flagSchema as storedFlagSchema } from "./work.js";
 
 const measures = {
   score: z.number().optional().describe("From 1 to 5: the mean of what the judges gave"),
@@ -25,6 +26,35 @@ const measures = {
 };
 
 const historySchema = z.array(z.object({ status: taskStatusSchema, at: z.string() }));
+
+const flagSchema = storedFlagSchema
+  .omit({ fingerprint: true })
+  .extend({ accepted: z.boolean().describe("Whether a person approved it") });
+export type Flag = z.infer<typeof flagSchema>;
+
+const refsSchema = z.array(z.string()).describe("Git refs that hold its unlanded attempts, oldest first");
+
+const keptWorkSchema = z.object({
+  taskId: z.string(),
+  title: z.string(),
+  dir: z.string().optional().describe("Its checkout, if that is still there"),
+  refs: refsSchema,
+});
+export type KeptWork = z.infer<typeof keptWorkSchema>;
+
+export const taskDiffSchema = z.object({
+  taskId: z.string(),
+  source: z
+    .enum(["landed", "checkout", "folder", "none"])
+    .describe("Its commit, its unlanded work, the project's shared folder, or nothing since it has not started"),
+  branch: z.string().optional(),
+  commit: z.string().optional(),
+  cut: z.boolean().describe("Whether it is longer than `maxLength`"),
+  redacted: z.boolean().describe("Whether a secret was replaced"),
+  note: z.string().optional().describe("What a reader must know of it"),
+  patch: z.string().describe("A git patch or, from a shared folder, a description"),
+});
+export type TaskDiff = z.infer<typeof taskDiffSchema>;
 
 export const taskSchema = z.object({
   id: z.string(),
@@ -43,6 +73,8 @@ export const taskSchema = z.object({
   usage: usageSchema,
   ...measures,
   failure: failureSchema.optional(),
+  branch: z.string().optional().describe("With isolation, the branch that it lands on"),
+  commit: z.string().optional().describe("The commit that it landed as"),
   unanswered: z.string().optional().describe("A final question that got no answer"),
   createdAt: z.string(),
   startedAt: z.string().optional(),
@@ -60,6 +92,7 @@ export const approvalSchema = z.object({
   question: z.string().optional(),
   gate: z.string().optional(),
   correction: correctionSchema.optional(),
+  flags: z.array(flagSchema).optional().describe("What approving a flagged change accepts"),
   account: z.optional(accountSchema).describe("The budget that is spent"),
   canRevise: z.boolean().describe("Whether it may be sent back with feedback"),
   requestedAt: z.string(),
@@ -75,6 +108,10 @@ export const taskDetailSchema = taskSchema.extend({
   checks: z.array(checkResultSchema).describe("The results of the latest review"),
   filesCreated: z.array(z.string()),
   filesEdited: z.array(z.string()),
+  filesDeleted: z.array(z.string()),
+  flags: z.array(flagSchema).describe("What the latest review found to cast doubt on its checks"),
+  checkout: z.string().optional().describe("The folder of its own checkout, while there is one"),
+  refs: refsSchema.optional(),
   questions: z.array(exchangeSchema),
   approval: approvalSchema.optional(),
   decisions: z.array(decisionSchema),
@@ -116,6 +153,9 @@ export const missionReportSchema = missionSchema.omit({ id: true }).extend({
   ),
   filesCreated: z.array(z.string()).describe("Up to 10,000"),
   filesEdited: z.array(z.string()).describe("Up to 10,000"),
+  branch: z.string().optional().describe("With isolation, the branch that holds its work, once a task has started"),
+  base: z.string().optional().describe("The commit that the branch was cut from"),
+  kept: z.array(keptWorkSchema).optional().describe("With isolation, the unlanded work of tasks that failed or wait"),
   tasks: z.array(taskSchema).describe("Empty in a draft"),
   timeline: z
     .array(z.object({ taskId: z.string(), history: historySchema }))

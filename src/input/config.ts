@@ -50,11 +50,13 @@ function check(value: unknown, report: Report): LoadedConfig {
   const roster = data ?? rosterSchema.safeParse(normalized).data;
   if (roster) checkNames(placedAgents(roster), report);
   if (data) checkFallbacks(data, report);
+  if (data) checkPreparation(data.settings, report);
   const file = report.accept(data);
   const [head, ...others] = placedAgents(file).map(({ agent }) => agent);
   const first = report.accept(head);
   const { team, teams, ...rest } = file;
-  const settings = { ...file.settings, orchestratorModel: file.settings.orchestratorModel ?? first.model };
+  const firstModel = [first, ...others].find(({ model }) => model)?.model;
+  const settings = { ...file.settings, orchestratorModel: file.settings.orchestratorModel ?? firstModel };
   return { config: { ...rest, agents: [first, ...others], settings }, warnings: report.warnings() };
 }
 
@@ -83,6 +85,17 @@ function checkNames(agents: { agent: { name: string }; path: Path }[], report: R
     const first = seen.get(name);
     if (!first) seen.set(name, path);
     else report.problem([...path, "name"], `${quote(agent.name)} is a duplicate of ${formatPath(first)}. Rename one.`);
+  }
+}
+
+function checkPreparation(settings: z.infer<typeof configFileSchema>["settings"], report: Report): void {
+  if (settings.isolation !== "none") return;
+  for (const key of ["setup", "copyFiles"] as const) {
+    if (!settings[key]?.length) continue;
+    report.problem(
+      ["settings", key],
+      'prepares checkouts, and there are none. Set isolation to "worktree", or remove it.',
+    );
   }
 }
 

@@ -7,6 +7,7 @@ import { projectPaths } from "../domain/paths.js";
 import { KEY_VARIABLES } from "../llm/keys.js";
 import { resolveModel } from "../llm/models.js";
 import { type ConfigInput, parseConfig } from "./config.js";
+import { chooseIsolation, type IsolationChoice } from "./init-isolation.js";
 
 export interface InitOptions {
   /** `provider:id`. */
@@ -26,6 +27,8 @@ export interface InitResult {
   mission: string;
   /** Only if the configuration was written. */
   model?: string;
+  /** The settings for checkouts, if they were written. */
+  settings?: IsolationChoice["settings"];
   /** The variable to set before a run. */
   missingKey?: string;
   warnings: string[];
@@ -61,7 +64,8 @@ const SAMPLE_MISSION: MissionInput = {
 export async function initProject(dir: string, options: InitOptions, env: Env): Promise<InitResult> {
   const paths = projectPaths(dir);
   const model = options.model ?? defaultModel(env);
-  const config = await configFor(model, options, env);
+  const { settings, warnings } = await chooseIsolation(paths.dir, env);
+  const config = { ...(await configFor(model, options, env)), settings };
   const mission = join(paths.home, "sample-mission.json");
   // The notes start empty, since whatever they hold goes into prompts.
   const files = [
@@ -76,7 +80,13 @@ export async function initProject(dir: string, options: InitOptions, env: Env): 
 
   if (result.created.includes(paths.config)) {
     const variables = keyVariables(model, options);
-    return { ...result, model, missingKey: variables.some((name) => isSet(env, name)) ? undefined : variables.at(-1) };
+    return {
+      ...result,
+      model,
+      settings,
+      warnings,
+      missingKey: variables.some((name) => isSet(env, name)) ? undefined : variables.at(-1),
+    };
   }
   if (options.model ?? options.agent) {
     result.warnings.push(`${paths.config} exists, so the options were not applied. Edit it, or delete it first.`);

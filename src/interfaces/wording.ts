@@ -66,3 +66,11 @@ export function activityText({ activity: { lastTool, lastFile } }: Run): string 
   if (!lastTool) return "thinking";
   return lastFile && ["read", "write", "edit"].includes(lastTool) ? `${lastTool} ${lastFile}` : lastTool;
 }
+
+/** The arguments with which git shows a branch's work, from the commit `base` on, and merges it. */
+export function branchSteps(branch: string, base: string | undefined): { label: string; words: string[] }[] {
+  return [
+    { label: "see it", words: ["log", "-p", `${base?.slice(0, 12) ?? "HEAD"}..${branch}`] },
+    { label: "merge it", words: ["merge", branch] },
+  ];
+}

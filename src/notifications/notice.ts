@@ -6,12 +6,14 @@ import { budgetText, HEADLINES } from "../domain/headlines.js";
 import type { Tally } from "../domain/mission.js";
 import type { Notice } from "../domain/notification.js";
 import { quoted } from "../domain/quoted.js";
-import type { TaskRecord } from "../domain/task.js";
+import { openFlags, type TaskRecord } from "../domain/task.js";
 import { excerpt, formatDuration, oneLine, plural } from "../domain/text.js";
 import { waysToDecide } from "../domain/ways.js";
+import type { Flag } from "../domain/work.js";
 
 const MAX_NAME = 100;
 const MAX_DETAIL = 1000;
+const MAX_FLAGS = 3;
 const MAX_DATA_TEXT = 2000;
 const MAX_DATA_ITEMS = 100;
 
@@ -110,6 +112,9 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
         `Reason: ${data.reason}`,
         question && !data.reason.includes(question) ? `Question: ${question}` : "",
         correction ? `Proposed check: ${labelOf(correction.after)}` : "",
+        ...(context?.approval?.id === data.approvalId && data.kind === "flagged"
+          ? flagDetails(openFlags(context))
+          : []),
         expiry ? `Unless you decide by ${utcText(new Date(expiry).toISOString())}: ${gate.onTimeout ?? "reject"}` : "",
       ];
     }
@@ -117,6 +122,12 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
       const counts = Object.entries(mission?.tally ?? {}).filter(([, count]) => count > 0);
       return counts.length > 0 ? [`Tasks: ${counts.map(([status, count]) => `${count} ${status}`).join(", ")}`] : [];
     }
+    case "assessment:flagged":
+      return [
+        ...data.flags.slice(0, MAX_FLAGS).map(({ message }) => message),
+        data.flags.length > MAX_FLAGS ? `And ${data.flags.length - MAX_FLAGS} more.` : "",
+        data.action === "restore" ? "Its agent has one round to restore this." : "A person must decide.",
+      ];
     case "agent:stale":
       return [`Silent for ${formatDuration(data.quietMs)}${data.action === "kill" ? ", so it is stopped" : ""}.`];
     case "budget:warning":
@@ -125,6 +136,14 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
     default:
       return fieldLines(data);
   }
+}
+
+/** The lines that the first few flags are about. */
+function flagDetails(flags: Flag[]): string[] {
+  return flags.slice(0, MAX_FLAGS).map(({ path, diff = "" }) => {
+    const changed = diff.split("\n").filter((line) => /^(?!--- |\+\+\+ )[+-]/.test(line));
+    return changed.length > 0 ? `Change in ${path}: ${changed.join(" ⏎ ")}` : "";
+  });
 }
 
 /** Each field but ids and the name, which the title has. */
@@ -149,7 +168,9 @@ function commandsOf({ event: { type, data }, task, mission }: Occasion): string[
       account: pending?.approval?.account,
     });
     const word = (text: string) => (text.includes(" ") ? quoted(text) : text);
-    return ways.map(({ label, words }) => `${capitalised(label)}: polpo ${words.map(word).join(" ")}`);
+    const look =
+      pending?.approval?.kind === "flagged" ? [{ label: "see the change", words: ["task", "diff", data.taskId] }] : [];
+    return [...look, ...ways].map(({ label, words }) => `${capitalised(label)}: polpo ${words.map(word).join(" ")}`);
   }
   if (task) {
     const retry = type === "task:transition" && data.to === "failed" ? [`Retry: polpo task retry ${task.id}`] : [];

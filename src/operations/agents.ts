@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { engineOf } from "../domain/agent.js";
 import { runSchema } from "../domain/views.js";
 import { defineOperation } from "./define.js";
 import { presentRuns } from "./present.js";
@@ -13,10 +14,10 @@ export const agentOperations = {
     ),
     async handle({ config, board }) {
       const held = board.inPlay().map((record) => record.snapshot.context.spec);
-      return config.agents.map(({ name, role, model }) => ({
-        name,
-        role,
-        model,
+      return config.agents.map((agent) => ({
+        name: agent.name,
+        role: agent.role,
+        model: engineOf(agent),
         taskIds: held.filter((spec) => spec.assignTo === name).map((spec) => spec.id),
       }));
     },

@@ -57,9 +57,9 @@ export const budgetOperations = {
       changeCap(core, account, cap);
       const models = core.board.liveRecords().flatMap(({ snapshot: { context } }) => {
         const drawsOnIt = account.scope === "day" || [context.spec.id, context.spec.missionId].includes(account.id);
-        return (drawsOnIt && (context.escalation?.model ?? core.agentOf(context.spec)?.model)) || [];
+        return (drawsOnIt && (context.escalation?.model ?? core.agentOf(context.spec))) || [];
       });
-      if (account.scope === "day") models.push(...core.config.agents.map(({ model }) => model));
+      if (account.scope === "day") models.push(...core.config.agents);
       return { ...account, cap, warnings: await core.budgets.unpricedWarnings([cap], models) };
     },
   }),

@@ -11,6 +11,7 @@ import { takeNewCaps } from "./new-caps.js";
 import { presentMission, presentReport } from "./present.js";
 import { retryTasks } from "./retry.js";
 import { endScheduleOf, isSameDefinition, lastRunOf, presentSchedule, sameOrNewSchedule } from "./scheduling.js";
+import { missionWarnings } from "./start-warnings.js";
 import { vet } from "./vet.js";
 
 const byRef = z.strictObject({ id: missionRef });
@@ -78,6 +79,10 @@ export const missionOperations = {
       const given = stored ? stored.definition : input.definition;
       const { definition, warnings } = await vet(core, given);
       const lastRun = definition.schedule === undefined ? undefined : lastRunOf(core, definition);
+      const namesake = lastRun ?? core.missions.unfinishedNamed(definition.name);
+      const goesOn = namesake?.status === "active" && isSameDefinition(namesake.definition, definition);
+      const cautions = goesOn ? [] : await missionWarnings(core, definition);
+      warnings.push(...cautions);
       if (definition.schedule !== undefined && !lastRun) {
         const own = sameOrNewSchedule(core, definition, input.replace);
         const mission = presentMission(core, core.schedules.missionOf(own));
@@ -87,6 +92,7 @@ export const missionOperations = {
       const record = lastRun ?? sameOrNew(core, definition, input.replace);
       const resumed = record.status === "active";
       if (resumed) core.writer.emit({ type: "mission:resumed", data: { missionId: record.id, name: definition.name } });
+      for (const caution of cautions) core.log("warn", caution);
       return { ...presentMission(core, resumed ? record : core.missions.execute(record)), warnings, resumed };
     },
   }),
@@ -149,12 +155,23 @@ export const missionOperations = {
       const needed = record.taskIds.find((taskId) => core.board.hasDependants(taskId));
       if (needed)
         throw refusal(record, `An unfinished task depends on its task ${needed}. Let that end, or cancel it.`);
+      await clearWorkplaces(core, record);
       const own = endScheduleOf(core, record, "Its next run was deleted.");
       core.missions.remove(record);
       return { id: record.id, name: record.definition.name, schedule: own && (await presentSchedule(core, own)) };
     },
   }),
 };
+
+/** Its branch stays, and so do the refs to unlanded work. What cannot be removed now is left to `state.clean`. */
+async function clearWorkplaces(core: Core, { isolated, taskIds }: MissionRecord): Promise<void> {
+  const { checkouts, baselines } = core.ports;
+  try {
+    await (isolated ? checkouts.remove(taskIds, { dryRun: false }) : baselines.drop(taskIds));
+  } catch (error) {
+    core.complain("Clearing up after a deleted mission", error);
+  }
+}
 
 /** The unfinished mission with this very definition, or else a new draft. */
 function sameOrNew(core: Core, definition: MissionDefinition, replace: boolean): MissionRecord {

@@ -7,15 +7,16 @@ import { childId } from "../domain/ids.js";
 import type { MissionRecord } from "../domain/mission.js";
 import { meanScore } from "../domain/rubric.js";
 import { dueAt, type SlaStage } from "../domain/sla.js";
-import { hasEnded, holdsSlot, type TaskRecord } from "../domain/task.js";
+import { hasEnded, holdsSlot, isBeingFixed, type TaskRecord } from "../domain/task.js";
 import { addUsage, NO_USAGE } from "../domain/usage.js";
 import type { Approval, Mission, MissionReport, Run, Task, TaskDetail } from "../domain/views.js";
+import { presentFlags, presentKept, presentPlace } from "./present-work.js";
 
 const MAX_FILES = 10_000;
 
 export function presentTask(core: Core, record: TaskRecord): Task {
   const { id, status } = record;
-  const { spec, setback, retries, fixAttempts, questionRounds, usage, unanswered } = record.snapshot.context;
+  const { spec, setback, retries, fixAttempts, questionRounds, usage, unanswered, landing } = record.snapshot.context;
   return {
     id,
     title: spec.title,
@@ -35,6 +36,7 @@ export function presentTask(core: Core, record: TaskRecord): Task {
     budget: spec.budget,
     ...deadlineOf(spec.deadline, record.createdAt, record.sla),
     failure: status === "failed" && setback ? { code: setback.code, message: setback.message } : undefined,
+    ...landing,
     unanswered,
     createdAt: iso(record.createdAt),
     startedAt: maybeIso(record.startedAt),
@@ -46,9 +48,9 @@ export function presentTask(core: Core, record: TaskRecord): Task {
   };
 }
 
-export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
+export async function presentTaskDetail(core: Core, record: TaskRecord): Promise<TaskDetail> {
   const { spec, output, checks, filesCreated, filesEdited, exchanges, decisions, serials } = record.snapshot.context;
-  const { corrections = [], rewrites = [], waived = [], escalation } = record.snapshot.context;
+  const { corrections = [], rewrites = [], waived = [], escalation, survey } = record.snapshot.context;
   return {
     ...presentTask(core, record),
     description: spec.description,
@@ -57,6 +59,8 @@ export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
     checks,
     filesCreated,
     filesEdited,
+    filesDeleted: survey?.files.deleted ?? [],
+    flags: presentFlags(record.snapshot.context),
     questions: exchanges,
     approval: presentApproval(record),
     decisions,
@@ -68,6 +72,7 @@ export function presentTaskDetail(core: Core, record: TaskRecord): TaskDetail {
     substate: substateOf(record),
     sessionIds: Array.from({ length: serials.session }, (_, index) => childId(record.id, "s", index + 1)),
     metadata: spec.metadata,
+    ...(await presentPlace(core, record)),
   };
 }
 
@@ -81,6 +86,8 @@ export function presentApproval(record: TaskRecord): Approval | undefined {
     title: spec.title,
     missionId: spec.missionId,
     gate: gate?.name,
+    flags:
+      about.kind === "flagged" ? presentFlags(record.snapshot.context).filter(({ accepted }) => !accepted) : undefined,
     canRevise: revisionRefusal(record.snapshot.context) === undefined,
     requestedAt: iso(requestedAt(record)),
     expiresAt: maybeIso(expiresAt(record)),
@@ -127,6 +134,11 @@ export async function presentReport(core: Core, record: MissionRecord): Promise<
     timeline: records
       .filter(({ history }) => history.length > 1)
       .map((task) => ({ taskId: task.id, history: historyOf(task).slice(1) })),
+    ...(record.isolated && {
+      branch: record.branch?.name,
+      base: record.branch?.base,
+      kept: await presentKept(core, records),
+    }),
   };
 }
 
@@ -177,7 +189,7 @@ export async function presentRuns(core: Core): Promise<Run[]> {
 
 function phaseOf({ status, snapshot }: TaskRecord): Task["phase"] {
   if (!holdsSlot(status)) return null;
-  return status === "execution" && snapshot.context.fixAttempts > 0 ? "fix" : status;
+  return status === "execution" && isBeingFixed(snapshot.context) ? "fix" : status;
 }
 
 function since(record: TaskRecord): number {

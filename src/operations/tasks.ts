@@ -10,9 +10,11 @@ import { hasEnded, type TaskRecord, taskStatusSchema } from "../domain/task.js";
 import { taskDetailSchema, taskSchema } from "../domain/views.js";
 import { parseTask } from "../input/mission.js";
 import { defineOperation, missionRef, noteSchema, pageFields, taskRef } from "./define.js";
+import { diffOperation } from "./diff.js";
 import { eachStored, findMission, findTask, take } from "./find.js";
 import { presentTask, presentTaskDetail } from "./present.js";
 import { retryTasks } from "./retry.js";
+import { taskWarnings } from "./start-warnings.js";
 import { vetTasks } from "./vet.js";
 
 const byRef = z.strictObject({ id: taskRef });
@@ -41,6 +43,8 @@ export const taskOperations = {
     handle: async (core, { id }) => presentTaskDetail(core, await findTask(core, id)),
   }),
 
+  diff: diffOperation,
+
   add: defineOperation({
     summary: "Add a task, on its own or to an active mission",
     effect: "write",
@@ -63,13 +67,14 @@ export const taskOperations = {
           `"${ref}" already has a task titled "${definition.title}". Pick another.`,
         );
       }
+      const isolated = mission ? mission.isolated : core.config.settings.isolation === "worktree" || undefined;
+      const cautions = await taskWarnings(core, definition, { isolated, missionId: mission?.id });
       const dependsOn: string[] = [];
       for (const name of definition.dependsOn) dependsOn.push(await dependencyId(core, name, mission));
       await core.tasks.recall(dependsOn);
       // Checked again, since the mission may have ended while its dependencies were read.
       if (mission) await activeMission(core, mission.id);
       const id = newId("t");
-      const isolated = mission ? mission.isolated : core.config.settings.isolation === "worktree" || undefined;
       const record = core.tasks.create({
         ...definition,
         id,
@@ -79,7 +84,8 @@ export const taskOperations = {
         dependsOn,
       });
       if (mission) core.missions.enlist(mission.id, id);
-      return { ...presentTask(core, record), warnings };
+      for (const caution of cautions) core.log("warn", caution, id);
+      return { ...presentTask(core, record), warnings: [...warnings, ...cautions] };
     },
   }),
 

@@ -16,7 +16,7 @@ const freedSchema = z.object({ count: z.number(), bytes: z.number() });
 
 export const stateOperations = {
   clean: defineOperation({
-    summary: "Prune old transcripts, events, notifications and set-aside files",
+    summary: "Prune old transcripts, events, notifications, checkouts and set-aside files",
     effect: "write",
     destroys: true,
     input: z.strictObject({
@@ -30,14 +30,24 @@ export const stateOperations = {
       events: freedSchema,
       notifications: freedSchema,
       damaged: freedSchema,
+      checkouts: freedSchema,
+      baselines: z.number().describe("How many records of the shared folder as a task found it"),
       bytesFreed: z.number(),
     }),
-    async handle({ ports: { store, runs, paths, clock }, writer }, { olderThan, dryRun }) {
+    async handle({ ports, writer }, { olderThan, dryRun }) {
+      const { paths, clock } = ports;
       const before = clock.now() - olderThan;
       const remove = writer.remove.bind(writer);
-      const freed = await clean({ store, runs, remove, now: clock.now(), stateDir: paths.state, before, dryRun });
+      const { baselines, ...freed } = await clean({
+        ...ports,
+        remove,
+        now: clock.now(),
+        stateDir: paths.state,
+        before,
+        dryRun,
+      });
       const bytesFreed = Object.values(freed).reduce((sum, { bytes }) => sum + bytes, 0);
-      return { dryRun, before: new Date(before).toISOString(), ...freed, bytesFreed };
+      return { dryRun, before: new Date(before).toISOString(), ...freed, baselines, bytesFreed };
     },
   }),
 };

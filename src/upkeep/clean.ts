@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { taskIdOf } from "../domain/ids.js";
 import { OUTBOX_ID, outboxPlaceSchema } from "../domain/notification.js";
+import type { Baselines, Checkouts } from "../domain/ports/checkouts.js";
 import type { RunStore } from "../domain/ports/runs.js";
 import type { Freed, Store } from "../domain/ports/store.js";
 import { RECEIPT_LIFE_MS } from "../domain/receipt.js";
@@ -15,6 +16,8 @@ const BATCH = 100;
 export interface Cleaning {
   store: Store;
   runs: RunStore;
+  checkouts: Checkouts;
+  baselines: Baselines;
   /** Stages the removal with the one writer. The caller commits it. */
   remove(collection: "notifications" | "receipts", id: string): void;
   now: number;
@@ -27,7 +30,9 @@ export interface Cleaning {
 /** Prunes history. The caller holds the lock, has stored all changes, and lets no task be retried meanwhile. */
 export async function clean(
   cleaning: Cleaning,
-): Promise<Record<"transcripts" | "events" | "notifications" | "damaged", Freed>> {
+): Promise<
+  Record<"transcripts" | "events" | "notifications" | "damaged" | "checkouts", Freed> & { baselines: number }
+> {
   const { store, runs, stateDir, before, dryRun } = cleaning;
   const missions = (await store.live("missions")).filter(({ status }) => status === "active");
   const unfinished = [...(await store.live("tasks")), ...missions];
@@ -39,13 +44,36 @@ export async function clean(
   ]);
 
   const transcripts = await pruneTranscripts(cleaning, needed);
+  const workplaces = await pruneWorkplaces(cleaning, needed);
   const oldestWork = unfinished.reduce((oldest, { createdAt }) => Math.min(oldest, createdAt), before);
   const events = await store.pruneEvents({ before: Math.min(oldestWork, await unreadSince(store)), dryRun });
   const files = setAsideFiles(stateDir).filter(({ at, owner }) => at < before && !needed.has(owner));
   if (!dryRun) for (const { path } of files) fs.rmSync(path, { force: true, recursive: true });
   const notifications = await pruneRecords(cleaning, "notifications", ({ endedAt = before }) => endedAt < before);
   await pruneRecords(cleaning, "receipts", ({ at }) => at < cleaning.now - RECEIPT_LIFE_MS);
-  return { transcripts, events, notifications, damaged: total(files) };
+  return { transcripts, events, notifications, damaged: total(files), ...workplaces };
+}
+
+async function pruneWorkplaces(
+  { store, checkouts, baselines, stateDir, before, dryRun }: Cleaning,
+  needed: Set<string>,
+): Promise<{ checkouts: Freed; baselines: number }> {
+  const damaged = damagedSince(stateDir, before);
+  async function oldOf(taskIds: string[]): Promise<string[]> {
+    const old: string[] = [];
+    for (const id of taskIds.filter((one) => !needed.has(one))) {
+      const task = await store.get("tasks", id);
+      if (task ? endedBefore(task, before) : !damaged.has(id)) old.push(id);
+    }
+    return old;
+  }
+  const folders = await oldOf((await checkouts.kept()).flatMap(({ taskId, dir }) => (dir ? taskId : [])));
+  const records = await oldOf(await baselines.list());
+  if (!dryRun) await baselines.drop(records);
+  return {
+    checkouts: folders.length > 0 ? await checkouts.remove(folders, { dryRun }) : total([]),
+    baselines: records.length,
+  };
 }
 
 async function pruneRecords<C extends "notifications" | "receipts">(
@@ -86,12 +114,9 @@ async function pruneTranscripts(
     if (needed.has(taskId)) continue;
     const task = await store.get("tasks", taskId);
     if (!task) ownerless.push(conversation);
-    else if (!conversation.isPruned && hasEnded(task.status) && (task.history.at(-1)?.at ?? task.createdAt) < before) {
-      old.push(conversation);
-    }
+    else if (!conversation.isPruned && endedBefore(task, before)) old.push(conversation);
   }
-  // A task whose record was set aside was not deleted: its conversation stays for as long as that file does.
-  const damaged = new Set(setAsideFiles(stateDir).flatMap(({ owner, at }) => (at < before ? [] : owner)));
+  const damaged = damagedSince(stateDir, before);
   const deleted = ownerless.filter(({ sessionId }) => !damaged.has(taskIdOf(sessionId)));
   if (!dryRun) {
     await runs.prune(
@@ -104,6 +129,15 @@ async function pruneTranscripts(
     );
   }
   return total([...old, ...deleted.filter(({ isPruned }) => !isPruned)]);
+}
+
+function endedBefore({ status, history, createdAt }: RecordOf<"tasks">, time: number): boolean {
+  return hasEnded(status) && (history.at(-1)?.at ?? createdAt) < time;
+}
+
+/** A task whose record was set aside was not deleted: what it left stays for as long as that file does. */
+function damagedSince(stateDir: string, time: number): Set<string> {
+  return new Set(setAsideFiles(stateDir).flatMap(({ owner, at }) => (at < time ? [] : owner)));
 }
 
 function total(items: { bytes: number }[]): Freed {

@@ -29,11 +29,19 @@ export function checkConfig(paths: ProjectPaths): { config?: Config; notes: Note
 /** Only that each model is known and has a key. Whether the provider takes the key would cost a call. */
 export async function checkKeys({ agents, providers, settings }: Config, env: Env): Promise<Note[]> {
   const users = new Map<string, string[]>();
-  const use = (ref: string, user: string) => users.set(ref, [...(users.get(ref) ?? []), user]);
+  const use = (ref: string | undefined, user: string) => ref && users.set(ref, [...(users.get(ref) ?? []), user]);
   for (const { model, name } of agents) use(model, `agent "${name}"`);
   use(settings.orchestratorModel, "the orchestrator");
 
   const notes: Note[] = [];
+  if (!settings.orchestratorModel) {
+    notes.push(
+      warn(
+        "The orchestrator has no model, so questions and reviews go to a person.",
+        "Set settings.orchestratorModel.",
+      ),
+    );
+  }
   for (const [ref, names] of users) {
     const subject = `${ref} (${names.join(", ")})`;
     try {

@@ -9,6 +9,7 @@ import { knownSecrets } from "../input/known-secrets.js";
 import { checkAllowedPaths, checkChannels, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
 import { fail, type Note } from "./findings.js";
 import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
+import { checkIsolation } from "./isolation-checks.js";
 import { checkLogs } from "./log-checks.js";
 import {
   checkAssignees,
@@ -48,6 +49,7 @@ export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis>
   }
   await run("memory", () => checkMemory(config, paths));
   await run("tools", () => checkTools(env));
+  if (config?.settings.isolation === "worktree") await run("isolation", () => checkIsolation(paths, env));
   await run("gitignore", () => checkGitignore(paths));
   await run("permissions", () => checkPermissions(paths));
   await run("disk", () => checkDisk(paths));

@@ -83,7 +83,7 @@ function seesProcesses(): boolean {
   }
 }
 
-function may(path: string, mode: number): boolean {
+export function may(path: string, mode: number): boolean {
   try {
     fs.accessSync(path, mode);
     return true;

@@ -36,6 +36,11 @@ export class Output {
     else this.#print(process.stdout, lines());
   }
 
+  /** Text for another program to read. Never call this where standard output is a terminal. */
+  verbatim(text: string): void {
+    this.#write(process.stdout, text);
+  }
+
   jsonLines(values: unknown[]): void {
     this.#write(process.stdout, values.map((value) => `${toJson(value)}\n`).join(""));
   }

@@ -84,6 +84,11 @@ export class Session {
     return ["polpo", ...words, ...options].map(shellWord).join(" ");
   }
 
+  /** A git command for the user to type, which reaches this project. */
+  git(...words: string[]): string {
+    return ["git", ...(this.givenDir === undefined ? [] : ["-C", this.givenDir]), ...words].map(shellWord).join(" ");
+  }
+
   async close(): Promise<void> {
     try {
       await this.#polpo?.stop();

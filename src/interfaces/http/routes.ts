@@ -31,6 +31,7 @@ export const ROUTES: Readonly<Record<string, Route>> = {
   "tasks.list": { method: "GET", path: "/tasks", list: true },
   "tasks.add": { method: "POST", path: "/tasks", status: 201 },
   "tasks.show": { method: "GET", path: "/tasks/{id}" },
+  "tasks.diff": { method: "GET", path: "/tasks/{id}/diff" },
   "tasks.retry": { method: "POST", path: "/tasks/{id}/retry" },
   "tasks.cancel": { method: "POST", path: "/tasks/{id}/cancel" },
   "tasks.say": { method: "POST", path: "/tasks/{id}/say" },

@@ -44,10 +44,12 @@ async function askModel(suggested: string): Promise<InitOptions | undefined> {
   });
 }
 
-function initLines({ created, kept, model, missingKey, mission }: InitResult, session: Session): Line[] {
+function initLines({ created, kept, model, missingKey, mission, settings }: InitResult, session: Session): Line[] {
   const shown = (path: string) => relative(".", path);
   return [
     model ? `The agent uses ${model}. You can change that in polpo.json.` : "This project is already set up.",
+    ...(settings ? ["Each task works in a checkout of its own, and lands on a polpo/ branch for you to merge."] : []),
+    ...(settings?.setup ? [`Each checkout is prepared with "${settings.setup}": see settings.setup.`] : []),
     ...section("Created", created.map(shown)),
     ...section("Left as they were", kept.map(shown)),
     ...section("Next", [...(missingKey ? [`export ${missingKey}=...`] : []), session.command("run", shown(mission))]),

@@ -42,7 +42,7 @@ export const missionCommands: CommandSpec[] = [
               ? [`Start it: ${session.command("mission", "execute", report.missionId)}`]
               : []),
           ]
-        : (await import("../present/missions.js")).reportLines(report)),
+        : (await import("../present/missions.js")).reportLines(report, session)),
     ],
   }),
   operation("missions.create", {

@@ -1,6 +1,7 @@
 import { PolpoError } from "../../../domain/errors.js";
 import type { EscalationStep } from "../../../domain/policy.js";
 import { type CommandSpec, capOptions, listOf, numeric, operation, repeatable, withBudget } from "../command.js";
+import { diffCommand } from "./diff.js";
 import { transcriptCommand } from "./transcript.js";
 
 const presenter = () => import("../present/tasks.js");
@@ -26,6 +27,7 @@ export const taskCommands: CommandSpec[] = [
     arguments: byRef,
     present: async (task, session) => (await presenter()).taskDetailLines(task, session),
   }),
+  diffCommand,
   operation("tasks.add", {
     name: "task add",
     summary: "Add a task, on its own or to an active mission",
@@ -40,6 +42,8 @@ export const taskCommands: CommandSpec[] = [
       "--file-exists <path>": repeatable("a file that must exist"),
       "--review <criteria>": repeatable("what judges must find, scoring the work at least 3 of 5"),
       "--side-effects": "it acts on the world, so it never runs again without approval",
+      "--read-only": "it only looks and reports, and changes no file",
+      "--allow-test-changes": "it may change existing tests, and what its checks run",
       "--require-approval": "hold the reviewed work for a person",
       "--priority <n>": numeric("higher starts first"),
       "--max-retries <n>": numeric("fresh attempts after the first"),

@@ -19,19 +19,20 @@ export const doctorCommand: CommandSpec = {
 
 export const cleanCommand: CommandSpec = operation("state.clean", {
   name: "clean",
-  summary: "Prune old transcripts, events, notifications and set-aside files",
+  summary: "Prune old transcripts, events, notifications, checkouts and set-aside files",
   example: "clean --older-than 7d --dry-run",
   options: {
     "--older-than <age>": "keep what is newer than this, such as 12h or 90d (default: 30d)",
     "--dry-run": "only say what would be removed",
   },
-  present({ dryRun, before, transcripts, events, notifications, damaged, bytesFreed }) {
-    const kinds = Object.entries({ transcripts, events, notifications, "set-aside files": damaged });
-    if (bytesFreed === 0 && kinds.every(([, { count }]) => count === 0))
+  present({ dryRun, before, transcripts, events, notifications, damaged, checkouts, baselines, bytesFreed }) {
+    const kinds = Object.entries({ transcripts, events, notifications, checkouts, "set-aside files": damaged });
+    if (bytesFreed + baselines === 0 && kinds.every(([, { count }]) => count === 0))
       return [`Nothing to prune from before ${before}.`];
+    const rows = kinds.map(([kind, { count, bytes }]) => [kind, String(count), sizeText(bytes)]);
     return [
       `${dryRun ? "Would free" : "Freed"} ${sizeText(bytesFreed)}, keeping history from ${before} on:`,
-      ...indented(table(kinds.map(([kind, { count, bytes }]) => [kind, String(count), sizeText(bytes)]))),
+      ...indented(table([...rows, ["baselines", String(baselines)]])),
     ];
   },
 });

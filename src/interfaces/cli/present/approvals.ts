@@ -3,18 +3,22 @@ import type { Approval } from "../../../domain/views.js";
 import { waysToDecide } from "../../../domain/ways.js";
 import { block, bold, dim, indented, type Line, table } from "../lines.js";
 import type { Session } from "../session.js";
+import { flagLines } from "./work.js";
 
 /** What waits, why, and the commands that decide it. */
 export function approvalLines(approval: Approval, session: Session): Line[] {
   const ways = waysToDecide(approval).map(({ label, words }) => [dim(`${label}:`), session.command(...words)]);
+  if (approval.kind === "flagged")
+    ways.unshift([dim("see the whole change:"), session.command("task", "diff", approval.taskId)]);
   return [[bold(approval.title), ` (${approval.id})`], ...indented([...reasonLines(approval), ...table(ways)])];
 }
 
-export function reasonLines({ reason, question, correction, expiresAt, onTimeout }: Approval): Line[] {
+export function reasonLines({ reason, question, correction, flags = [], expiresAt, onTimeout }: Approval): Line[] {
   const outcome = onTimeout === "approve" ? "approved" : "rejected";
   return [
     ...block(reason),
     ...(question && !reason.includes(question) ? block(`Question: ${question}`) : []),
+    ...flagLines(flags),
     // In full, since this is the command that a person agrees to run.
     ...(correction ? block(`Now:      ${labelOf(correction.before)}\nProposed: ${labelOf(correction.after)}`) : []),
     ...(expiresAt

@@ -35,6 +35,14 @@ function describe({ type, data }: LiveEvent): Span | undefined {
       return data.check.passed
         ? say(`check passed: ${data.check.label}${data.check.score === undefined ? "" : ` (${data.check.summary})`}`)
         : say(`check failed: ${data.check.label} (${data.check.summary})`, "warn");
+    case "assessment:flagged": {
+      const next = data.action === "restore" ? "flagged, and sent back to its agent" : "flagged";
+      return say(`${next}: ${data.flags.map(({ message }) => message).join(" ")}`, "warn");
+    }
+    case "merge:landed":
+      return say(data.commit ? `landed on ${data.branch} as ${data.commit.slice(0, 12)}` : "has nothing to land");
+    case "merge:conflict":
+      return say(`cannot land on ${data.branch} yet: ${data.reason}`, "warn");
     case "task:fix":
       return say(`fix attempt ${data.attempt}`, "warn");
     case "task:retry":

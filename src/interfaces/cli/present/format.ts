@@ -33,10 +33,14 @@ export function factLines(facts: Facts): Line[] {
   return table(Object.entries(facts).flatMap(([name, value]) => (value ? [[dim(name), value]] : [])));
 }
 
-export function fileLines(work: Pick<TaskDetail, "filesCreated" | "filesEdited">, limit: number): Line[] {
+export function fileLines(
+  work: Pick<TaskDetail, "filesCreated" | "filesEdited"> & { filesDeleted?: string[] },
+  limit: number,
+): Line[] {
   const files = [
     ...work.filesCreated.map((path) => `created ${path}`),
     ...work.filesEdited.map((path) => `edited  ${path}`),
+    ...(work.filesDeleted ?? []).map((path) => `deleted ${path}`),
   ];
   return firstFew(files, limit, (file) => [file]);
 }

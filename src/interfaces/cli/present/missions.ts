@@ -1,13 +1,21 @@
 import type { MissionReport } from "../../../domain/views.js";
 import { scoreText } from "../../wording.js";
 import { dim, type Line, section, table } from "../lines.js";
+import type { Session } from "../session.js";
 import { factLines, fileLines, measureFacts } from "./format.js";
 import { MAX_FILES, taskTable } from "./tasks.js";
+import { missionWorkLines } from "./work.js";
 
 const GATE_TONES = { pending: "dim", passed: "good", failed: "bad", waived: "warn" } as const;
 
-export function reportLines(report: MissionReport): Line[] {
-  return [...missionFacts(report), "", ...taskTable(report.tasks), ...missionSections(report, MAX_FILES)];
+export function reportLines(report: MissionReport, session: Session): Line[] {
+  return [
+    ...missionFacts(report),
+    "",
+    ...taskTable(report.tasks),
+    ...missionSections(report, MAX_FILES),
+    ...missionWorkLines(report, session),
+  ];
 }
 
 /** A started mission's quality gates and files. */

@@ -7,6 +7,7 @@ import { block, bold, dim, type Line, listing, type Span, section } from "../lin
 import type { Session } from "../session.js";
 import { approvalLines } from "./approvals.js";
 import { factLines, fileLines, measureFacts, stateSpan } from "./format.js";
+import { flagLines } from "./work.js";
 
 const CHECK_LINES = 12;
 const CHECK_COLUMNS = 300;
@@ -39,13 +40,17 @@ export function taskDetailLines(task: TaskDetail, session: Session): Line[] {
     "depends on": task.dependsOn.join(", "),
     "goes without": task.goesWithout.join(", "),
     "waiting on": task.waitingOn,
+    branch: task.branch,
+    commit: task.commit,
+    checkout: task.checkout,
+    "kept under": task.refs?.join(" "),
     rounds: `retries ${task.retries}, fixes ${task.fixAttempts}, questions ${task.questionRounds}`,
     escalated: task.escalationSteps > 0 ? `to step ${task.escalationSteps}` : undefined,
     ...measureFacts(task),
   };
   const next = [
     ...(task.failure ? [session.command("task", "retry", task.id)] : []),
-    ...(task.sessionIds.length > 0 ? [session.command("task", "transcript", task.id)] : []),
+    ...(task.sessionIds.length > 0 ? ["transcript", "diff"].map((verb) => session.command("task", verb, task.id)) : []),
   ];
   return [
     [bold(task.title), ` (${task.id}): `, stateSpan(task)],
@@ -89,6 +94,8 @@ export function workLines(task: TaskDetail): Line[] {
     ...section("Agent's report", block(output ?? "")),
     ...section("Checks", results.length > 0 ? results : ["None, so nothing verifies this work."]),
     ...section("Files", fileLines(task, MAX_FILES)),
+    // An approval shows the flags that it is about.
+    ...section("Flags", flagLines(task.flags.filter(({ accepted }) => accepted || !task.approval?.flags))),
   ];
 }
 

@@ -25,6 +25,8 @@ interface Setting {
   missionId: string | undefined;
   /** Whether to go on when nothing can move. */
   stay: boolean;
+  /** Warnings that have been shown already, and that the log repeats. */
+  warned: string[];
   signal: AbortSignal;
 }
 
@@ -129,8 +131,9 @@ export class Follower {
   }
 
   #show(events: LiveEvent[]): void {
-    const { view, missionId } = this.#setting;
+    const { view, missionId, warned } = this.#setting;
     const lines = events.map((event) => {
+      if (event.type === "log" && warned.includes(event.data.message)) return undefined;
       const task = this.#tasks.get(taskIdOf(event) ?? "");
       const isOthers = !this.supervising && missionId !== undefined && task && task.missionId !== missionId;
       return isOthers ? undefined : (progressLine(event, task?.title) ?? triggerLine(event));

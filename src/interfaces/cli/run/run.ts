@@ -39,7 +39,8 @@ export async function run(session: Session, options: RunOptions): Promise<number
   try {
     const mission = definition && (await polpo.missions.execute({ definition, replace }));
     const first: Scope = mission ? scopeOf(mission) : await unfinishedScope(polpo, before);
-    output.warn(mission?.warnings ?? []);
+    const warned = mission?.warnings ?? [];
+    output.warn(warned);
     output.progress([
       ...(mission ? [openingText(mission)] : []),
       ...(stay
@@ -51,7 +52,7 @@ export async function run(session: Session, options: RunOptions): Promise<number
     const view = await openView(session, polpo, before);
     session.warnsOfLogs = false;
     const missionId = mission && !stay ? first.missionIds[0] : undefined;
-    const follower = new Follower({ polpo, view, before, missionId, stay, signal: signals.stopping });
+    const follower = new Follower({ polpo, view, before, missionId, stay, warned, signal: signals.stopping });
     const read = async (): Promise<Outcome> => {
       // Whatever it began with may have been deleted since, and what runs now may have begun long after.
       if (stay && !mission) return readOutcome(polpo, await unfinishedScope(polpo, await polpo.status.show()));

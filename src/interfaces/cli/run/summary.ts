@@ -9,6 +9,7 @@ import { approvalLines } from "../present/approvals.js";
 import { firstFew, statusSpan } from "../present/format.js";
 import { missionFacts, missionSections } from "../present/missions.js";
 import { checkLines } from "../present/tasks.js";
+import { looseWorkLines, missionWorkLines } from "../present/work.js";
 import type { Session } from "../session.js";
 import { allTasks, MAX_FAILURES, type Outcome } from "./outcome.js";
 
@@ -68,14 +69,17 @@ export function summaryLines(outcome: Outcome, session: Session, interrupted: bo
     ...(isOneMission ? [] : [`Used ${usageText(tasks.reduce((sum, task) => addUsage(sum, task.usage), NO_USAGE))}.`]),
     ...section("Next", nextSteps(outcome, session, interrupted)),
     ...section("Scheduled", outlook),
+    ...outcome.missions.flatMap((one) => missionWorkLines(one, session, isOneMission ? "" : `, of "${one.name}"`)),
+    ...looseWorkLines(outcome.tasks, session),
   ];
 }
 
-function failureLines({ id, title, failure, checks }: TaskDetail): Line[] {
+function failureLines({ id, title, missionId, failure, checks, checkout }: TaskDetail): Line[] {
   const failedChecks = failure?.code === "checks_failed" ? checks.filter(({ passed }) => !passed) : [];
   return [
     [bold(title), ` (${id}): `, statusSpan("failed", failure?.code)],
     ...indented(failedChecks.length > 0 ? failedChecks.flatMap(checkLines) : block(failure?.message ?? "")),
+    ...indented(checkout && !missionId ? [dim(`Its work is kept in ${checkout}`)] : []),
   ];
 }
 

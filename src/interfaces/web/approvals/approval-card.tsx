@@ -1,14 +1,16 @@
 import "./approvals.css";
-import { type ReactNode, useId } from "react";
+import { type ReactNode, useId, useState } from "react";
 import type { Approval, TaskDetail } from "../../../client.js";
 import type { Expectation } from "../../../domain/expectation.js";
 import { costText, scoreText, tokensText } from "../../wording.js";
 import { ofType, useLive } from "../live/use-live.js";
+import { Flags } from "../parts/diff.js";
 import { Checks, Files } from "../parts/evidence.js";
 import { Facts, Loaded, Output } from "../parts/page.js";
 import { Badge } from "../parts/status.js";
 import { When } from "../parts/when.js";
 import { href } from "../shell/route.js";
+import { LiveDiff } from "../task/change.js";
 import { Decision } from "./decision.js";
 import { KINDS } from "./kinds.js";
 
@@ -48,6 +50,7 @@ export function ApprovalCard({ approval, isBrief = false, onDecided }: Props): R
             </Exhibit>
           </>
         )}
+        {approval.flags && <Flags flags={approval.flags} />}
         {!isBrief && <Work approval={approval} />}
       </div>
       <div className="stack approval-decision">
@@ -69,7 +72,8 @@ function Work({ approval: { id, taskId, question } }: { approval: Approval }): R
 }
 
 function Evidence({ task, question }: { task: TaskDetail; question?: string }): ReactNode {
-  const { output, checks, filesCreated, filesEdited, usage, score, missionId } = task;
+  const { output, checks, filesCreated, filesEdited, filesDeleted, usage, score, missionId } = task;
+  const [showsDiff, setShowsDiff] = useState(false);
   return (
     <>
       <details open={!output}>
@@ -87,9 +91,13 @@ function Evidence({ task, question }: { task: TaskDetail; question?: string }): 
         </Exhibit>
       )}
       {output && task.expectations.length === 0 && <p className="muted">It has no checks, so nothing verified this.</p>}
-      {filesCreated.length + filesEdited.length > 0 && (
+      {filesCreated.length + filesEdited.length + filesDeleted.length > 0 && (
         <Exhibit name="Files">
-          <Files created={filesCreated} edited={filesEdited} />
+          <Files created={filesCreated} edited={filesEdited} deleted={filesDeleted} />
+          <details onToggle={(event) => setShowsDiff(event.currentTarget.open)}>
+            <summary className="muted small">The whole change</summary>
+            {showsDiff && <LiveDiff id={task.id} />}
+          </details>
         </Exhibit>
       )}
       <Facts

@@ -1,5 +1,6 @@
 import { type MouseEvent, type ReactNode, useRef, useState } from "react";
 import type { Approval } from "../../../client.js";
+import { useKept } from "../compose/use-kept.js";
 import { useServer } from "../live/context.js";
 import { useAction } from "../live/use-action.js";
 import { Problem } from "../parts/page.js";
@@ -19,12 +20,16 @@ export function Decision({
   const { approvals, tasks } = useServer().client;
   const action = useAction();
   const noteField = useRef<HTMLTextAreaElement>(null);
-  const [typed, setTyped] = useState({ note: "", env: "", usd: "", tokens: "" });
+  // The note outlasts a look at the transcript.
+  const [keptNote = "", keepNote] = useKept(`approval ${id}`);
+  const [others, setOthers] = useState({ env: "", usd: "", tokens: "" });
+  const typed = { ...others, note: keptNote };
   const [isRejecting, setIsRejecting] = useState(false);
   const [outcome, setOutcome] = useState<string>();
   const bind = (name: keyof typeof typed) => ({
     value: typed[name],
-    onChange: ({ target }: { target: { value: string } }) => setTyped({ ...typed, [name]: target.value }),
+    onChange: ({ target }: { target: { value: string } }) =>
+      name === "note" ? keepNote(target.value) : setOthers({ ...others, [name]: target.value }),
   });
 
   const isQuestion = kind === "question" || kind === "unanswered";

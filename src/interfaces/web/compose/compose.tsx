@@ -29,6 +29,7 @@ function Desk({ draftId }: { draftId?: string }): ReactNode {
       return { format, draft, stored: draft?.definition ? format.missionText(draft.definition) : "" };
     },
     () => false,
+    { isEdited: true },
   );
 
   function leave(mission: Stored): void {

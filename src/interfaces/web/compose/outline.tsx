@@ -1,4 +1,5 @@
 import { memo, type ReactNode, useState } from "react";
+import { legible } from "../live/legible.js";
 import { Badge } from "../parts/status.js";
 
 const PAGE = 50;
@@ -11,7 +12,8 @@ const CHECKS = new Map([
 ]);
 
 /** What a mission would do. It may be half-typed, so nothing is assumed of its shape. */
-export const Outline = memo(({ mission }: { mission: Record<string, unknown> }): ReactNode => {
+export const Outline = memo(({ mission: typed }: { mission: Record<string, unknown> }): ReactNode => {
+  const mission = legible(typed);
   const [shown, setShown] = useState(PAGE);
   const tasks = listOf(mission.tasks).map((task, position) => ({ position, task: fieldsOf(task) }));
   const titles = new Set(tasks.map(({ task }) => textOf(task.title).trim()));

@@ -12,6 +12,7 @@ export const CATEGORIES: Record<string, string[]> = {
   Tasks: ["task:", "deadlock:", "escalation:", "orchestrator:deadlock"],
   Agents: ["agent:", "provider:"],
   Checks: ["assessment:", "quality:"],
+  Landings: ["merge:"],
   Approvals: ["approval:"],
   "Budgets and deadlines": ["budget:", "sla:"],
   Schedules: ["schedule:"],
@@ -65,6 +66,10 @@ function detailOf(event: StoredEvent): string {
       return `${event.data.check.passed ? "passed" : "failed"}: ${event.data.check.label}`;
     case "assessment:complete":
       return event.data.passed ? "passed" : "failed";
+    case "assessment:flagged":
+      return event.data.flags.map(({ message }) => message).join(" ");
+    case "merge:landed":
+      return event.data.commit ? `${event.data.commit.slice(0, 12)} on ${event.data.branch}` : "nothing to land";
     case "task:maxRetries":
       return event.data.failure.message;
     case "agent:spawned":

@@ -28,6 +28,7 @@ export function useLoadedNeeds(): Needs {
     async (client, signal) =>
       (await client.approvals.list({}, { signal })).sort((a, b) => a.requestedAt.localeCompare(b.requestedAt)),
     ofType("approval:", "task:removed"),
+    { isInTitle: true },
   );
   const failed = useLive(
     "failures",
@@ -36,6 +37,7 @@ export function useLoadedNeeds(): Needs {
         .filter(({ failure }) => failure?.code !== "cancelled")
         .sort((a, b) => endOf(b).localeCompare(endOf(a))),
     concernsFailures,
+    { isInTitle: true },
   );
   const fresh = failed.data?.filter((task) => endOf(task) > dismissedUpTo);
   return {

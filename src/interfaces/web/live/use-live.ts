@@ -1,9 +1,12 @@
 import { useEffect, useRef, useState } from "react";
 import type { Client, LiveEvent } from "../../../client.js";
 import { useServer } from "./context.js";
+import { legible } from "./legible.js";
+import { useVisible } from "./use-visible.js";
 
 /** The least pause between two loads. A slow load is followed by a longer one, so that a page cannot hog the server. */
 const PAUSE_MS = 250;
+const HIDDEN_POLL_MS = 15_000;
 
 export interface Live<T> {
   /** The latest that was loaded. It stays while a later load fails. */
@@ -17,7 +20,10 @@ export function useLive<T>(
   key: string,
   load: (client: Client, signal: AbortSignal) => Promise<T>,
   concerns: (event: LiveEvent) => boolean,
+  /** `isEdited` leaves its texts exactly as they are. `isInTitle` keeps it fresh in a tab that is out of view. */
+  { isEdited = false, isInTitle = false } = {},
 ): Live<T> {
+  const isVisible = useVisible();
   const { client } = useServer();
   const [state, setState] = useState<{ key?: string; data?: T; error?: unknown }>({});
   const latest = useRef({ load, concerns });
@@ -35,7 +41,7 @@ export function useLive<T>(
         isDue = false;
         const began = performance.now();
         const outcome = await latest.current.load(client, signal).then(
-          (data) => ({ data }),
+          (data) => ({ data: isEdited ? data : legible(data) }),
           (error: unknown) => ({ error }),
         );
         if (!signal.aborted)
@@ -44,18 +50,21 @@ export function useLive<T>(
       }
       isLoading = false;
     }
-    const stops = [
-      client.on("*", (_, event) => latest.current.concerns(event) && refresh()),
-      client.onConnection(({ state }) => state === "open" && refresh()),
-      client.onGap(refresh),
-    ];
+    const poll = !isVisible && isInTitle ? setInterval(refresh, HIDDEN_POLL_MS) : undefined;
+    const stops = !isVisible
+      ? [() => clearInterval(poll)]
+      : [
+          client.on("*", (_, event) => latest.current.concerns(event) && refresh()),
+          client.onConnection(({ state }) => state === "open" && refresh()),
+          client.onGap(refresh),
+        ];
     reload.current = refresh;
     void refresh();
     return () => {
       controller.abort();
       for (const stop of stops) stop();
     };
-  }, [client, key]);
+  }, [client, key, isVisible, isEdited, isInTitle]);
 
   return { ...(state.key === key && state), reload: () => reload.current() };
 }

@@ -20,6 +20,7 @@ export function Notes({ target, label, hint }: Props): ReactNode {
     key,
     (_, signal) => client.memory.show(target, { signal }),
     ofType("agent:finished", "message:"),
+    { isEdited: true },
   );
   const [typed, setTyped] = useKept(key);
   const [base, setBase] = useKept(`${key}:base`);

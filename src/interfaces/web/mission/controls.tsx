@@ -3,7 +3,7 @@ import type { MissionReport } from "../../../client.js";
 import { useServer } from "../live/context.js";
 import { useAction } from "../live/use-action.js";
 import { Problem } from "../parts/page.js";
-import { navigate } from "../shell/route.js";
+import { href, navigate } from "../shell/route.js";
 
 export function Controls({ report, onChange }: { report: MissionReport; onChange(): void }): ReactNode {
   const { missions } = useServer().client;
@@ -28,6 +28,11 @@ export function Controls({ report, onChange }: { report: MissionReport; onChange
     <>
       <div className="row">
         {status === "draft" && button("Start", start, "primary")}
+        {status === "draft" && (
+          <a className="button" href={href("missions", "new", id)}>
+            Edit
+          </a>
+        )}
         {tally.failed > 0 &&
           button(status === "active" ? "Retry what failed" : "Resume", () => missions.resume({ id }), "primary")}
         {canWaive && button("Waive gates", waive, undefined, "Go on although the work fell short of its gates?")}

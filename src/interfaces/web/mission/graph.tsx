@@ -141,9 +141,15 @@ const Box = memo((box: Point & Face & { id: string; isStop: boolean; choose(id: 
   </a>
 ));
 
+/** `most` counts ordinary letters. Capitals and ideographs take more room. */
 function clipped(text: string, most: number): string {
   const letters = [...text];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+  let room = most;
+  const end = letters.findIndex((letter) => {
+    room -= /[MW@\u1100-\u{10ffff}]/u.test(letter) ? 1.9 : /\p{Lu}/u.test(letter) ? 1.25 : 1;
+    return room < 0;
+  });
+  return end < 0 ? text : `${letters.slice(0, end - 1).join("")}…`;
 }
 
 function fitting({ width, height }: Drawing, frame: HTMLElement | null): number {

@@ -11,6 +11,7 @@ import { checkText } from "../task/record.js";
 import { TaskTable } from "../tasks/task-table.js";
 import { usePages } from "../tasks/use-pages.js";
 import { AddTask } from "./add-task.js";
+import { Branch } from "./branch.js";
 import { Choice } from "./choice.js";
 import { Controls } from "./controls.js";
 import { Graph } from "./graph.js";
@@ -19,7 +20,7 @@ import { Timeline } from "./timeline.js";
 
 type Shown = Awaited<ReturnType<Client["missions"]["show"]>>;
 
-const CHANGES = ofType("mission:", "task:", "agent:", "quality:", "budget:", "sla:", "schedule:");
+const CHANGES = ofType("mission:", "task:", "agent:", "merge:", "quality:", "budget:", "sla:", "schedule:");
 const GATE_TONES = { pending: "dim", passed: "good", failed: "bad", waived: "dim" } as const;
 const VIEWS = ["Graph", "Timeline", "List"] as const;
 
@@ -41,6 +42,7 @@ export function MissionPage({ id }: { id: string }): ReactNode {
               <Controls report={report} onChange={live.reload} />
             </div>
             {report.definition ? <Plan definition={report.definition} /> : <Work report={report} />}
+            <Branch report={report} />
             {report.qualityGates.length > 0 && <Gates gates={report.qualityGates} />}
             <AddTask report={report} />
           </>

@@ -21,18 +21,19 @@ export function Checks({ checks }: { checks: CheckResult[] }): ReactNode {
   );
 }
 
-/** Takes a task's or a mission's lists. Nothing where both are empty. */
-export function Files({ created, edited }: { created: string[]; edited: string[] }): ReactNode {
+/** Nothing where all the lists are empty. */
+export function Files({ created, edited, deleted }: Record<"created" | "edited" | "deleted", string[]>): ReactNode {
   const [showsAll, setShowsAll] = useState(false);
-  const isNew = new Set(created);
-  const paths = [...new Set([...created, ...edited])];
+  const [isNew, isGone] = [new Set(created), new Set(deleted)];
+  const paths = [...new Set([...created, ...edited, ...deleted])];
   if (paths.length === 0) return null;
   return (
     <div>
       <ul className="plain evidence-files">
         {(showsAll ? paths : paths.slice(0, FIRST_FILES)).map((path) => (
           <li key={path}>
-            <span className="muted small">{isNew.has(path) ? "created" : "edited"}</span> <code>{path}</code>
+            <span className="muted small">{isGone.has(path) ? "deleted" : isNew.has(path) ? "created" : "edited"}</span>{" "}
+            <code>{path}</code>
           </li>
         ))}
       </ul>

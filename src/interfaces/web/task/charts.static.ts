@@ -9,7 +9,7 @@ export interface Chart extends Drawing {
   descriptions: Record<string, string | undefined>;
 }
 
-export const STATE_BOX = { width: 136, height: 36 };
+export const STATE_BOX = { width: 156, height: 36 };
 
 export const STATUS_CHART: Chart = chartOf(taskMachine.root);
 

@@ -12,6 +12,7 @@ import { Checks, Files } from "../parts/evidence.js";
 import { Facts, Loaded, Page, Problem, Section } from "../parts/page.js";
 import { Status } from "../parts/status.js";
 import { href } from "../shell/route.js";
+import { Change } from "./change.js";
 import { checkText, TaskRecord } from "./record.js";
 import { Say } from "./say.js";
 import { Statechart } from "./statechart.js";
@@ -48,6 +49,7 @@ export function TaskPage({ id }: { id: string }): ReactNode {
               </Transcript>
               <Results task={task} />
             </div>
+            <Change task={task} />
             <Statechart task={task} />
           </>
         )}
@@ -103,7 +105,7 @@ function Controls({ task, onChange }: { task: TaskDetail; onChange(): void }): R
 }
 
 function Results({ task }: { task: TaskDetail }): ReactNode {
-  const { description, dependsOn, goesWithout, expectations, checks, filesCreated, filesEdited } = task;
+  const { description, dependsOn, goesWithout, expectations, checks, filesCreated, filesEdited, filesDeleted } = task;
   return (
     <div className="task-results">
       {description && (
@@ -129,9 +131,9 @@ function Results({ task }: { task: TaskDetail }): ReactNode {
           </p>
         )}
       </Section>
-      {filesCreated.length + filesEdited.length > 0 && (
+      {filesCreated.length + filesEdited.length + filesDeleted.length > 0 && (
         <Section title="Changed files">
-          <Files created={filesCreated} edited={filesEdited} />
+          <Files created={filesCreated} edited={filesEdited} deleted={filesDeleted} />
         </Section>
       )}
       <TaskRecord task={task} />

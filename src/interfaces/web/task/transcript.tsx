@@ -21,7 +21,12 @@ export function Transcript({ task, children }: { task: TaskDetail; children: Rea
     <Section title="Transcript" aside={choice}>
       <Problem error={error} />
       {shown.length > 0 ? (
-        <Scroller key={chosen} lines={shown} agent={task.agentName} namesAttempts={attempts.length > 1} />
+        <Scroller
+          key={chosen}
+          lines={shown}
+          agent={task.escalationSteps > 0 ? "the agent" : task.agentName}
+          namesAttempts={attempts.length > 1}
+        />
       ) : (
         <Empty>{hasEnded ? "Its agent never spoke." : "The conversation appears here once its agent starts."}</Empty>
       )}

@@ -1,6 +1,8 @@
 import { useEffect, useRef, useState } from "react";
 import type { TranscriptUpdate } from "../../../client.js";
 import { useServer } from "../live/context.js";
+import { legible } from "../live/legible.js";
+import { useVisible } from "../live/use-visible.js";
 
 /** Updates are gathered for this long, so that a backlog of thousands is drawn a few times and not once each. */
 const GATHER_MS = 80;
@@ -16,11 +18,13 @@ export interface Followed {
 /** Every attempt's conversation as it grows. The stream closes with the task, so a new `life` takes it up again. */
 export function useTranscript(id: string, life: string): Followed {
   const { client } = useServer();
+  const isVisible = useVisible();
   const [followed, setFollowed] = useState<Followed>({ lines: [], hasEnded: false });
   const read = useRef({ lines: [] as Line[], cursor: "1:0" });
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: `life` is there to start it again
   useEffect(() => {
+    if (!isVisible) return;
     const controller = new AbortController();
     const { lines, cursor: after } = read.current;
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -34,7 +38,7 @@ export function useTranscript(id: string, life: string): Followed {
         if (update.type === "end" || controller.signal.aborted) return;
         if (update.type === "message") read.current.cursor = update.cursor;
         else if (lines.some(({ type, attempt }) => type === "pruned" && attempt === update.attempt)) continue;
-        lines.push(update);
+        lines.push(legible(update));
         timer ??= setTimeout(() => show({ hasEnded: false }), GATHER_MS);
       }
     }
@@ -43,7 +47,7 @@ export function useTranscript(id: string, life: string): Followed {
       (error: unknown) => show({ hasEnded: false, error }),
     );
     return () => controller.abort();
-  }, [client, id, life]);
+  }, [client, id, life, isVisible]);
 
   return followed;
 }

@@ -83,13 +83,15 @@ export function TaskTable({ tasks, missions }: { tasks: Task[]; missions?: Map<s
               <tr key={task.id}>
                 <td>
                   <a href={href("tasks", task.id)}>{task.title}</a>
-                  <div className="muted small aside">{task.failure?.message ?? waitText(task)}</div>
+                  <div className="muted small aside">
+                    {task.failure?.message ?? waitText(task)?.replace(/ \(approval [\w-]+\)/, "")}
+                  </div>
                 </td>
                 <td>
                   <Status of={task} />
                 </td>
                 {missions && <td className="roomy">{missions.get(task.missionId ?? "")}</td>}
-                <td className="roomy">{task.agentName}</td>
+                <td className="roomy figure">{task.agentName}</td>
                 <td className="roomy figure">{elapsedText(task)}</td>
                 <td className="roomy figure">{task.usage.tokens > 0 && costText(task.usage.usd)}</td>
               </tr>
