@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Core } from "../actors/core.js";
+import { introduceAll } from "../actors/introductions.js";
 import { standDown, supervise } from "../actors/lifecycle.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
@@ -53,7 +54,7 @@ export class Connection {
         await session.close();
         throw error;
       });
-      if (this.#setting.inspect) session.core.missions.wakeAll();
+      if (this.#setting.inspect) introduceAll(session.core);
       attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
       this.#session = session;
       return true;
