@@ -26,8 +26,8 @@ export async function bundleRunner() {
     minifySyntax: true,
     lineLimit: 200,
     legalComments: "eof",
-    // Bundled, the MCP SDK would pull all of zod into the chunk that every runner loads.
-    external: ["@opentelemetry/api", "@modelcontextprotocol/sdk"],
+    // Bundled, the MCP and ACP SDKs would pull all of zod into the chunk that every runner loads.
+    external: ["@opentelemetry/api", "@modelcontextprotocol/sdk", "@agentclientprotocol/sdk"],
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },

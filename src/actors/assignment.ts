@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import { MAX_DEPENDENCIES, systemPrompt, taskPrompt } from "../briefing/agent-prompt.js";
 import { paragraphs } from "../briefing/sections.js";
+import { acpLaunch } from "../domain/acp.js";
+import { engineOf, modelRefused } from "../domain/agent.js";
 import type { Veto } from "../domain/extensions.js";
 import { mcpSecrets } from "../domain/mcp-servers.js";
 import { type RunConfig, type RunSecrets, TOOL_NAMES } from "../domain/run.js";
@@ -25,10 +27,13 @@ export async function prepareAssignment(
   const { paths, workspaces } = core.ports;
   const { spec } = task;
   const agent = core.agent(spec.assignTo, core.missions.teamOf(spec.missionId));
-  const plan = await beforeSpawn(core, task, task.escalation?.model ?? agent.model, signal);
+  const plan = await beforeSpawn(core, task, task.escalation?.model ?? engineOf(agent), signal);
   if ("veto" in plan) return plan;
-  const model = await core.model(plan.model);
-  await core.budgets.warnOfUnpriced(spec, plan.model);
+  if (agent.acp && plan.model !== engineOf(agent)) {
+    throw modelRefused(agent, plan.model, plan.model === task.escalation?.model ? "A fallback step" : "A hook");
+  }
+  const model = agent.acp ? undefined : await core.model(plan.model);
+  await core.budgets.warnOfUnpriced(spec, agent.acp ? agent : plan.model);
   const workspace = await workspaces.open(spec);
   const dependencies = await core.tasks.findAll(needsOf(task).slice(0, MAX_DEPENDENCIES));
   const tools = TOOL_NAMES.filter(
@@ -51,9 +56,9 @@ export async function prepareAssignment(
       missionId: spec.missionId,
       projectDir: paths.dir,
       cwd: workspace.dir,
-      model: model.spec,
+      model: model?.spec,
       systemPrompt: core.redactor.text(
-        paragraphs(systemPrompt(agent, notes, tools.includes("ask")), ...plan.instructions),
+        paragraphs(systemPrompt(agent, notes, !agent.acp && tools.includes("ask")), ...plan.instructions),
       ),
       taskPrompt: core.redactor.text(taskPrompt(task, contexts)),
       mail: task.mail,
@@ -65,6 +70,6 @@ export async function prepareAssignment(
       streamIdleMs: core.streamIdleMs,
       allowance: core.budgets.allowance(spec),
     },
-    secrets: { apiKey: model.apiKey, toolEnv, redact, mcpServers },
+    secrets: { apiKey: model?.apiKey, toolEnv, redact, mcpServers, acp: agent.acp && acpLaunch(agent.acp, spec) },
   };
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import type { Agent } from "../domain/agent.js";
 import { type Account, type Allowance, dayOf, NOTHING_SPENT, shareUsed } from "../domain/allowance.js";
 import { type Budget, budgetSchema } from "../domain/policy.js";
 import type { Core } from "./core.js";
@@ -122,14 +123,20 @@ export class Budgets {
     this.#core.writer.emit({ type: "budget:exceeded", data: account });
   }
 
-  /** For each of these models, and the orchestrator's own, whose calls a cap in dollars cannot count. */
-  async unpricedWarnings(caps: (Budget | undefined)[], models: string[]): Promise<string[]> {
+  /** For each of these models and agents, and the orchestrator's own model, whose calls one of the caps cannot count. */
+  async unpricedWarnings(caps: (Budget | undefined)[], users: (string | Agent)[]): Promise<string[]> {
     const { orchestratorModel } = this.#core.config.settings;
-    const warnings: string[] = [];
+    const isCapped = caps.some((cap) => cap?.usd !== undefined || cap?.tokens !== undefined);
+    const programs = users.flatMap((user) => (isCapped && typeof user !== "string" && user.acp ? user.name : []));
+    const warnings = [...new Set(programs)].map(
+      (name) =>
+        `A budget cannot be enforced for "${name}", an ACP agent: only what its program reports is counted, once it is spent. Limit it with maxTurns and a time limit.`,
+    );
+    const models = users.map((user) => (typeof user === "string" ? user : user.model));
     if (caps.every((cap) => cap?.usd === undefined)) return warnings;
     for (const ref of new Set([...models, orchestratorModel])) {
       // A model that cannot be used at all is reported where it is needed.
-      const model = await this.#core.model(ref).catch(() => undefined);
+      const model = ref && (await this.#core.model(ref).catch(() => undefined));
       if (!model || model.spec.cost) continue;
       warnings.push(
         `${ref} has no known price, so a budget in dollars cannot stop it. Give its "cost" under providers, or cap "tokens".`,
@@ -138,8 +145,8 @@ export class Budgets {
     return warnings;
   }
 
-  /** Logs, once for each model, that a cap in dollars on work that uses it cannot count it. */
-  async warnOfUnpriced(spender: Spender, model: string): Promise<void> {
+  /** Logs, once for each model or ACP agent, that a cap on work that uses it cannot count it. */
+  async warnOfUnpriced(spender: Spender, model: string | Agent): Promise<void> {
     const caps = this.accountsOf(spender).map(({ cap }) => cap);
     for (const warning of await this.unpricedWarnings(caps, [model])) {
       if (!this.#warned.has(warning)) this.#core.log("warn", warning);

@@ -1,4 +1,5 @@
 import { createAdmission, OverBudget } from "../domain/allowance.js";
+import { orchestratorModelOf } from "../domain/config.js";
 import type { VerdictRequest } from "../llm/structured.js";
 import type { Held } from "../machines/task/events.js";
 import type { Core } from "./core.js";
@@ -16,7 +17,7 @@ export async function consult<Verdict>(
   ]);
   const { settings } = core.config;
   const gateway = createGateway({
-    model: await core.model(settings.orchestratorModel),
+    model: await core.model(orchestratorModelOf(settings)),
     ledger: core.ports.ledger,
     redactor: core.redactor,
     outageTimeoutMs: Math.min(settings.outageTimeout, patienceMs),

@@ -173,7 +173,7 @@ export class Core {
   /** Throws unless these agents' models, and the orchestrator's own, are known and have their keys. */
   async checkModels(agents: Pick<Agent, "model">[]): Promise<void> {
     const refs = new Set([...agents.map((agent) => agent.model), this.config.settings.orchestratorModel]);
-    for (const ref of refs) await this.model(ref);
+    for (const ref of refs) if (ref) await this.model(ref);
   }
 
   /** Treats the values of these variables as secrets from now on. */

@@ -38,7 +38,7 @@ async function checkUnfinished(core: Core, config: Config): Promise<void> {
     else if (core.agentOf(spec))
       throw new Error(`"${spec.title}" still needs the agent "${spec.assignTo}". Keep it until that task ends.`);
   }
-  for (const ref of models) await resolveModel(ref, config.providers, core.ports.env);
+  for (const ref of models) if (ref) await resolveModel(ref, config.providers, core.ports.env);
 }
 
 /** The new configuration with the old one's gates and cap, where it drops a gate or raises the cap. Else undefined. */

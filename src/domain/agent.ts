@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { acpName, acpSchema } from "./acp.js";
+import { PolpoError } from "./errors.js";
 import { mcpServersSchema } from "./mcp-servers.js";
 import { mcpGroupOf, namesMcpServer, TOOL_NAMES } from "./run.js";
 import { nearest } from "./suggest.js";
@@ -46,7 +48,8 @@ export const concurrency = z.int().min(1).max(10_000);
 const agentFields = z.object({
   name: agentName.describe("Names the agent, and its memory file."),
   role: z.string().max(10_000).optional().describe('What the agent is, such as "Backend developer".'),
-  model: modelRef.describe('The agent\'s model, as "provider:id".'),
+  model: modelRef.optional().describe('The agent\'s model, as "provider:id". Required, unless it has "acp".'),
+  acp: acpSchema.optional().describe("An Agent Client Protocol program that works in place of the built-in engine."),
   systemPrompt: z.string().max(200_000).optional().describe("Further standing instructions."),
   allowedTools: z
     .array(toolName)
@@ -61,12 +64,46 @@ const agentFields = z.object({
     .optional()
     .describe("Folders that its file tools may reach. Default: the project's."),
   env: z.array(variableName).max(1000).default([]).describe("Names of variables passed through to its commands."),
-  maxTurns: z.int().min(1).max(100_000).default(150).describe("Model calls in one round of work."),
+  maxTurns: z
+    .int()
+    .min(1)
+    .max(100_000)
+    .default(150)
+    .describe("Model calls in one round of work. With acp: tool calls and replies."),
   maxConcurrency: concurrency.optional().describe("Tasks that it may work on at once."),
   mcpServers: mcpServersSchema.optional().describe("MCP servers whose tools it gets, by name."),
 });
 
-export const agentSchema = agentFields.superRefine(({ allowedTools, mcpServers = {} }, context) => {
+export const agentSchema = agentFields.superRefine(checkEngine).superRefine(checkAllowedTools);
+export type Agent = z.infer<typeof agentFields>;
+
+/** The agent's model, or the name of its ACP program. */
+export function engineOf({ model, acp }: Agent): string {
+  return model ?? acpName(acp?.command ?? "");
+}
+
+/** `source` is what named the model. */
+export function modelRefused(agent: Agent, model: string, source: string): PolpoError {
+  const message = `${source} names the model ${model} for "${agent.name}", an ACP agent, which chooses its own. Name another agent, or no model.`;
+  return new PolpoError("invalid_input", message);
+}
+
+function checkEngine({ model, acp, allowedTools, mcpServers = {} }: Agent, context: z.RefinementCtx): void {
+  const problem = (message: string, ...path: string[]) => context.addIssue({ code: "custom", path, message });
+  if (!acp && !model) problem('is missing. Write "provider:id", or give the agent "acp".', "model");
+  if (!acp) return;
+  if (model) problem('does not go with "acp": the program chooses its model. Remove it, and use acp.args.', "model");
+  if (allowedTools)
+    problem('does not go with "acp": the program has its own tools. Use acp.permissions.', "allowedTools");
+  for (const [name, server] of Object.entries(mcpServers)) {
+    for (const key of ["cwd", "timeoutMs"] as const) {
+      if (server[key] !== undefined)
+        problem("cannot be passed on to an ACP program. Remove it.", "mcpServers", name, key);
+    }
+  }
+}
+
+function checkAllowedTools({ allowedTools, mcpServers = {} }: Agent, context: z.RefinementCtx): void {
   if (!allowedTools) return;
   const servers = Object.keys(mcpServers);
   const problem = (message: string) => context.addIssue({ code: "custom", path: ["allowedTools"], message });
@@ -78,5 +115,4 @@ export const agentSchema = agentFields.superRefine(({ allowedTools, mcpServers =
     if (allowedTools.some((tool) => namesMcpServer(tool, server))) continue;
     problem(`allows no tool of the MCP server "${server}". Add "${mcpGroupOf(server)}", or remove the server.`);
   }
-});
-export type Agent = z.infer<typeof agentSchema>;
+}

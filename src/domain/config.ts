@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Agent, agentSchema, concurrency, modelRef } from "./agent.js";
 import { durationSchema } from "./duration.js";
+import { PolpoError } from "./errors.js";
 import { notificationsSchema } from "./notification-settings.js";
 import { approvalGatesSchema, budgetSchema, escalationSchema, slaSchema } from "./policy.js";
 
@@ -42,7 +43,9 @@ export const providerSchema = z.object({
 export type Provider = z.infer<typeof providerSchema>;
 
 export const settingsSchema = z.object({
-  orchestratorModel: modelRef.optional().describe("Answers, judges, plans and resolves. Default: the first agent's."),
+  orchestratorModel: modelRef
+    .optional()
+    .describe("Answers, judges, plans and resolves. Default: the first model among the agents."),
   maxConcurrency: concurrency.default(4).describe("Agents at work at once."),
   maxRetries: rounds.default(3).describe("Full retries of a failed task."),
   maxFixAttempts: rounds.default(2).describe("Fix rounds after failed checks, before a full retry."),
@@ -92,7 +95,15 @@ export const configFileSchema = z.object({
 export interface Config {
   agents: [Agent, ...Agent[]];
   providers: Record<string, Provider>;
-  settings: Settings & { orchestratorModel: string };
+  settings: Settings;
+}
+
+/** Throws where there is none, as in a project of ACP agents alone. */
+export function orchestratorModelOf({ orchestratorModel }: Settings): string {
+  if (orchestratorModel) return orchestratorModel;
+  const message =
+    'The orchestrator has no model, since no agent has one. Set settings.orchestratorModel to "provider:id".';
+  throw new PolpoError("invalid_config", message);
 }
 
 /** With a `${NAME}` in it, only the start can be judged before the environment is read. */

@@ -67,6 +67,21 @@ const compactionSchema = z.object({
 });
 export type Compaction = z.infer<typeof compactionSchema>;
 
+/** What an ACP run must know after a crash. */
+const acpEventSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("opened"), sessionId: z.string() }),
+  /** Stored before the attempt, so that a session that brings its program down is tried only once. */
+  z.object({ kind: z.literal("reloading") }),
+  /** The run ended in good order. */
+  z.object({ kind: z.literal("left") }),
+  /** The session's cost so far, as the program last reported it. */
+  z.object({ kind: z.literal("cost"), usd: z.number() }),
+  /** `request` is a digest of what the permission is for. */
+  z.object({ kind: z.enum(["asked", "granted", "used"]), request: z.string(), callId: z.string() }),
+  z.object({ kind: z.literal("note"), text: z.string() }),
+]);
+export type AcpEvent = z.infer<typeof acpEventSchema>;
+
 export const entrySchema = z.discriminatedUnion("type", [
   userSchema,
   replySchema,
@@ -74,6 +89,7 @@ export const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), callId: z.string() }),
   resultSchema,
   compactionSchema,
+  z.object({ type: z.literal("acp"), event: acpEventSchema }),
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 

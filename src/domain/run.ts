@@ -32,6 +32,28 @@ export const mcpLaunchSchema = z.object({
 });
 export type McpLaunch = z.infer<typeof mcpLaunchSchema>;
 
+export const ACP_TOOL_KINDS = [
+  "read",
+  "edit",
+  "delete",
+  "move",
+  "search",
+  "execute",
+  "think",
+  "fetch",
+  "switch_mode",
+  "other",
+] as const;
+export const ACP_RULES = ["allow", "deny", "ask"] as const;
+
+/** An Agent Client Protocol program, and the answers to its permission requests. Its arguments may hold a secret. */
+export const acpLaunchSchema = z.object({
+  name: z.string(),
+  argv: z.array(z.string()),
+  rules: z.record(z.enum(ACP_TOOL_KINDS), z.enum(ACP_RULES)),
+});
+export type AcpLaunch = z.infer<typeof acpLaunchSchema>;
+
 /** A message for an agent. The transcript records its id, so it enters the conversation exactly once. */
 export const mailSchema = z.object({
   id: z.string(),
@@ -40,6 +62,8 @@ export const mailSchema = z.object({
   text: z.string(),
   /** The open `ask` call that this answers. It then enters the conversation as that call's result. */
   replyTo: z.optional(z.string()),
+  /** Set where a person allowed what the call `replyTo` asked permission for. */
+  grants: z.optional(z.literal(true)),
 });
 export type Mail = z.infer<typeof mailSchema>;
 
@@ -53,7 +77,8 @@ export const runConfigSchema = z.object({
   projectDir: z.string(),
   /** Where the agent works. */
   cwd: z.string(),
-  model: modelSpecSchema,
+  /** Unset where an ACP program does the work. */
+  model: z.optional(modelSpecSchema),
   systemPrompt: z.string(),
   /** The first user message, used only when the conversation starts. */
   taskPrompt: z.string(),
@@ -79,6 +104,7 @@ export const runSecretsSchema = z.object({
   /** Values to keep out of everything that is stored or sent to a model. */
   redact: z.array(z.string()),
   mcpServers: z.optional(z.array(mcpLaunchSchema)),
+  acp: z.optional(acpLaunchSchema),
 });
 export type RunSecrets = z.infer<typeof runSecretsSchema>;
 
@@ -121,7 +147,13 @@ export type RunStatus = z.infer<typeof runStatusSchema>;
 export const runOutcomeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("finished"), output: z.string() }),
   /** The agent called `ask`. The call stays open in the transcript until a later run brings the reply. */
-  z.object({ kind: z.literal("asked"), question: z.string(), callId: z.string() }),
+  z.object({
+    kind: z.literal("asked"),
+    question: z.string(),
+    callId: z.string(),
+    /** It asks for a permission, which only a person may give. */
+    permission: z.optional(z.literal(true)),
+  }),
   /** Stopped on request or by a signal, at a point from which the conversation can go on. */
   z.object({ kind: z.literal("paused") }),
   /** Stopped before a model call that a budget did not admit. The conversation can go on. */

@@ -191,6 +191,8 @@ export const taskContextSchema = z.object({
       gist: z.string().optional(),
       /** Why it goes to a person. */
       forPerson: z.string().optional(),
+      /** It asks for a permission. Only a person decides, and it uses no round. */
+      permission: z.literal(true).optional(),
     })
     .optional(),
   exchanges: z.array(exchangeSchema),
@@ -218,7 +220,7 @@ export const taskContextSchema = z.object({
   wasVetted: z.boolean().optional(),
   passedGates: z.array(z.string()).optional(),
   /** The step that it goes on with after a person's decision, where that is not its agent's next turn. */
-  resumeAt: z.enum(["question", "review", "rewrite"]).optional(),
+  resumeAt: z.enum(["question", "review", "landing", "rewrite"]).optional(),
   /** Why a task with side effects would run again. */
   rerun: z.string().optional(),
   /** How many steps of its escalation were taken, and the model that one of them chose. */
@@ -290,4 +292,14 @@ export function needsOf({ spec, waived }: TaskContext): string[] {
 /** The flags on its work that no person has approved. */
 export function openFlags({ survey, acceptedFlags }: TaskContext): Flag[] {
   return survey?.flags.filter(({ fingerprint }) => !acceptedFlags?.includes(fingerprint)) ?? [];
+}
+
+/** Whether its agent has finished, and it was held on the way from there to `done`. */
+export function isHeldInReview({ resumeAt }: TaskContext): boolean {
+  return resumeAt === "review" || resumeAt === "landing";
+}
+
+/** Whether its work has gone back to its agent: for failed checks, for a flagged change or for a merge. */
+export function isBeingFixed({ fixAttempts, restoreAsked = false, mergeRounds = 0 }: TaskContext): boolean {
+  return fixAttempts > 0 || restoreAsked || mergeRounds > 0;
 }

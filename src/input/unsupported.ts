@@ -1,5 +1,4 @@
 import type * as z from "zod";
-import { agentSchema } from "../domain/agent.js";
 import { settingsSchema } from "../domain/config.js";
 
 /** Each name, with the values (if any) that only ask for what this version does anyway. */
@@ -10,7 +9,6 @@ export type Unsupported = Readonly<Record<string, readonly (string | boolean)[]>
  * refused, never ignored. A name that its schema has gained is no longer looked up here.
  */
 export const UNSUPPORTED: ReadonlyMap<z.core.$ZodType, Unsupported> = new Map<z.core.$ZodType, Unsupported>([
-  [agentSchema, refuse("acp")],
   [
     settingsSchema,
     {

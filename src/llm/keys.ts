@@ -112,8 +112,8 @@ const CLOUD_VARIABLES = new Map([
  * The variables that a runner process needs to reach this model. It holds no API key, but AWS credentials
  * and proxy passwords have no other way in: give it to the process, and never write it to a file.
  */
-export function runnerEnv(spec: ModelSpec, env: Env): Record<string, string> {
-  const cloud = CLOUD_VARIABLES.get(spec.api);
+export function runnerEnv(spec: ModelSpec | undefined, env: Env): Record<string, string> {
+  const cloud = spec && CLOUD_VARIABLES.get(spec.api);
   const needed: Record<string, string> = {};
   for (const [name, value] of Object.entries(env)) {
     if (value !== undefined && (PROCESS_VARIABLES.test(name) || cloud?.test(name))) needed[name] = value;

@@ -18,7 +18,7 @@ export const agentOperations = {
         name: agent.name,
         role: agent.role,
         model: engineOf(agent),
-        taskIds: held.filter((spec) => spec.assignTo === name).map((spec) => spec.id),
+        taskIds: held.filter((spec) => spec.assignTo === agent.name).map((spec) => spec.id),
       }));
     },
   }),

@@ -1,6 +1,6 @@
 // Everything that can be known to be wrong is refused here, before anything is stored or spent.
 import type { Core } from "../actors/core.js";
-import type { Agent } from "../domain/agent.js";
+import { type Agent, modelRefused } from "../domain/agent.js";
 import { type MissionDefinition, type TaskDefinition, teamOf } from "../domain/definition.js";
 import type { Budget } from "../domain/policy.js";
 import { type Loaded, parseMission } from "../input/mission.js";
@@ -21,15 +21,16 @@ export async function vetTasks(
   missionCap?: Budget,
 ): Promise<string[]> {
   const { escalationPolicy, budget } = core.config.settings;
-  const models = new Set<string>();
+  const models = new Set<string | Agent>();
   for (const { assignTo, retryPolicy = escalationPolicy } of tasks) {
-    models.add(core.agent(assignTo, team).model);
+    models.add(core.agent(assignTo, team));
     for (const step of retryPolicy?.steps ?? []) {
       if (step.action !== "fallback") continue;
       const agent = core.agent(step.agent ?? assignTo, team);
-      models.add(step.model ?? agent.model);
+      if (agent.acp && step.model) throw modelRefused(agent, step.model, "A fallback step");
+      models.add(step.model ?? agent);
     }
   }
-  await core.checkModels([...models].map((model) => ({ model })));
+  await core.checkModels([...models].map((model) => (typeof model === "string" ? { model } : model)));
   return core.budgets.unpricedWarnings([budget, missionCap, ...tasks.map((task) => task.budget)], [...models]);
 }

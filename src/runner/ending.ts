@@ -15,3 +15,12 @@ export class RunEnded extends Error {
 export function failure(code: Failure["code"], message: string, retryable: boolean): RunEnded {
   return new RunEnded({ kind: "failed", code, message, retryable });
 }
+
+export function outOfTurns(maxTurns: number): RunEnded {
+  return failure("max_turns", `The agent used all ${maxTurns} of its turns. Raise maxTurns, or split the task.`, true);
+}
+
+/** Ends the runner without a result, so that the supervisor does what it does after any crash. */
+export class RunCrashed extends Error {
+  override readonly stack: string = this.message;
+}

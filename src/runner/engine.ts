@@ -7,15 +7,17 @@ import {
   type Reply,
   textOf,
 } from "../domain/conversation.js";
+import type { ModelSpec } from "../domain/model.js";
 import type { Redactor } from "../domain/redact.js";
 import type { Mail, RunConfig } from "../domain/run.js";
 import { type LoopHost, runLoop } from "../llm/agent/loop.js";
 import { ModelError } from "../llm/errors.js";
 import { compactAfterOverflow, compactIfFull, type Window } from "./conversation/compaction.js";
 import { judgeConduct } from "./conversation/conduct.js";
-import { lastTurn, mailOf, turnsInRound } from "./conversation/position.js";
+import { newMail } from "./conversation/mail.js";
+import { lastTurn, turnsInRound } from "./conversation/position.js";
 import { viewOf } from "./conversation/view.js";
-import { failure, RunEnded } from "./ending.js";
+import { failure, outOfTurns, RunEnded } from "./ending.js";
 import type { Monitor } from "./monitor.js";
 import { askTool, fitsSchema, parametersOf, questionOf, unusableCall } from "./toolbox.js";
 import type { Tool } from "./tools/tool.js";
@@ -25,7 +27,7 @@ const INTERRUPTED =
   "It may have had all, some or none of its effect: check before you repeat it.";
 
 export interface EngineOptions {
-  config: RunConfig;
+  config: RunConfig & { model: ModelSpec };
   gateway: LoopHost["gateway"];
   /** All but `ask`. */
   tools: Tool[];
@@ -81,6 +83,13 @@ export async function converse(options: EngineOptions): Promise<never> {
     afterCall: (call, result) => afterCall(engine, call, result),
   };
 
+  if (entries.some((entry) => entry.type === "acp")) {
+    throw failure(
+      "runner_error",
+      "An ACP program began this conversation, so a model cannot go on with it. Retry the task.",
+      true,
+    );
+  }
   if (entries.length === 0) await engine.record({ type: "user", text: redactor.text(config.taskPrompt) });
   for (;;) {
     try {
@@ -117,10 +126,7 @@ async function beforeRequest(engine: Engine): Promise<Message[]> {
   if (last?.type === "reply" && callsOf(last).length === 0)
     throw new RunEnded({ kind: "finished", output: textOf(last) });
   engine.signal.throwIfAborted();
-  if (turnsInRound(entries) >= config.maxTurns) {
-    const message = `The agent used all ${config.maxTurns} of its turns. Raise maxTurns, or split the task.`;
-    throw failure("max_turns", message, true);
-  }
+  if (turnsInRound(entries) >= config.maxTurns) throw outOfTurns(config.maxTurns);
   const compaction = compactIfFull(entries, engine.window);
   if (compaction) await record(compaction);
   return viewOf(entries);
@@ -180,16 +186,4 @@ async function afterCall(engine: Engine, call: Call, { text, isError }: { text: 
 function recordResult(engine: Engine, call: Call, result: Pick<CallResult, "status" | "text" | "mail">): Promise<void> {
   const text = engine.redactor.text(result.text);
   return engine.record({ type: "result", callId: call.id, name: engine.redactor.text(call.name), ...result, text });
-}
-
-/** Mail from the config and then the inbox that the transcript does not hold yet, redacted. */
-function newMail({ config, entries, inbox, redactor }: Engine): Mail[] {
-  const all = [...config.mail, ...inbox()];
-  if (all.length === 0) return [];
-  const seen = new Set(entries.map((entry) => mailOf(entry)?.id));
-  return all.flatMap((mail) => {
-    if (seen.has(mail.id)) return [];
-    seen.add(mail.id);
-    return { ...mail, text: redactor.text(mail.text) };
-  });
 }

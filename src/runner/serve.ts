@@ -13,8 +13,8 @@ import { openRunStore } from "../stores/runs/run-store.js";
 import type { Transcript } from "../stores/runs/transcript.js";
 import type { Assignment } from "./assignment.js";
 import { mailOf } from "./conversation/position.js";
-import { failure, RunEnded } from "./ending.js";
-import { converse } from "./engine.js";
+import { failure, RunCrashed, RunEnded } from "./ending.js";
+import { converse, type EngineOptions } from "./engine.js";
 import type { McpServers } from "./mcp/servers.js";
 import { createMonitor } from "./monitor.js";
 import { createPersist } from "./persist.js";
@@ -48,6 +48,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
   let timeLeftMs = Number.POSITIVE_INFINITY;
   let transcript: Transcript | undefined;
   let mcp: McpServers | undefined;
+  const warnings = new Set<string>();
 
   /** A run whose folder went has no supervisor to report to, and another runner may hold its conversation. */
   function stillOwned(): boolean {
@@ -90,12 +91,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
       onFile: (path, action) => monitor.touched(redactor.text(path), action),
       onOutput: monitor.signOfLife,
     };
-    if (secrets.mcpServers?.length) {
-      const { openMcpServers } = await import("./mcp/servers.js");
-      mcp = await openMcpServers(secrets.mcpServers, context, signal);
-    }
-    return converse({
-      config,
+    const shared: Omit<EngineOptions, "config" | "gateway" | "tools"> = {
       redactor,
       monitor,
       signal,
@@ -107,19 +103,37 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
           scope.remember();
           opened.append(entry);
         }),
+    };
+    const book: typeof ledger.book = (entry) => persist(() => ledger.book(entry));
+    const admit = config.allowance && createAdmission(ledger, config.allowance);
+    if (secrets.acp) {
+      const { converseOverAcp } = await import("./acp/engine.js");
+      const { acp: launch, mcpServers = [] } = secrets;
+      const warn = (message: string) => void warnings.add(redactor.text(message));
+      return converseOverAcp({ ...shared, config, context, launch, mcpServers, book, admit, warn });
+    }
+    const { model } = config;
+    if (!model) throw new PolpoError("invalid_input", "The run's config names neither a model nor an ACP program.");
+    if (secrets.mcpServers?.length) {
+      const { openMcpServers } = await import("./mcp/servers.js");
+      mcp = await openMcpServers(secrets.mcpServers, context, signal);
+    }
+    return converse({
+      ...shared,
+      config: { ...config, model },
       tools: [...createTools(config.tools, context), ...(mcp?.tools ?? [])],
       gateway: createGateway({
-        model: { spec: config.model, apiKey: secrets.apiKey },
+        model: { spec: model, apiKey: secrets.apiKey },
         ledger: {
           ...ledger,
-          book: (entry) => persist(() => ledger.book(entry)),
+          book,
           holdProvider: (wait) => persist(() => ledger.holdProvider(wait)),
         },
         redactor,
         outageTimeoutMs: config.outageTimeoutMs,
         streamIdleMs: config.streamIdleMs,
         scope: { taskId: config.taskId, missionId: config.missionId },
-        admit: config.allowance && createAdmission(ledger, config.allowance),
+        admit,
         onChunk: monitor.signOfLife,
         onWait: monitor.waitForProvider,
         onBooked: monitor.spent,
@@ -137,7 +151,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
       outcome,
       status: monitor.beat(),
       delivered: transcript?.entries.flatMap((entry) => mailOf(entry)?.id ?? []) ?? [],
-      warnings: [...(transcript?.warnings ?? []), ...(mcp?.warnings ?? [])],
+      warnings: [...(transcript?.warnings ?? []), ...(mcp?.warnings ?? []), ...warnings],
     };
     // A timeout has fired `signal` by now, and its result is still worth waiting for room.
     const persistResult = createPersist(monitor, AbortSignal.any([pause, disowned.signal]));
@@ -161,6 +175,7 @@ function outcomeOf(error: unknown, signal: AbortSignal, redactor: Redactor): Run
   if (error instanceof RunEnded) return error.outcome;
   if (error instanceof OverBudget) return { kind: "over_budget", message: error.message };
   if (signal.reason instanceof RunEnded) return signal.reason.outcome;
+  if (error instanceof RunCrashed) throw error;
   const message = redactor.text(messageOf(error));
   if (error instanceof ModelError) return { kind: "failed", code: "provider_error", message, retryable: false };
   const retryable = !(error instanceof PolpoError && error.code === "newer_format");

@@ -35,6 +35,7 @@ export const execution = taskSetup.createStateConfig({
     listening: {
       description: "Reads the agent's last word: a question, or a report of finished work.",
       always: [
+        { guard: "askedPermission", target: "#task.awaiting_approval", actions: "askToAnswer" },
         { guard: "finishedWithUnreadMail", target: "starting" },
         { guard: "answerIsOnItsWay", target: "starting", actions: "redirectAnswer" },
         { guard: and(["mayHaveAsked", "roundsRemain"]), target: "#task.clarification" },

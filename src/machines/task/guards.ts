@@ -57,6 +57,10 @@ export function askedThroughTool(context: TaskContext): boolean {
   return context.question?.source === "tool";
 }
 
+export function askedPermission({ question }: TaskContext): boolean {
+  return question?.permission === true;
+}
+
 export function plainlyAsked(context: TaskContext): boolean {
   return askedThroughTool(context) || verdict(context) === "question";
 }

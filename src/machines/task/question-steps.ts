@@ -48,7 +48,10 @@ export function recordAnswer(context: TaskContext, { output }: { output: Answer 
 }
 
 export function recordPersonsAnswer(context: TaskContext, { decision, env }: TaskEventOf<"DECIDED">): TaskStep {
-  return answered(context, decision.note ?? GO_AHEAD, "person", env);
+  // Interfaces send any answer as an approval with a note, so "no" must not count as consent.
+  const saysYes = decision.verdict === "approved" && /^(y|yes)[.!]?$/i.test(decision.note?.trim() || "yes");
+  const grants = context.question?.permission && saysYes && !decision.automatic;
+  return answered(context, decision.note ?? GO_AHEAD, "person", env, grants ? { grants } : {});
 }
 
 export function redirectAnswer({ mail, question }: TaskContext): TaskStep {
@@ -72,7 +75,13 @@ export function questionOf({ question }: TaskContext): string {
   return question.source === "tool" ? question.text : question.gist?.trim() || extractQuestion(question.text);
 }
 
-function answered(context: TaskContext, answer: string, by: Exchange["by"], env: string[]): TaskStep {
+function answered(
+  context: TaskContext,
+  answer: string,
+  by: Exchange["by"],
+  env: string[],
+  marks: { grants?: true } = {},
+): TaskStep {
   const question = questionOf(context);
   const isLive = context.question?.source === "live";
   // By the time that a working agent reads the answer, it may have said other things.
@@ -80,7 +89,7 @@ function answered(context: TaskContext, answer: string, by: Exchange["by"], env:
   const text = answerText(addressed, { isLast: !roundsRemain(context), env });
   return {
     set: {
-      ...withMail(context, { kind: "answer", text, replyTo: context.question?.callId }),
+      ...withMail(context, { kind: "answer", text, replyTo: context.question?.callId, ...marks }),
       exchanges: [...context.exchanges, { question, answer, by }],
       question: undefined,
       unanswered: undefined,

@@ -72,8 +72,14 @@ function outcomeFields(outcome: RunOutcome): Partial<TaskContext> {
       const mayAsk = detectQuestion(output) !== "completion";
       return { output, question: mayAsk ? { text: output, source: "final" } : undefined };
     }
-    case "asked":
-      return { question: { text: excerpt(outcome.question, MAX_OUTPUT), source: "tool", callId: outcome.callId } };
+    case "asked": {
+      const { question, callId, permission } = outcome;
+      const marks = permission && {
+        permission,
+        forPerson: '"yes" or a bare approval allows it once; other words refuse it',
+      };
+      return { question: { text: excerpt(question, MAX_OUTPUT), source: "tool", callId, ...marks } };
+    }
     case "failed":
       return { setback: { code: outcome.code, message: outcome.message, retryable: outcome.retryable } };
     case "paused":

@@ -39,7 +39,7 @@ function instructionsBefore(entries: readonly Entry[], keepFrom: number): Messag
 
 function messagesOf(entries: readonly Entry[]): Message[] {
   return entries.flatMap((entry): Message[] => {
-    if (entry.type === "started" || entry.type === "compaction") return [];
+    if (entry.type === "started" || entry.type === "acp" || entry.type === "compaction") return [];
     if (entry.type !== "reply") return [entry];
     const hasContent = entry.blocks.some(
       (block) => block.type === "toolCall" || (block.type === "text" && block.text.trim() !== ""),

@@ -76,6 +76,8 @@ function show(entry: Entry): Omit<TranscriptMessage, "index" | "at"> | undefined
       return { role: "tool", text: entry.text, toolName: entry.name, isError: entry.status !== "ok" };
     case "compaction":
       return { role: "note", text: `The conversation was compacted to fit the context window.\n\n${entry.digest}` };
+    case "acp":
+      return entry.event.kind === "note" ? { role: "note", text: entry.event.text } : undefined;
     case "started":
       return undefined;
   }

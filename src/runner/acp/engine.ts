@@ -1,0 +1,71 @@
+import { type ClientApp, client, RequestError } from "@agentclientprotocol/sdk";
+import { callsOf, textOf } from "../../domain/conversation.js";
+import { messageOf } from "../../domain/errors.js";
+import { newMail } from "../conversation/mail.js";
+import { turnsInRound } from "../conversation/position.js";
+import { outOfTurns, RunCrashed, RunEnded } from "../ending.js";
+import { readTextFile, writeTextFile } from "./files.js";
+import { CANCELLED, hearDecision } from "./permissions.js";
+import { nextPrompt, openingPrompt } from "./prompts.js";
+import { type AcpRun, recordEvent } from "./run.js";
+import { openSession } from "./session.js";
+import { Turn } from "./turn.js";
+
+const INTERNAL_ERROR = RequestError.internalError().code;
+
+/** Has an ACP program carry the conversation on from wherever its transcript stands. Ends by throwing, as `converse` does. */
+export async function converseOverAcp(run: AcpRun): Promise<never> {
+  const { config, entries, redactor } = run;
+  if (entries.length === 0) await run.record({ type: "user", text: redactor.text(config.taskPrompt) });
+  await beforePrompt(run);
+
+  let turn: Turn | undefined;
+  const session = await openSession(
+    run,
+    clientFor(run, () => turn),
+  );
+  try {
+    if (!session.isReloaded) await recordEvent(run, { kind: "opened", sessionId: session.id });
+    let prompt = session.isReloaded ? nextPrompt(entries) : openingPrompt(run);
+    for (;;) {
+      const sent = entries.length;
+      turn = new Turn(run, session);
+      await turn.take(prompt);
+      await beforePrompt(run);
+      prompt = nextPrompt(entries, sent);
+    }
+  } catch (error) {
+    if (!(error instanceof RunCrashed)) await recordEvent(run, { kind: "left" });
+    throw error;
+  } finally {
+    await session.link.close();
+  }
+}
+
+/** Takes in the agent's mail, and ends the run if there is nothing more to ask of it. */
+async function beforePrompt(run: AcpRun): Promise<void> {
+  const { config, entries } = run;
+  for (const mail of newMail(run)) {
+    await run.record({ type: "user", text: await hearDecision(run, mail), mail: { id: mail.id, kind: mail.kind } });
+  }
+  const last = entries.findLast((entry) => entry.type !== "acp");
+  if (last?.type === "reply" && !last.truncated && callsOf(last).length === 0) {
+    throw new RunEnded({ kind: "finished", output: textOf(last) });
+  }
+  run.signal.throwIfAborted();
+  if (turnsInRound(entries) >= config.maxTurns) throw outOfTurns(config.maxTurns);
+  await run.admit?.();
+}
+
+/** Before the first turn, updates are the history that a reloaded session replays, which the transcript has already. */
+function clientFor(run: AcpRun, turn: () => Turn | undefined): ClientApp {
+  /** The SDK would hide a plain error's message, which is written for the agent. */
+  function refuse(error: unknown): never {
+    throw error instanceof RequestError ? error : new RequestError(INTERNAL_ERROR, run.redactor.text(messageOf(error)));
+  }
+  return client()
+    .onNotification("session/update", ({ params }) => turn()?.hear(params))
+    .onRequest("session/request_permission", ({ params }) => turn()?.permit(params) ?? CANCELLED)
+    .onRequest("fs/read_text_file", ({ params }) => readTextFile(run, params).catch(refuse))
+    .onRequest("fs/write_text_file", ({ params }) => writeTextFile(run, params).catch(refuse));
+}

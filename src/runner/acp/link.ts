@@ -1,0 +1,83 @@
+import { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ClientApp, type ClientContext, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
+import type * as z from "zod/mini";
+import { messageOf } from "../../domain/errors.js";
+import { excerpt } from "../../domain/text.js";
+import { reapScope } from "../../processes/scope.js";
+import { failure, type RunEnded } from "../ending.js";
+import { startProgram } from "../program.js";
+import type { AcpRun } from "./run.js";
+
+/** Room for the largest file that may be read or written, once escaped. */
+const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
+/** Time for a program to end by itself, and to save its session. */
+const EXIT_MS = 1000;
+const AUTH_REQUIRED = RequestError.authRequired().code;
+
+/** The program ended, or stopped speaking the protocol. */
+export class LinkBroken extends Error {}
+
+/** A running program. */
+export interface Link {
+  agent: ClientContext;
+  /** The checked answer. Throws the program's `RequestError`, or `LinkBroken`. */
+  call<Answer>(method: string, params: object, schema: z.ZodMiniType<Answer>): Promise<Answer>;
+  /** Ends the program and all that it started. */
+  close(): Promise<void>;
+}
+
+export function openLink({ launch, context }: AcpRun, app: ClientApp): Link {
+  const { child, ended } = startProgram({ argv: launch.argv, cwd: context.cwd, env: {} }, context);
+  const connection = app.connect(
+    ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>, {
+      maxMessageBytes: MAX_MESSAGE_BYTES,
+    }),
+  );
+  // A descendant may hold the pipe open. What the program sent before it ended is still read.
+  void ended.then(() => sleep(EXIT_MS)).then(() => connection.close());
+  return {
+    agent: connection.agent,
+    async call(method, params, schema) {
+      const answer = await connection.agent.request(method, params).catch(async (error) => {
+        if (error instanceof RequestError && !connection.signal.aborted) throw error;
+        throw new LinkBroken(await Promise.race([ended, sleep(EXIT_MS, `the connection broke: ${messageOf(error)}`)]));
+      });
+      const parsed = schema.safeParse(answer);
+      if (!parsed.success) throw new LinkBroken(`its answer to ${method} does not follow the protocol`);
+      return parsed.data;
+    },
+    async close() {
+      child.stdin.end();
+      await Promise.race([ended, sleep(EXIT_MS)]);
+      connection.close();
+      await reapScope(context.scopeDir);
+    },
+  };
+}
+
+/** A sentence about the program, safe to store. */
+export function aboutProgram({ launch, redactor }: AcpRun, what: string): string {
+  return excerpt(redactor.text(`The ACP program "${launch.argv[0]}" ${what}`), 3000);
+}
+
+export function describeError(error: unknown): string {
+  const data = error instanceof RequestError && error.data !== undefined ? ` ${JSON.stringify(error.data)}` : "";
+  return `${messageOf(error)}${data}`;
+}
+
+export function authFailure(run: AcpRun, error: unknown): RunEnded | undefined {
+  if (!(error instanceof RequestError && error.code === AUTH_REQUIRED)) return undefined;
+  const fix = "Log in with the program itself, or name its key's variable in the agent's env.";
+  return failure("provider_error", aboutProgram(run, `needs authentication (${describeError(error)}). ${fix}`), false);
+}
+
+/** Settles as `work` does, unless the signal fires first. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,30 @@
+import type { AcpEvent, Entry } from "../../domain/conversation.js";
+import type { AcpLaunch, McpLaunch, RunConfig } from "../../domain/run.js";
+import type { LedgerEntry } from "../../domain/spend.js";
+import type { EngineOptions } from "../engine.js";
+import type { ToolContext } from "../tools/tool.js";
+
+/** What a run with an ACP program works with. */
+export interface AcpRun extends Omit<EngineOptions, "config" | "gateway" | "tools"> {
+  config: RunConfig;
+  launch: AcpLaunch;
+  mcpServers: McpLaunch[];
+  context: ToolContext;
+  book(entry: LedgerEntry): Promise<void>;
+  /** Throws `OverBudget`. */
+  admit?(): Promise<void>;
+  /** Tells a person, with the run's result. */
+  warn(message: string): void;
+}
+
+export function recordEvent(run: AcpRun, event: AcpEvent): Promise<void> {
+  return run.record({ type: "acp", event });
+}
+
+export function recordNote(run: AcpRun, text: string): Promise<void> {
+  return recordEvent(run, { kind: "note", text: run.redactor.text(text) });
+}
+
+export function eventsOf(entries: readonly Entry[]): AcpEvent[] {
+  return entries.flatMap((entry) => (entry.type === "acp" ? entry.event : []));
+}
