@@ -5,7 +5,7 @@ import type { TaskContext } from "../domain/task.js";
 import type { Launch, Remains } from "../machines/task/events.js";
 import { type Assignment, prepareAssignment } from "./assignment.js";
 import type { Core } from "./core.js";
-import { prepareWorkplace } from "./workplace.js";
+import { orBroken, prepareWorkplace } from "./workplace.js";
 
 /** What this supervisor has seen of a run. None of it is stored: all can be seen again. */
 export interface Sighting {
@@ -41,8 +41,8 @@ export class RunKeeper {
       // Two runners must never hold one task, not even while one is on its way out.
       const earlier = (await runs.list()).filter((id) => id !== run.id && taskIdOf(id) === spec.id);
       await Promise.all(earlier.map((id) => this.#release(id)));
-      const refused = await prepareWorkplace(this.#core, task, signal);
-      if (refused) return { refused };
+      const unready = await orBroken(prepareWorkplace)(this.#core, task, signal);
+      if (unready) return { refused: unready.broken };
       const prepared = await prepareAssignment(this.#core, task, { runId: run.id, sessionId }, signal);
       if ("veto" in prepared) return { refused: { code: "vetoed", message: prepared.veto } };
       assignment = prepared;

@@ -1,6 +1,5 @@
 import { fromPromise, type PromiseActorLogic } from "xstate";
 import { lackedBy } from "../domain/extensions.js";
-import type { TaskContext } from "../domain/task.js";
 import { taskMachine } from "../machines/task/machine.js";
 import type { TaskEffectInput } from "../machines/task/setup.js";
 import { correct, judge, runCheck } from "./assess.js";
@@ -10,9 +9,7 @@ import { beforeComplete } from "./hooks.js";
 import { land, merge, verify } from "./land.js";
 import { resolve, rewrite } from "./recover.js";
 import { withRoom } from "./room.js";
-import { survey } from "./workplace.js";
-
-type Act<Output> = (core: Core, task: TaskContext, signal: AbortSignal) => Promise<Output>;
+import { type Act, orBroken, survey } from "./workplace.js";
 
 /** The task machine with its effects. Each is safe to repeat, since a restored actor runs its effect again. */
 export function withEffects(core: Core): typeof taskMachine {
@@ -41,10 +38,10 @@ export function withEffects(core: Core): typeof taskMachine {
       runCheck: effect(runCheck),
       judge: effect(judge),
       correct: effect(correct),
-      survey: effect(survey),
-      merge: effect(merge),
-      verify: effect(verify),
-      land: effect(land, { needsExtensions: false }),
+      survey: effect(orBroken(survey)),
+      merge: effect(orBroken(merge)),
+      verify: effect(orBroken(verify)),
+      land: effect(orBroken(land), { needsExtensions: false }),
       vet: effect(beforeComplete),
       resolve: effect(resolve),
       rewrite: effect(rewrite),

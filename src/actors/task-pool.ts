@@ -16,6 +16,7 @@ import type { Core } from "./core.js";
 import { announceStages } from "./deadlines.js";
 import { withEffects } from "./task-effects.js";
 import { isIn } from "./task-states.js";
+import { dropBaseline } from "./workplace.js";
 
 const MAX_HISTORY = 100;
 
@@ -100,6 +101,7 @@ export class TaskPool {
     this.#core.board.forget(id);
     this.#core.writer.remove("tasks", id);
     this.#core.writer.emit({ type: "task:removed", data: { taskId: id } });
+    dropBaseline(this.#core, id);
   }
 
   /** Call only while no operation runs. */
@@ -160,7 +162,10 @@ export class TaskPool {
     const startedAt = before.startedAt ?? (holdsSlot(status) ? at : undefined);
     const history = [...before.history, { status, at }].slice(-MAX_HISTORY);
     const record = { ...before, status, snapshot, startedAt, history };
-    return this.#save(status === "done" ? this.#withDeadlineChecked(record) : record);
+    if (status !== "done") return this.#save(record);
+    const done = this.#save(this.#withDeadlineChecked(record));
+    if (!snapshot.context.spec.isolated) dropBaseline(this.#core, done.id);
+    return done;
   }
 
   #withDeadlineChecked(record: TaskRecord): TaskRecord {

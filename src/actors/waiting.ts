@@ -4,6 +4,7 @@ import { hasEnded, isDeliberating, type TaskRecord } from "../domain/task.js";
 import { oneLine } from "../domain/text.js";
 import type { Core } from "./core.js";
 import { lackOf, startHolds } from "./holds.js";
+import { aheadOf } from "./land.js";
 import { isIn } from "./task-states.js";
 
 const NO_SUPERVISOR = "a supervisor: none is running. Start one with `polpo run`";
@@ -25,7 +26,7 @@ export function waitingOn(core: Core, record: TaskRecord): string | undefined {
   const wait = core.waits.of(record.id) ?? (isWorking ? state.status?.waiting : undefined);
   if (wait) return describeWait(wait);
   if (isWorking && record.status === "execution") return silentAgent(core, record);
-  if (core.supervisingSince) return ownWork(record);
+  if (core.supervisingSince) return workOnFiles(core, record) ?? ownWork(record);
   if (isIn(record, { execution: "paused" })) return `${NO_SUPERVISOR} (its agent is paused)`;
   if (state?.result) return `${NO_SUPERVISOR} (its agent's run has ended)`;
   return state?.runner && !isWorking ? `${NO_SUPERVISOR} (its runner died, and will be resumed)` : NO_SUPERVISOR;
@@ -44,6 +45,21 @@ function silentAgent(core: Core, record: TaskRecord): string | undefined {
   const { staleThreshold } = core.config.settings;
   if (!isWarned && (state?.status?.quietMs ?? 0) < staleThreshold) return undefined;
   return `its agent (pid ${state?.runner?.pid}), which has shown no sign of life for over ${staleThreshold / 1000} s`;
+}
+
+function workOnFiles(core: Core, record: TaskRecord): string | undefined {
+  const { spec, run, merge } = record.snapshot.context;
+  if (isIn(record, { review: "surveying" })) return "the survey of what it changed";
+  if (spec.isolated && isIn(record, { execution: "starting" }) && run?.pid === undefined) {
+    const { setup } = core.config.settings;
+    return `its checkout to be prepared${setup ? `: \`${oneLine(setup, 100)}\`` : ""}`;
+  }
+  if (isIn(record, { review: { landing: "merging" } })) return "the merge of its change with its branch";
+  if (isIn(record, { review: { landing: "verifying" } })) return `the checks on its merge with ${merge?.branch}`;
+  if (isIn(record, { review: { landing: "committing" } })) return `its commit to land on ${merge?.branch}`;
+  if (!isIn(record, { review: { landing: "queued" } })) return undefined;
+  const ahead = aheadOf(core, record);
+  return `its turn in the merge queue${ahead ? `, behind "${ahead.snapshot.context.spec.title}"` : ""}`;
 }
 
 /** What the supervisor itself does for the task, where that can take long. */

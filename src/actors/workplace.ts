@@ -1,47 +1,62 @@
 // Makes a task's folder ready, and takes stock of what it changed there.
 import { createHash } from "node:crypto";
-import { PolpoError } from "../domain/errors.js";
+import { lacksRoom, messageOf, PolpoError } from "../domain/errors.js";
 import { checkLine } from "../domain/mail-text.js";
 import type { Line, Preparation } from "../domain/ports/checkouts.js";
-import { type Failure, needsOf, type TaskContext } from "../domain/task.js";
+import { needsOf, type TaskContext } from "../domain/task.js";
 import { excerpt } from "../domain/text.js";
 import type { ChangeSet, FileChange, Flag, Survey } from "../domain/work.js";
 import { flagChanges, guardedFiles, type Watch } from "../guard/index.js";
+import type { Broken } from "../machines/task/events.js";
 import type { Core } from "./core.js";
 
 const MAX_FILES = 1000;
 const MAX_SCRIPT = 2 ** 20;
 const MARKER = /^(<{7}|>{7})( |\r?$)/m;
 
+export type Act<Output> = (core: Core, task: TaskContext, signal: AbortSignal) => Promise<Output>;
+
+/** Turns what goes wrong with a task's files into its failure. A full disk is waited out instead. */
+export function orBroken<Output>(act: Act<Output>): Act<Output | Broken> {
+  return (core, task, signal) =>
+    act(core, task, signal).catch((error) => {
+      if (signal.aborted) throw error;
+      if (lacksRoom(error)) throw new PolpoError("storage_failed", messageOf(error), { cause: error });
+      const kept =
+        task.survey || task.output ? `\nIts work is kept: \`polpo task retry ${task.spec.id}\` goes on with it.` : "";
+      return broken(core, `${excerpt(messageOf(error), 3000)}${kept}`);
+    });
+}
+
 /** Resolves with why the task cannot start, if it cannot. */
 export async function prepareWorkplace(
   core: Core,
   task: TaskContext,
   signal: AbortSignal,
-): Promise<Failure | undefined> {
-  const { baselines, checkouts, workspaces } = core.ports;
-  const { spec, sessionId: attempt = "" } = task;
-  if (!spec.isolated) {
-    const workspace = await workspaces.open(spec);
-    const keeps = await guardedFiles(await watchOf(core, task), (path) => workspace.readText(path, MAX_SCRIPT));
-    return void (await baselines.take(spec.id, keeps));
-  }
-  const needs = (await core.tasks.findAll(needsOf(task))).flatMap(
-    ({ snapshot }) => snapshot.context.landing?.commit ?? [],
+): Promise<Broken | undefined> {
+  const dependencies = (await core.tasks.findAll(needsOf(task))).map(({ snapshot }) => snapshot.context);
+  if (!task.spec.isolated) return void (await prepareFolder(core, task, dependencies));
+
+  const unseen = await uncommittedWork(core, task, dependencies);
+  if (unseen) return broken(core, unseen);
+  // Its `setup` may still be running for a supervisor that was killed.
+  await core.ports.workspaces.reapChecks();
+  const needs = dependencies.flatMap(({ landing }) => landing?.commit ?? []);
+  const made = await core.ports.checkouts.prepare(
+    { attempt: task.sessionId ?? "", line: lineOf(core, task), needs },
+    preparationOf(core, task, signal),
   );
-  try {
-    const made = await checkouts.prepare(
-      { attempt, line: lineOf(core, task), needs },
-      preparationOf(core, task, signal),
-    );
-    if ("branch" in made) return void core.missions.noteBranch(spec.missionId, made.branch, made.base);
-    const { failedSetup } = made;
-    const message = `Its checkout could not be prepared. Mend settings.setup, then retry. ${checkLine(failedSetup)}\n${excerpt(failedSetup.output, 2000)}`;
-    return { code: "workspace_error", message: message.trim() };
-  } catch (error) {
-    if (!(error instanceof PolpoError && error.code === "invalid_config")) throw error;
-    return { code: "workspace_error", message: core.redactor.text(error.message) };
-  }
+  if ("branch" in made) return void core.missions.noteBranch(task.spec.missionId, made.branch, made.base);
+  const failure = `${checkLine(made.failedSetup)}\n${excerpt(made.failedSetup.output, 2000)}`.trim();
+  return broken(core, `Its checkout could not be prepared. Mend settings.setup, then retry. ${failure}`);
+}
+
+/** Once it is stored that a task is done or removed, nothing is compared with its baseline again. */
+export function dropBaseline(core: Core, taskId: string): void {
+  const dropped = core.writer
+    .settled()
+    .then(() => (core.writer.trouble ? undefined : core.ports.baselines.drop([taskId])));
+  core.track(dropped).catch((error) => core.complain("Dropping a baseline", error));
 }
 
 export async function survey(core: Core, task: TaskContext): Promise<Survey> {
@@ -54,7 +69,7 @@ export async function survey(core: Core, task: TaskContext): Promise<Survey> {
       "The record of how the folder stood before it started is gone, so its tests may have changed.",
       spec.id,
     );
-    return { files: { created: [], edited: [], deleted: [] }, flags: [lost] };
+    return { files: { created: [], edited: [], deleted: [] }, flags: [lost], isBlind: true };
   }
   const named = (kind: FileChange["kind"]) =>
     set.changes.flatMap((change) => (change.kind === kind ? change.path : [])).slice(0, MAX_FILES);
@@ -82,6 +97,42 @@ export function preparationOf(core: Core, task: TaskContext, signal: AbortSignal
   const { setup, copyFiles: copy = [], checkTimeout: timeoutMs } = core.config.settings;
   const env = core.commandEnv(task);
   return { taskId: task.spec.id, setup, copy, env, redact: core.secrets, timeoutMs, signal };
+}
+
+async function prepareFolder(core: Core, task: TaskContext, dependencies: TaskContext[]): Promise<void> {
+  const { spec, serials, survey } = task;
+  for (const { landing, spec: other } of serials.run === 1 ? dependencies : []) {
+    if (!landing?.commit) continue;
+    const message = `"${spec.title}" works in the project's folder, which has the work of "${other.title}" only if you have merged ${landing.branch}.`;
+    core.log("warn", message, spec.id);
+  }
+  // A baseline taken now would hide what the task has changed already.
+  if (survey?.isBlind) return;
+  const workspace = await core.ports.workspaces.open(spec);
+  const keeps = await guardedFiles(await watchOf(core, task), (path) => workspace.readText(path, MAX_SCRIPT));
+  await core.ports.baselines.take(spec.id, keeps);
+}
+
+/** A dependency that worked in the project's own folder reaches a checkout only through a commit of the user's. */
+async function uncommittedWork(
+  core: Core,
+  task: TaskContext,
+  dependencies: TaskContext[],
+): Promise<string | undefined> {
+  const shared = dependencies.filter(({ spec }) => !spec.isolated);
+  if (shared.length === 0 || task.output !== undefined) return undefined;
+  const uncommitted = new Set(await core.ports.checkouts.uncommitted());
+  for (const { spec, survey, filesCreated, filesEdited } of shared) {
+    const files = [...filesCreated, ...filesEdited, ...Object.values(survey?.files ?? {}).flat()];
+    const unseen = [...new Set(files)].filter((path) => uncommitted.has(path));
+    if (unseen.length > 0)
+      return `Its checkout would lack the work of "${spec.title}", which no commit holds: ${excerpt(unseen.join(", "), 500)}. Commit that, then retry.`;
+  }
+  return undefined;
+}
+
+function broken(core: Core, message: string): Broken {
+  return { broken: { code: "workspace_error", message: core.redactor.text(message) } };
 }
 
 /** After a merge, the work must also pass the checks of those that landed before it. */

@@ -1,5 +1,5 @@
 import type { Agent } from "../domain/agent.js";
-import { needsOf, type TaskContext } from "../domain/task.js";
+import { needsOf, type TaskContext, type TaskSpec } from "../domain/task.js";
 import { excerpt, oneLine } from "../domain/text.js";
 import { exchangesSection, paragraphs, section, taskSection } from "./sections.js";
 
@@ -42,17 +42,25 @@ export function taskPrompt(task: TaskContext, dependencies: TaskContext[]): stri
   );
   return paragraphs(
     taskSection(spec),
+    section("Your folder", folderNote(spec)),
     section("Results of the tasks that this one builds on", results.join("\n")),
     exchangesSection(exchanges),
     section("Feedback from a person on earlier work", feedback.map(({ note }) => `- ${note}`).join("\n")),
     section("Environment variables granted to your commands", grantedEnv.join(", ")),
     serials.session > 1 &&
       setback &&
+      setback.code !== "workspace_error" &&
       section(
         "An earlier attempt failed",
         `${spec.isolated ? "Its changes were discarded." : "Its changes may still be in place."}\n${setback.detail ?? setback.message}`,
       ),
   );
+}
+
+function folderNote({ isolated, readOnly }: TaskSpec): string {
+  if (readOnly) return "This task is read-only: change no file. Your report is its result.";
+  if (!isolated) return "";
+  return "It is a checkout of your own, which no other agent shares. You need not commit, branch or push: once the checks pass, all that you leave in it, except ignored files, lands as one commit. So remove your scratch files.";
 }
 
 function resultOf({ spec, output, filesCreated, filesEdited }: TaskContext): string {

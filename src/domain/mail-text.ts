@@ -47,7 +47,7 @@ export function restoreText(flags: Flag[]): string {
 export function mergeText({ conflicts }: Merge, checks: CheckResult[]): string {
   const what =
     conflicts.length > 0
-      ? `These files now hold conflict markers:\n${excerpt(conflicts.join("\n"), 4000)}\n\nEdit them so that they keep both their changes and yours.`
+      ? `These files are in conflict:\n${excerpt(conflicts.join("\n"), 4000)}\n\nEdit them so that they keep both their changes and yours, and no conflict marker. A file without markers is binary, or one side deleted it: decide what it should be.`
       : `Together, these checks fail:\n\n${failedChecksText(checks)}\n\nFix the cause without undoing their work or weakening the checks.`;
   return `Other tasks landed while you worked, and your folder now holds their changes with yours. ${what} You need no git command for this. Then report what you changed.`;
 }

@@ -1,4 +1,4 @@
-import { holdsSlot, type TaskLimits, type TaskRecord, type TaskSpec } from "../../domain/task.js";
+import { holdsSlot, isHeldInReview, type TaskLimits, type TaskRecord, type TaskSpec } from "../../domain/task.js";
 import type { Core } from "../core.js";
 import { lackOf, startHolds } from "../holds.js";
 
@@ -50,9 +50,9 @@ export function limitsFor(core: Core, spec: TaskSpec): TaskLimits {
 
 /** Hands the task to a person if a cap would admit none of its calls. */
 function askForBudget({ budgets, tasks }: Core, record: TaskRecord): boolean {
-  const { spec, resumeAt } = record.snapshot.context;
+  const { context } = record.snapshot;
   // What is left of a review may need no model, and if it does, that call meets the cap.
-  const account = resumeAt === "review" ? undefined : budgets.exhausted(spec);
+  const account = isHeldInReview(context) ? undefined : budgets.exhausted(context.spec);
   if (!account) return false;
   budgets.announceExceeded(account);
   tasks.tell(record, { type: "OVER_BUDGET", account });

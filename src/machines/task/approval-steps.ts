@@ -75,11 +75,21 @@ export function recordRejection(_: TaskContext, { decision: { kind, by, note, au
   return { set: { resumeAt, setback: { code: "rejected", message, retryable: false } } };
 }
 
-/** Feedback is new work, so it gets the time and the fix attempts of a new attempt. */
+/**
+ * Feedback is new work, so it gets the time and the rounds of a new attempt. But once a person has spoken about a flag,
+ * the agent is not told to restore what they may have asked for.
+ */
 export function sendBack(context: TaskContext, { decision, env }: Decided): TaskStep {
   const text = answerText(`A person reviewed your work and sends it back:\n\n${decision.note}`, { isLast: false, env });
   return {
-    set: { ...withMail(context, { kind: "feedback", text }), fixAttempts: 0, workedMs: 0, resumeAt: undefined },
+    set: {
+      ...withMail(context, { kind: "feedback", text }),
+      fixAttempts: 0,
+      mergeRounds: undefined,
+      restoreAsked: decision.kind === "flagged" || undefined,
+      workedMs: 0,
+      resumeAt: undefined,
+    },
   };
 }
 

@@ -66,7 +66,7 @@ export function request(
 }
 
 /** A new attempt. Automatic gates decide on it anew, since its agent and its count of retries may have changed. */
-export function freshConversation({ mail, limits, passedGates }: TaskContext): Partial<TaskContext> {
+export function freshConversation({ mail, limits, passedGates, spec }: TaskContext): Partial<TaskContext> {
   const automatic = limits.gates?.filter((gate) => gate.require).map(gateKey);
   return {
     passedGates: passedGates?.filter((key) => !automatic?.includes(key)),
@@ -74,6 +74,8 @@ export function freshConversation({ mail, limits, passedGates }: TaskContext): P
     restoreAsked: undefined,
     merge: undefined,
     mergeRounds: undefined,
+    // A checkout is replaced by a clean one. In the project's own folder the changes stay, with all that is known of them.
+    ...(spec.isolated && { survey: undefined, acceptedFlags: undefined, filesCreated: [], filesEdited: [] }),
     fixAttempts: 0,
     workedMs: 0,
     crashes: 0,

@@ -62,6 +62,11 @@ export interface Held {
   overBudget: Account;
 }
 
+/** An effect on the task's files ends so when git, the disk or the `setup` command fails. */
+export interface Broken {
+  broken: Failure;
+}
+
 /** The verdicts themselves arrive as `JUDGED`. */
 export type Panel = { trouble?: string };
 

@@ -1,10 +1,17 @@
 import { and } from "xstate";
 import { atRest, taskId, taskSetup } from "./setup.js";
 
+/** The work stays accepted, so a retry takes it up here. */
+const failIfBroken = {
+  guard: "workspaceFailed",
+  target: "#task.failed",
+  actions: ["holdAtLanding", "recordBreakage"],
+} as const;
+
 export const landing = taskSetup.createStateConfig({
   description: "Work from a checkout of its own lands on its branch, one task at a time.",
   initial: "queued",
-  on: { FAIL: { target: "#task.failed", actions: ["holdAtReview", "recordFailure"] } },
+  on: { FAIL: { target: "#task.failed", actions: ["holdAtLanding", "recordFailure"] } },
   states: {
     queued: {
       description: "Waits for its turn in the merge queue.",
@@ -17,6 +24,7 @@ export const landing = taskSetup.createStateConfig({
         src: "merge",
         input: taskId,
         onDone: [
+          failIfBroken,
           { guard: "hasConflicts", target: "refused", actions: ["recordMerge", "recordConflicts"] },
           { target: "verifying", actions: "recordMerge" },
         ],
@@ -28,6 +36,7 @@ export const landing = taskSetup.createStateConfig({
         src: "verify",
         input: taskId,
         onDone: [
+          failIfBroken,
           { guard: "mergedTreeFails", target: "refused", actions: "recordMergedFailures" },
           { guard: "hasMail", target: "#task.execution" },
           { target: "committing" },
@@ -40,7 +49,11 @@ export const landing = taskSetup.createStateConfig({
       invoke: {
         src: "land",
         input: taskId,
-        onDone: [{ guard: "hasLanded", target: "#task.done", actions: "recordLanding" }, { target: "merging" }],
+        onDone: [
+          failIfBroken,
+          { guard: "hasLanded", target: "#task.done", actions: "recordLanding" },
+          { target: "merging" },
+        ],
       },
     },
     refused: {

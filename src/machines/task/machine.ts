@@ -44,7 +44,7 @@ export const taskMachine = taskSetup.createMachine({
     done: {
       description: "Its checks passed, and a person approved where one had to.",
       entry: ["endEscalationDone", atRest("done")],
-      on: { FAIL: {}, SAY: {} },
+      on: { FAIL: {}, SAY: {}, OVERLAP: {} },
     },
     failed: {
       description: "Nothing is left to try, or it was cancelled or rejected.",

@@ -26,7 +26,7 @@ export const pending = taskSetup.createStateConfig({
     admitting: {
       description: "A slot is free. A gate may still hold it.",
       always: [
-        { guard: or(["heldAtQuestion", "heldAtReview"]), target: "#task.execution.returning" },
+        { guard: or(["heldAtQuestion", "heldAtReview", "heldAtLanding"]), target: "#task.execution.returning" },
         { guard: "startGateRemains", target: "#task.awaiting_approval", actions: "askToStart" },
         { target: "#task.execution" },
       ],

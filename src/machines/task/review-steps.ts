@@ -3,7 +3,7 @@
 import { isVerified, scoreOf } from "../../domain/assessment.js";
 import type { CheckResult } from "../../domain/expectation.js";
 import { checkLine, failedChecksText, fixText } from "../../domain/mail-text.js";
-import type { TaskContext } from "../../domain/task.js";
+import { isHeldInReview, type TaskContext } from "../../domain/task.js";
 import { oneLine } from "../../domain/text.js";
 import { closeRun, freshConversation, isBlameless, rerunFor, type TaskStep, withMail } from "./edits.js";
 import type { TaskEventOf } from "./events.js";
@@ -84,7 +84,9 @@ export function revive(context: TaskContext, { afresh, forDependant }: TaskEvent
       };
   const reason = forDependant ?? "Retried on request.";
   const changesHands = allowances.spec !== undefined && allowances.spec.assignTo !== spec.assignTo;
-  const goesOn = (isBlameless(context) || context.resumeAt === "review") && !afresh && !changesHands;
+  // Work that only has to land is not done over, whichever agent did it.
+  const isKept = context.resumeAt === "landing" || ((isBlameless(context) || isHeldInReview(context)) && !changesHands);
+  const goesOn = isKept && !afresh;
   return {
     set: {
       ...(goesOn ? {} : freshConversation(context)),
@@ -94,7 +96,7 @@ export function revive(context: TaskContext, { afresh, forDependant }: TaskEvent
       crashes: 0,
       workedMs: 0,
       rerun: undefined,
-      resumeAt: goesOn && context.resumeAt === "review" ? "review" : undefined,
+      resumeAt: goesOn && isHeldInReview(context) ? context.resumeAt : undefined,
       resolution: undefined,
     },
     emit: [{ type: "task:retry", data: { taskId: spec.id, retries: allowances.retries ?? context.retries, reason } }],

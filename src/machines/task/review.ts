@@ -30,6 +30,7 @@ export const review = taskSetup.createStateConfig({
       entry: atRest("review"),
       on: {
         ASSESS: [
+          { guard: "heldAtLanding", target: "accepted", actions: ["takeLimits", "resumeLanding"] },
           { guard: "heldAtReview", target: "assessing", actions: ["takeLimits", "forgetWhereHeld"] },
           { target: "surveying", actions: ["takeLimits", "beginAssessment"] },
         ],
@@ -41,6 +42,7 @@ export const review = taskSetup.createStateConfig({
         src: "survey",
         input: taskId,
         onDone: [
+          { guard: "workspaceFailed", target: "#task.failed", actions: "recordBreakage" },
           {
             guard: "markersRemain",
             target: "setback",

@@ -10,6 +10,7 @@ import * as deadlockSteps from "./deadlock-steps.js";
 import * as escalationSteps from "./escalation-steps.js";
 import type {
   Answer,
+  Broken,
   Classification,
   Held,
   Launch,
@@ -63,10 +64,10 @@ export const taskSetup = setup({
     runCheck: effect<CheckResult, TaskEffectInput>(),
     judge: effect<Panel | Held, TaskEffectInput>(),
     correct: effect<Proposal | Held, TaskEffectInput>(),
-    survey: effect<Survey, TaskEffectInput>(),
-    merge: effect<Merge, TaskEffectInput>(),
-    verify: effect<CheckResult[], TaskEffectInput>(),
-    land: effect<Landing | undefined, TaskEffectInput>(),
+    survey: effect<Survey | Broken, TaskEffectInput>(),
+    merge: effect<Merge | Broken, TaskEffectInput>(),
+    verify: effect<CheckResult[] | Broken, TaskEffectInput>(),
+    land: effect<Landing | undefined | Broken, TaskEffectInput>(),
     vet: effect<Vetting, TaskEffectInput>(),
     resolve: effect<Resolution | Held, TaskEffectInput>(),
     rewrite: effect<Rewrite | Held, TaskEffectInput>(),

@@ -4,6 +4,14 @@ import type { CheckResult } from "../../domain/expectation.js";
 import { openFlags, type TaskContext } from "../../domain/task.js";
 import type { Landing, Merge, Survey } from "../../domain/work.js";
 
+export function workspaceFailed(_: TaskContext, { output }: { output: object | undefined }): boolean {
+  return output !== undefined && "broken" in output;
+}
+
+export function heldAtLanding({ resumeAt }: TaskContext): boolean {
+  return resumeAt === "landing";
+}
+
 export function markersRemain(_: TaskContext, { output }: { output: Survey }): boolean {
   return (output.unresolved?.length ?? 0) > 0;
 }
@@ -14,9 +22,9 @@ export function isFlagged(context: TaskContext): boolean {
   return !isCheapCheckNext && context.checks.every(({ passed }) => passed) && openFlags(context).length > 0;
 }
 
-/** Nobody is told to revert what may be another task's change, or made to repeat side effects. */
-export function agentMayRestore({ restoreAsked, overlapped, spec }: TaskContext): boolean {
-  return !restoreAsked && !overlapped && !spec.sideEffects;
+/** Nobody is told to revert what may be another task's change or one that nobody can name, or made to repeat side effects. */
+export function agentMayRestore({ restoreAsked, overlapped, survey, spec }: TaskContext): boolean {
+  return !restoreAsked && !overlapped && !survey?.isBlind && !spec.sideEffects;
 }
 
 export function isIsolated({ spec }: TaskContext): boolean {

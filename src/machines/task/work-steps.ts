@@ -5,6 +5,7 @@ import { openFlags, type TaskContext } from "../../domain/task.js";
 import { oneLine } from "../../domain/text.js";
 import type { Landing, Merge, Survey } from "../../domain/work.js";
 import { request, rerunFor, type TaskStep, withMail } from "./edits.js";
+import type { Broken } from "./events.js";
 
 export function noteOverlap(): TaskStep {
   return { set: { overlapped: true } };
@@ -37,6 +38,18 @@ export function askAboutFlags(context: TaskContext): TaskStep {
 
 export function acceptFlags({ survey }: TaskContext): TaskStep {
   return { set: { acceptedFlags: survey?.flags.map(({ fingerprint }) => fingerprint) } };
+}
+
+export function recordBreakage(_: TaskContext, { output }: { output: Broken }): TaskStep {
+  return { set: { setback: { ...output.broken, retryable: false } } };
+}
+
+export function holdAtLanding(): TaskStep {
+  return { set: { resumeAt: "landing" } };
+}
+
+export function resumeLanding(): TaskStep {
+  return { set: { resumeAt: undefined, setback: undefined } };
 }
 
 export function recordMerge(_: TaskContext, { output }: { output: Merge }): TaskStep {

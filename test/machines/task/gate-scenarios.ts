@@ -78,7 +78,7 @@ export const gateScenarios: TaskScenario[] = [
     input: { passedGates: ["start:Plan", "complete:Ship", "complete"], judgements: [m.judgement(5)], wasVetted: true },
     given: [...m.working(), m.finishes(m.REPORT)],
     when: { type: "ASSESS" },
-    state: "review.checking",
+    state: "review.surveying",
     set: { passedGates: ["start:Plan"], judgements: undefined, wasVetted: undefined },
     emits: [m.event("assessment:started", { checks: 1 })],
   },

@@ -7,8 +7,10 @@ import { budgetScenarios } from "./budget-scenarios.js";
 import { clarificationScenarios } from "./clarification-scenarios.js";
 import { commandScenarios } from "./command-scenarios.js";
 import { executionScenarios } from "./execution-scenarios.js";
+import { flagScenarios } from "./flag-scenarios.js";
 import { gateScenarios } from "./gate-scenarios.js";
 import { judgeScenarios } from "./judge-scenarios.js";
+import { landingScenarios } from "./landing-scenarios.js";
 import { STATUS_CHANGES, specWith } from "./moves.js";
 import { recoveryScenarios } from "./recovery-scenarios.js";
 import { reviewScenarios } from "./review-scenarios.js";
@@ -22,6 +24,8 @@ testScenarios(taskMachine, specWith(), [
   ...gateScenarios,
   ...budgetScenarios,
   ...recoveryScenarios,
+  ...flagScenarios,
+  ...landingScenarios,
 ]);
 
 /** Approved work passes through `review`, where further gates decide, so the chart has no arrow for this. */

@@ -17,6 +17,10 @@ export const taskInputs = [
   moves.specWith({ sideEffects: true, expectations: [moves.correctableCommand] }),
   moves.specWith({ expectations: [moves.llmReview, moves.correctablePaths] }),
   moves.specWith({ expectations: [moves.llmReview], requireApproval: true }),
+  moves.isolated,
+  moves.specWith({ isolated: true, expectations: [] }),
+  moves.specWith({ isolated: true, requireApproval: true, sideEffects: true }),
+  moves.specWith({ isolated: true, expectations: [moves.llmReview, moves.correctablePaths] }),
 ];
 
 /** `limits` are the settings as they may stand at any time: each start and each assessment takes one of them. */
@@ -33,6 +37,8 @@ export function taskMoves(...limits: TaskLimits[]): Row<TaskContext>[] {
     [0.7, (_, pick) => moves.blocked(pick("stuck", "stuck", "stuck", "cancelled"))],
     [10, (_, pick) => ({ type: "UNBLOCK", blockers: pick([moves.blocker()], [moves.blocker()], []) })],
     [10, (_, pick) => moves.judged(pick(5, 5, 1))],
+    [10, () => ({ type: "LAND" })],
+    [0.05, () => ({ type: "OVERLAP" })],
     [0.3, () => moves.say],
     [0.2, (_, pick) => ({ type: "SPENT", usage: { tokens: 5, usd: pick(0.5, null) } })],
     [0.1, () => moves.cancel],
@@ -78,6 +84,14 @@ export function taskMoves(...limits: TaskLimits[]): Row<TaskContext>[] {
     [10, (_, pick) => moves.effect("vet", pick<object>({}, { requireApproval: true }, { veto: "No.", hook: "lint" }))],
     [10, (_, pick) => moves.effect("resolve", moves.resolution(pick("absorb", "retry", "fail")))],
     [10, (_, pick) => moves.effect("rewrite", pick<object>({ description: "Again." }, { trouble: "HTTP 500" }))],
+    [10, (task) => surveyed(task)],
+    [3, (task, pick) => surveyed(task, { flags: [moves.flag(pick("f1", "f2"))] })],
+    [3, (task) => surveyed(task, { unresolved: task.merge?.conflicts })],
+    [10, (_, pick) => moves.merged({ onto: pick("tip", "base") })],
+    [4, () => moves.merged({ conflicts: ["a.js"] })],
+    [10, (_, pick) => moves.effect("verify", pick([], [], [moves.fail]))],
+    [10, (_, pick) => moves.effect("land", pick(moves.landing, moves.landing, undefined))],
+    ...["survey", "merge", "verify", "land"].map((name): Row<TaskContext> => [0.7, () => moves.breaks(name)]),
     ...["classify", "answer", "judge", "correct", "resolve", "rewrite"].map(
       (name): Row<TaskContext> => [2, () => moves.held(name)],
     ),
@@ -92,7 +106,12 @@ export function helpfulMoves(task: TaskContext, limits: TaskLimits): Move[] {
     stopped(),
     classified({ kind: "other" }),
     answered({ answer: "Use JWT." }),
+    surveyed(task),
     checked(moves.pass),
+    { type: "LAND" },
+    moves.merged(),
+    moves.effect("verify", []),
+    moves.effect("land", moves.landing),
     moves.effect("correct", {}),
     moves.effect("vet", {}),
     moves.effect("resolve", moves.resolution("absorb")),
@@ -107,6 +126,10 @@ export function helpfulMoves(task: TaskContext, limits: TaskLimits): Move[] {
     ends({ kind: "finished", output: REPORT })(task, first),
     decides("approved")(task, first),
   ];
+}
+
+function surveyed({ spec }: TaskContext, more: object = {}): Move {
+  return moves.surveyed({ ...(spec.isolated && { commits: moves.commits }), ...more });
 }
 
 function proposal({ spec }: TaskContext): object {

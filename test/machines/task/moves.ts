@@ -50,6 +50,8 @@ export const stopped = (more: object = {}): TaskMove => ({
 export const classified = (output: Classification): TaskMove => ({ effect: "classify", output });
 export const answered = (output: Answer): TaskMove => ({ effect: "answer", output });
 export const checked = (output: object): TaskMove => ({ effect: "runCheck", output });
+export const survey = { files: { created: [], edited: [], deleted: [] }, flags: [] };
+export const surveyed = (more: object = {}): TaskMove => ({ effect: "survey", output: { ...survey, ...more } });
 export const say: TaskMove = { type: "SAY", text: "Use tabs." };
 export const cancelled = { code: "cancelled", message: "Cancelled." } as const;
 export const cancel: TaskMove = { type: "FAIL", failure: cancelled };
@@ -75,11 +77,12 @@ export const fail = { ...pass, passed: false, summary: "exit code 1", output: "1
 
 /** The moves that lead to a state. */
 export const working = (more?: Partial<TaskLimits>) => [start(more), launch()];
-export const checking = (more?: Partial<TaskLimits>, lastWord = REPORT): TaskMove[] => [
+export const surveying = (more?: Partial<TaskLimits>, lastWord = REPORT): TaskMove[] => [
   ...working(more),
   finishes(lastWord),
   { type: "ASSESS" },
 ];
+export const checking = (more?: Partial<TaskLimits>, lastWord = REPORT) => [...surveying(more, lastWord), surveyed()];
 
 export const run = (serial: number, more: object = {}) => ({
   id: `t-r${serial}`,
@@ -182,3 +185,24 @@ const correction = (before: object, change: object) => ({
 });
 export const commandCorrection = correction(correctableCommand, { command: "pnpm test" });
 export const pathCorrection = correction(correctablePaths, { paths: ["src/a.ts"] });
+
+export const isolated = specWith({ isolated: true });
+export const flag = (fingerprint = "f1") => ({
+  kind: "test_deleted" as const,
+  path: "a.test.js",
+  message: "It deleted a.test.js.",
+  fingerprint,
+});
+export const commits = { since: "base", base: "base", work: "work" };
+export const merge = (more: object = {}) => ({
+  branch: "polpo/m",
+  onto: "tip",
+  commit: "merged",
+  conflicts: [],
+  landedSince: [],
+  ...more,
+});
+export const merged = (more?: object) => effect("merge", merge(more));
+export const landing = { branch: "polpo/m", commit: "merged" };
+export const gitFailure = { code: "workspace_error", message: "git failed." } as const;
+export const breaks = (name: string) => effect(name, { broken: gitFailure });

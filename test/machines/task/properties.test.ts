@@ -39,11 +39,15 @@ test("a task keeps its promises under any order of events and changes of setting
       const check = taskWitness(pair.unbroken, limitsMet);
       const made: Move[] = [];
       let movesWhileDone = 0;
+      // Chance alone seldom gets as far as the merge queue, so most isolated tasks are led there.
+      let isLed = input.spec.isolated === true && walk.leanings[0] !== 1;
       for (const step of walk.steps) {
-        const move = drawMove(pair.unbroken, table, walk.leanings, step);
+        const move =
+          (isLed && helpfulMove(pair.unbroken, limits)) || drawMove(pair.unbroken, table, walk.leanings, step);
         const outcome = await pair.move(move, step.restore);
         check(move, outcome);
         made.push(move);
+        if (outcome.state.startsWith("review.landing")) isLed = false;
         const { approval, resumeAt } = pair.unbroken.actor().getSnapshot().context;
         const situation = [outcome.state, approval?.kind, resumeAt].join();
         if (!shownToEnd.has(situation)) {
@@ -57,7 +61,7 @@ test("a task keeps its promises under any order of events and changes of setting
       await helpToEnd(pair.unbroken, limits, check);
     },
   );
-  await fc.assert(property, { seed, numRuns: 160, endOnFailure: true });
+  await fc.assert(property, { seed, numRuns: 200, endOnFailure: true });
 
   expect(unreached(taskMachine, reached)).toEqual([]);
   expect([...limitsMet].sort()).toEqual(["crashes", "fixAttempts", "questionRounds", "resolutions", "retries"]);
@@ -68,11 +72,16 @@ async function helpToEnd(driver: Driver, limits: TaskLimits, check?: (move: Move
   for (let moves = 0; ; moves++) {
     const snapshot = driver.actor().getSnapshot();
     if (snapshot.matches("done") || snapshot.matches("failed")) return;
-    const move = helpfulMoves(snapshot.context, limits).find((next) =>
-      "type" in next ? snapshot.can(next) : isRunning(driver, next),
-    );
+    const move = helpfulMove(driver, limits);
     if (!move || moves > 80) throw new Error(`Nothing ends a task in ${JSON.stringify(snapshot.value)}`);
     const outcome = await driver.move(move);
     check?.(move, outcome);
   }
+}
+
+function helpfulMove(driver: Driver, limits: TaskLimits): Move | undefined {
+  const snapshot = driver.actor().getSnapshot();
+  return helpfulMoves(snapshot.context, limits).find((next) =>
+    "type" in next ? snapshot.can(next) : isRunning(driver, next),
+  );
 }

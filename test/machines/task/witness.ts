@@ -2,10 +2,14 @@
 import { expect } from "vitest";
 import type { AnyEventObject } from "xstate";
 import { isVerified } from "../../../src/domain/assessment.js";
+import type { NewEvent } from "../../../src/domain/events.js";
 import { hasEnded, holdsSlot, type TaskContext, type TaskStatus, taskRecordSchema } from "../../../src/domain/task.js";
+import type { Flag } from "../../../src/domain/work.js";
 import { MAX_CRASHES } from "../../../src/machines/task/guards.js";
 import { type Driver, type Outcome, stored } from "../walk.js";
 import { STATUS_CHANGES } from "./moves.js";
+
+const COMMITTING = "review.landing.committing";
 
 interface Moment {
   state: string;
@@ -24,7 +28,16 @@ interface Seen extends Moment, Pick<Outcome, "set" | "emits" | "taken"> {
 
 export function taskWitness(driver: Driver, limitsMet: Set<string>) {
   let before: Moment = { state: "pending.waiting", status: "pending", task: stored(driver).context };
-  const watchers = [statuses, leftovers, doneIsEarned(), startIsAllowed(), counters(limitsMet), mailIsUnique()];
+  const watchers = [
+    statuses,
+    leftovers,
+    doneIsEarned(),
+    startIsAllowed(),
+    counters(limitsMet),
+    mailIsUnique(),
+    flagsAreSettled(),
+    landingIsEarned(),
+  ];
 
   return (move: Seen["move"], outcome: Outcome) => {
     const status = outcome.state.split(".")[0] as TaskStatus;
@@ -48,7 +61,7 @@ function statuses({ before, move, state, status, task, set, emits }: Seen) {
   if (before.status === "failed" && (move.type !== "RETRY" || (move.forDependant && wasDecided))) {
     expect([status, task.setback]).toEqual(["failed", before.task.setback]);
   }
-  if (move.type === "FAIL" && !hasEnded(before.status)) {
+  if (move.type === "FAIL" && !hasEnded(before.status) && before.state !== COMMITTING) {
     expect([status, task.setback?.code]).toEqual(["failed", move.failure.code]);
   }
   const isStale =
@@ -78,7 +91,7 @@ function doneIsEarned() {
     vetoed: false,
   });
   let work = fresh();
-  return ({ before, move, status, task, decided, taken }: Seen) => {
+  return ({ before, move, state, status, task, decided, taken }: Seen) => {
     const corrects = (task.corrections?.length ?? 0) > (before.task.corrections?.length ?? 0);
     if (move.effect === "runCheck") work.checks.push(move.output.passed);
     if (corrects || (move.effect === "correct" && move.output.overBudget)) work.checks.pop();
@@ -87,7 +100,7 @@ function doneIsEarned() {
     if (decided?.verdict === "approved" && decided.kind === "review") work.vouched = true;
     if (decided?.verdict === "approved" && decided.kind === "completion") work.gates.push(decided.gate?.name);
     if (task.run) work = fresh();
-    if (status !== "done") return;
+    if (status !== "done" && !state.startsWith("review.landing")) return;
 
     const { expectations, requireApproval } = task.spec;
     const plain = expectations.filter(({ type }) => type !== "llm_review");
@@ -99,6 +112,43 @@ function doneIsEarned() {
     expect(isVerified(task)).toBe(expectations.length > 0 && !work.vouched);
     const due = task.limits.gates?.filter((gate) => gate.before === "complete").map(({ name }) => name) ?? [];
     for (const name of requireApproval ? [...due, undefined] : due) expect(work.gates).toContain(name);
+  };
+}
+
+/** The latest run's work is surveyed, and a person has seen each flag on it, before it lands or is done. */
+function flagsAreSettled() {
+  let flags: string[] | undefined;
+  let accepted: string[] = [];
+  let restores = 0;
+  return ({ before, move, state, status, task, decided, emits }: Seen) => {
+    if (move.effect === "survey") flags = move.output.flags?.map(({ fingerprint }: Flag) => fingerprint);
+    if (decided?.kind === "flagged" && decided.verdict === "approved") accepted.push(...(flags ?? []));
+    if (task.run) flags = undefined;
+    if (task.sessionId === undefined || decided?.verdict === "revised") restores = 0;
+    if (task.sessionId === undefined && task.spec.isolated) {
+      accepted = [];
+      expect([task.survey, task.merge, task.mergeRounds, task.acceptedFlags].filter(Boolean)).toEqual([]);
+    }
+    if (before.task.overlapped) expect(task.overlapped).toBe(true);
+    if ((emits as NewEvent[]).some(({ type, data }) => type === "assessment:flagged" && data.action === "restore")) {
+      expect([++restores, task.overlapped, task.spec.sideEffects ?? false]).toEqual([1, undefined, false]);
+    }
+    if (status !== "done" && !state.startsWith("review.landing")) return;
+    expect(flags?.filter((fingerprint) => !accepted.includes(fingerprint))).toEqual([]);
+  };
+}
+
+/** The branch moves only to a merge that was just verified, and never for a task that has failed since. */
+function landingIsEarned() {
+  let stage: "none" | "merged" | "verified" | "landed" = "none";
+  return ({ move, state, status, task }: Seen) => {
+    if (move.effect === "merge") stage = move.output.conflicts?.length === 0 ? "merged" : "none";
+    if (move.effect === "verify") stage = stage === "merged" && move.output.length === 0 ? "verified" : "none";
+    if (move.effect === "land") stage = stage === "verified" && move.output?.branch ? "landed" : "none";
+    if (status !== "review" && status !== "done" && stage !== "landed") stage = "none";
+    if (state === COMMITTING) expect([stage, task.mail]).toEqual(["verified", []]);
+    const hasLanded = status === "done" && task.spec.isolated === true;
+    expect([stage === "landed", task.landing !== undefined]).toEqual([hasLanded, hasLanded]);
   };
 }
 

@@ -1,0 +1,140 @@
+import { restoreText } from "../../../src/domain/mail-text.js";
+import * as m from "./moves.js";
+
+const flags = [m.flag()];
+const { fingerprint: _fingerprint, ...shown } = m.flag();
+const flagged = (action: string) => m.event("assessment:flagged", { flags: [shown], action });
+const checking = (more: object = {}) => [...m.surveying(), m.surveyed({ flags, ...more })];
+const asked = [...checking(), m.checked(m.pass)];
+const reason = "Its change is flagged: It deleted a.test.js.";
+const goesToPerson = (doubt = "") => ({
+  when: m.checked(m.pass),
+  ...m.waitsFor(
+    { kind: "flagged", reason: `${reason}${doubt}` },
+    { set: { checks: [m.pass], resumeAt: "review" }, emits: [m.progress(m.pass), flagged("ask")] },
+  ),
+});
+const files = { created: ["b.js"], edited: ["a.js"], deleted: [] };
+const usedUp = { fixAttempts: 1, restoreAsked: true, acceptedFlags: ["f1"] };
+const retried = { retries: 1, fixAttempts: 0, sessionId: undefined, restoreAsked: undefined };
+const retry = m.event("task:retry", { retries: 1, reason: "test `npm test`: exit code 1" });
+const feedback = m.mail("feedback", "A person reviewed your work and sends it back:\n\nKeep it.");
+
+export const flagScenarios: m.TaskScenario[] = [
+  {
+    name: "in a checkout, the survey says which files are the task's",
+    input: m.isolated,
+    given: m.surveying(),
+    when: m.surveyed({ files }),
+    state: "review.checking",
+    set: { survey: { files, flags: [] }, filesCreated: ["b.js"], filesEdited: ["a.js"] },
+  },
+  {
+    name: "a survey that cannot be made fails the task",
+    given: m.surveying(),
+    when: m.breaks("survey"),
+    state: "failed",
+    set: { setback: { ...m.gitFailure, retryable: false } },
+  },
+  {
+    name: "the agent gets a round to restore what is flagged",
+    given: checking(),
+    when: m.checked(m.pass),
+    state: "execution.starting",
+    set: {
+      checks: [m.pass],
+      restoreAsked: true,
+      mail: m.mail("fix", restoreText(flags)),
+      run: m.run(2),
+      serials: m.serials({ run: 2, mail: 1 }),
+    },
+    emits: [m.progress(m.pass), flagged("restore")],
+  },
+  { name: "after that round, a person decides", input: { restoreAsked: true }, given: checking(), ...goesToPerson() },
+  {
+    name: "side effects get no round to restore",
+    input: m.specWith({ sideEffects: true }),
+    given: checking(),
+    ...goesToPerson(),
+  },
+  { name: "nor does a change that cannot be named", given: checking({ isBlind: true }), ...goesToPerson() },
+  {
+    name: "nor one that may be another task's",
+    input: { overlapped: true },
+    given: checking(),
+    ...goesToPerson(" Other tasks worked in the same folder, so the change may be theirs."),
+  },
+  {
+    name: "an overlap is noted",
+    given: m.working(),
+    when: { type: "OVERLAP" },
+    state: "execution.working",
+    set: { overlapped: true },
+  },
+  {
+    name: "a done task overlaps with nothing",
+    given: [...m.checking(), m.checked(m.pass)],
+    when: { type: "OVERLAP" },
+    state: "done",
+  },
+  {
+    name: "a person accepts the flags",
+    input: { restoreAsked: true },
+    given: asked,
+    ...m.queuedBy(m.decision("flagged", "approved"), { acceptedFlags: ["f1"] }),
+  },
+  {
+    name: "an accepted flag covers no other",
+    input: { restoreAsked: true, acceptedFlags: ["f0"] },
+    given: checking({ flags: [m.flag("f0"), m.flag()] }),
+    ...goesToPerson(),
+  },
+  {
+    name: "flagged work that a person sends back gets no further round to restore",
+    input: m.specWith({ sideEffects: true }),
+    given: asked,
+    ...m.queuedBy(m.decision("flagged", "revised", "Keep it."), {
+      mail: feedback,
+      serials: m.serials({ approval: 1, mail: 1 }),
+      resumeAt: undefined,
+      restoreAsked: true,
+    }),
+  },
+  {
+    name: "other work that is sent back has its rounds anew",
+    input: { ...m.gated, restoreAsked: true, mergeRounds: 2 },
+    given: [...m.checking(), m.checked(m.pass)],
+    ...m.queuedBy(m.decision("completion", "revised", "Keep it."), {
+      mail: feedback,
+      serials: m.serials({ approval: 1, mail: 1 }),
+      restoreAsked: undefined,
+      mergeRounds: undefined,
+    }),
+  },
+  {
+    name: "a retry in the project's folder keeps what is known of the changes there",
+    input: { ...usedUp, overlapped: true },
+    given: [...checking(), m.checked(m.fail)],
+    when: m.retryOrFix,
+    state: "pending.waiting",
+    set: retried,
+    emits: [retry],
+  },
+  {
+    name: "a retry in a clean checkout forgets them",
+    input: { ...m.isolated, ...usedUp, merge: m.merge(), mergeRounds: 2 },
+    given: [...checking({ files }), m.checked(m.fail)],
+    when: m.retryOrFix,
+    state: "pending.waiting",
+    set: {
+      ...retried,
+      survey: undefined,
+      acceptedFlags: undefined,
+      merge: undefined,
+      mergeRounds: undefined,
+      filesCreated: [],
+      filesEdited: [],
+    },
+    emits: [retry],
+  },
+];
