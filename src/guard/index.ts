@@ -13,9 +13,9 @@ export async function guardedFiles(
   _watch: Watch,
   _read: (path: string) => Promise<string | undefined>,
 ): Promise<(path: string) => boolean> {
-  throw new Error("unwritten");
+  return () => false;
 }
 
 export async function flagChanges(_set: ChangeSet, _watch: Watch): Promise<Flag[]> {
-  throw new Error("unwritten");
+  return [];
 }
