@@ -92,10 +92,11 @@ async function callInTime<Answer>(
   params: object,
   schema: z.ZodMiniType<Answer>,
 ) {
-  const { streamIdleMs } = run.config;
+  // The stale threshold. The supervisor would end the run later, and could not say what it waited for.
+  const patienceMs = 2 * run.config.streamIdleMs;
   const late = new AbortController();
-  const silence = new LinkBroken(`it gave no answer to ${method} in ${formatDuration(streamIdleMs)}`);
-  const timer = setTimeout(() => late.abort(silence), streamIdleMs);
+  const silence = new LinkBroken(`it gave no answer to ${method} in ${formatDuration(patienceMs)}`);
+  const timer = setTimeout(() => late.abort(silence), patienceMs);
   try {
     return await unlessAborted(unlessAborted(link.call(method, params, schema), late.signal), run.signal);
   } finally {
