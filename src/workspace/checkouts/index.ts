@@ -1,22 +1,33 @@
+// Needs git 2.30 or later. What holds for particular repositories:
+// - Submodules are empty folders unless `setup` fills them. Changes in one, or to the commit it points at, do not land.
+// - Filters such as Git LFS run as the project configures them, with the environment of a check and so no credentials.
+// - Commits are not signed, and no hook runs. Without `user.name` or `user.email` they are by Polpo <polpo@localhost>.
+// - A sparse project gets full checkouts. A shallow one, a linked worktree, a subfolder and a detached HEAD all work.
 import { join } from "node:path";
 import type { Env } from "../../domain/model.js";
 import type { ProjectPaths } from "../../domain/paths.js";
 import type { Checkouts } from "../../domain/ports/checkouts.js";
 import { layoutOf, nameOf } from "./layout.js";
 
+/** Runs no git and loads nothing heavy until a call needs it. */
 export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts {
-  const { root, prefix } = layoutOf(paths.dir, env);
-  const unwritten = () => Promise.reject(new Error("unwritten"));
+  const layout = layoutOf(paths.dir, env);
+  const dirOf = (taskId: string) => join(layout.root, nameOf(taskId), layout.prefix);
+  let loading: Promise<Omit<Checkouts, "dirOf">> | undefined;
+  const load = () => {
+    loading ??= import("./calls.js").then(({ createCalls }) => createCalls({ ...layout, paths, env, dirOf }));
+    return loading;
+  };
   return {
-    dirOf: (taskId) => join(root, nameOf(taskId), prefix),
-    uncommitted: async () => [],
-    prepare: unwritten,
-    snapshot: unwritten,
-    merge: unwritten,
-    switchTo: unwritten,
-    land: unwritten,
-    diff: unwritten,
-    kept: async () => [],
-    remove: unwritten,
+    dirOf,
+    uncommitted: async () => (await load()).uncommitted(),
+    prepare: async (...args) => (await load()).prepare(...args),
+    snapshot: async (...args) => (await load()).snapshot(...args),
+    merge: async (...args) => (await load()).merge(...args),
+    switchTo: async (...args) => (await load()).switchTo(...args),
+    land: async (...args) => (await load()).land(...args),
+    diff: async (...args) => (await load()).diff(...args),
+    kept: async () => (await load()).kept(),
+    remove: async (...args) => (await load()).remove(...args),
   };
 }

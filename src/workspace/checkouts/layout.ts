@@ -6,8 +6,6 @@ import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../domain/model.js";
 
 export interface Layout {
-  /** Tells this project from others in the same repository. It changes if the project's folder moves. */
-  key: string;
   /** Holds a checkout for each task, named after it. */
   root: string;
   /** The top of the user's working tree. */
@@ -27,7 +25,7 @@ export function layoutOf(projectDir: string, env: Env): Layout {
   }-${key}`;
   const top = topOf(dir) ?? dir;
   const root = join(stateHome ?? join(homedir(), ".local", "state"), "polpo", "checkouts", name);
-  return { key, root, top, prefix: relative(top, dir) };
+  return { root, top, prefix: relative(top, dir) };
 }
 
 /** A task's id as one part of a path or a ref. */

@@ -1,0 +1,176 @@
+// The calls of the port. Each orders its steps so that a repeat finishes what a kill cut off.
+import { readdir } from "node:fs/promises";
+import { PolpoError } from "../../domain/errors.js";
+import type { Checkouts, KeptWork } from "../../domain/ports/checkouts.js";
+import { undefinedIfMissing } from "../read-text.js";
+import { changeSetOf, patchOf } from "./change-set.js";
+import { cut, move, readWork, reopen, rescue } from "./checkout.js";
+import { commitToLand, type Kept, keep, keptRefs, landedBetween, readKept, treeOf } from "./commits.js";
+import { discard, folderOf, readFacts, writeFacts } from "./facts.js";
+import { isFolder, sizeOfTree } from "./folders.js";
+import { idOf, nameOf } from "./layout.js";
+import { advance, startOf, type Tip, tipOf } from "./lines.js";
+import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
+import { headOf, isPolpos, projectPath, type Repository, recover, type Site, withRepository } from "./repository.js";
+import { mergeTrees } from "./three-way.js";
+
+type Call<Name extends keyof Checkouts> = (
+  repo: Repository,
+  ...args: Parameters<Checkouts[Name]>
+) => ReturnType<Checkouts[Name]>;
+
+/** The last call in line for each checkout and each repository's branches, whichever orchestrator in this process made it. */
+const turns = new Map<string, Promise<unknown>>();
+
+export function createCalls(site: Site): Omit<Checkouts, "dirOf"> {
+  const forTask = <T>(taskId: string, work: (repo: Repository) => Promise<T>) =>
+    inTurn(folderOf(site, taskId), () =>
+      withRepository(site, async (repo) => {
+        await inTurn(site.root, () => recover(repo));
+        return work(repo);
+      }),
+    );
+  return {
+    uncommitted: () => withRepository(site, uncommitted),
+    prepare: (about, how) => forTask(how.taskId, (repo) => prepare(repo, about, how)),
+    snapshot: (taskId) => forTask(taskId, (repo) => snapshot(repo, taskId)),
+    merge: (about, how) => forTask(how.taskId, (repo) => merge(repo, about, how)),
+    switchTo: (commit, how) =>
+      forTask(how.taskId, async (repo) => void (await move(repo, await lastKept(repo, how.taskId), commit, how))),
+    land: (taskId, ...rest) => forTask(taskId, (repo) => land(repo, taskId, ...rest)),
+    diff: (...args) => withRepository(site, (repo) => diff(repo, ...args)),
+    kept: () => kept(site),
+    async remove(taskIds, { dryRun }) {
+      const freed = { count: 0, bytes: 0 };
+      for (const taskId of new Set(taskIds)) {
+        if (!(await isFolder(folderOf(site, taskId)))) continue;
+        freed.count++;
+        freed.bytes += await sizeOfTree(folderOf(site, taskId));
+        if (dryRun) continue;
+        await forTask(taskId, async (repo) => {
+          await rescue(repo, taskId, await readFacts(repo, taskId));
+          await discard(repo, taskId);
+        });
+      }
+      return freed;
+    },
+  };
+}
+
+const uncommitted: Call<"uncommitted"> = async (repo) => {
+  await headOf(repo);
+  const entries = await repo.git.entries(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+  const paths = entries.map((entry) => entry.slice(3)).filter((path) => !isPolpos(repo, path));
+  return [...new Set(paths.map((path) => projectPath(repo, path)))];
+};
+
+const prepare: Call<"prepare"> = async (repo, { attempt, line, needs }, preparation) => {
+  const { taskId } = preparation;
+  let facts = await readFacts(repo, taskId);
+  const kept = await readKept(repo, taskId, attempt);
+  const isNew = facts?.attempt !== attempt && !kept;
+  const tip = await inTurn(repo.commonDir, () => (isNew ? startOf : tipOf)(repo, line));
+  if (facts?.attempt !== attempt) {
+    if (isNew) await requireAll(repo, tip, needs);
+    await rescue(repo, taskId, facts);
+    const made = await cut(repo, kept ?? { attempt, since: tip.commit, base: tip.commit }, preparation);
+    if (made.failedSetup) {
+      await discard(repo, taskId);
+      return { failedSetup: made.failedSetup };
+    }
+    facts = writeFacts(repo, taskId, { ...made.facts, state: kept ? "away" : "working" });
+  }
+  if (kept && facts.state === "away") facts = await move(repo, kept, kept.work, preparation);
+  if (facts.state !== "working") await reopen(repo, taskId, facts);
+  return { branch: tip.branch, base: facts.base };
+};
+
+const snapshot: Call<"snapshot"> = async (repo, taskId) => {
+  const facts = await readFacts(repo, taskId);
+  if (facts && facts.state !== "away") {
+    const { work } = await keep(repo, taskId, { ...facts, tree: await readWork(repo, taskId, facts) });
+    writeFacts(repo, taskId, { ...facts, held: work, state: "reviewed" });
+  }
+  const { since, base, work } = await lastKept(repo, taskId);
+  return { since, base, work, ...(await changeSetOf(repo, base, work)) };
+};
+
+const merge: Call<"merge"> = async (repo, { attempt, line, message, since, base, work }, preparation) => {
+  const { taskId } = preparation;
+  const { branch, commit: onto } = await inTurn(repo.commonDir, () => tipOf(repo, line));
+  const { tree, conflicts } = await mergeTrees(repo, { base, work, onto, branch });
+  const isEmpty = tree === (await treeOf(repo, onto));
+  const commit = isEmpty ? onto : await commitToLand(repo, taskId, { tree, onto, work, message });
+  // The attempt's ref is about to move on, and `git gc` must take neither what a repeat needs nor what is to land.
+  await setRef(repo, `${pinsOf(repo, taskId)}work`, work);
+  await setRef(repo, `${pinsOf(repo, taskId)}merge`, commit);
+  const facts = await readFacts(repo, taskId);
+  if (facts?.attempt === attempt) writeFacts(repo, taskId, { ...facts, state: "away" });
+  else await rescue(repo, taskId, facts);
+  await move(repo, await keep(repo, taskId, { attempt, since, base: onto, tree }), commit, preparation);
+  const landedSince = (await landedBetween(repo, since, onto)).filter((id) => id !== taskId);
+  return { branch, onto, commit, conflicts, landedSince };
+};
+
+const land: Call<"land"> = async (repo, taskId, line, { onto, commit, conflicts }) => {
+  if (conflicts.length > 0) throw new PolpoError("conflict", "A merge with conflicts cannot land. Resolve them first.");
+  const tip = await inTurn(repo.commonDir, async () => {
+    const now = await tipOf(repo, line);
+    if (await isAncestor(repo, commit, now.commit)) return now;
+    return now.commit === onto ? advance(repo, line, now, commit) : undefined;
+  });
+  if (!tip) return undefined;
+  // The work has landed, whatever becomes of this. `kept` lists what is left over.
+  await discard(repo, taskId).catch(() => {});
+  await readRefs(repo, pinsOf(repo, taskId), `${repo.namespace}/tasks/${nameOf(taskId)}/`)
+    .then((refs) => inTurn(repo.commonDir, () => deleteRefs(repo, [...refs.keys()])))
+    .catch(() => {});
+  return { branch: tip.branch, ...(commit !== onto && { commit }) };
+};
+
+const diff: Call<"diff"> = async (repo, taskId, commit, limit) => {
+  if (commit) return patchOf(repo, `${commit}^`, commit, limit);
+  const facts = await readFacts(repo, taskId);
+  if (facts?.state === "working") return patchOf(repo, facts.base, await readWork(repo, taskId, facts), limit);
+  const kept = await readKept(repo, taskId, facts?.attempt);
+  return kept ? patchOf(repo, kept.base, kept.work, limit) : { patch: "", truncated: false };
+};
+
+async function kept(site: Site): Promise<KeptWork[]> {
+  const refs = await withRepository(site, keptRefs).catch((error) => {
+    if (error instanceof PolpoError && error.code === "invalid_config") return new Map<string, string[]>();
+    throw error;
+  });
+  const names = (await readdir(site.root).catch(undefinedIfMissing)) ?? [];
+  const present = new Set(names.filter((name) => !name.includes(".")).map(idOf));
+  return [...new Set([...present, ...refs.keys()])].sort().map((taskId) => ({
+    taskId,
+    ...(present.has(taskId) && { dir: site.dirOf(taskId) }),
+    refs: refs.get(taskId) ?? [],
+  }));
+}
+
+async function lastKept(repo: Repository, taskId: string): Promise<Kept> {
+  const kept = await readKept(repo, taskId, (await readFacts(repo, taskId))?.attempt);
+  if (kept) return kept;
+  const message = `The checkout ${folderOf(repo, taskId)} is gone, and none of its work was kept. Retry the task.`;
+  throw new PolpoError("invalid_config", message);
+}
+
+async function requireAll(repo: Repository, { branch, commit }: Tip, needs: string[]): Promise<void> {
+  for (const needed of needs) {
+    if (await isAncestor(repo, needed, commit)) continue;
+    const message = `The branch ${branch} lacks commit ${needed.slice(0, 12)}, the work of a task that this one depends on. Merge that commit into the branch, then retry.`;
+    throw new PolpoError("invalid_config", message);
+  }
+}
+
+function pinsOf({ namespace }: Repository, taskId: string): string {
+  return `${namespace}/pins/${nameOf(taskId)}/`;
+}
+
+function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn = (turns.get(key) ?? Promise.resolve()).then(work, work);
+  turns.set(key, turn);
+  return turn.finally(() => turns.get(key) === turn && turns.delete(key));
+}

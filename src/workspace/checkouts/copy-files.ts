@@ -1,0 +1,47 @@
+import { constants } from "node:fs";
+import { copyFile, lstat, mkdir, readlink, stat, symlink } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import { PolpoError } from "../../domain/errors.js";
+import type { Preparation } from "../../domain/ports/checkouts.js";
+import { parseGlob } from "../pattern.js";
+import { undefinedIfMissing } from "../read-text.js";
+import { type Entry, walk } from "../walk.js";
+import type { Layout } from "./layout.js";
+import { toBytes } from "./run-git.js";
+
+/**
+ * Copies the files, folders and globs of `copy` into the checkout at `dir`, and returns their paths as git has them.
+ * It passes over what is missing, and never replaces a committed file. A link is followed only where it is named itself.
+ */
+export async function copyFiles(layout: Layout, dir: string, { copy, signal }: Preparation): Promise<string[]> {
+  const copied: string[] = [];
+  for (const pattern of copy) {
+    for await (const { path, kind } of find(layout, pattern, signal)) {
+      const name = relative(layout.top, path);
+      const target = join(dir, name);
+      if (await lstat(target).catch(undefinedIfMissing)) continue;
+      await mkdir(dirname(target), { recursive: true });
+      if (kind === "link") await symlink(await readlink(path), target);
+      else await copyFile(path, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      copied.push(toBytes(name));
+    }
+  }
+  return copied;
+}
+
+async function* find(
+  { top, prefix }: Layout,
+  pattern: string,
+  signal: AbortSignal,
+): AsyncGenerator<Omit<Entry, "relative">> {
+  const path = resolve(top, prefix, pattern);
+  if (/^(\.\.|\.git)(\/|$)/.test(relative(top, path))) {
+    const message = `settings.copyFiles has "${pattern}", which is not among the repository's files. Let settings.setup copy it.`;
+    throw new PolpoError("invalid_config", message);
+  }
+  const named = await stat(path).catch(undefinedIfMissing);
+  if (named?.isFile()) return yield { path, kind: "file" };
+  const glob = named ? { base: path, depth: Number.POSITIVE_INFINITY, matches: () => true } : await parseGlob(pattern);
+  const select = ({ kind, relative }: Entry) => (kind === "file" || kind === "link") && glob.matches(relative);
+  for await (const batch of walk(resolve(top, prefix, glob.base), { depth: glob.depth, select, signal })) yield* batch;
+}

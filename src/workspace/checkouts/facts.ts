@@ -1,0 +1,59 @@
+// What is known of a checkout, in a file beside it. It is written last, so a folder without one is half made.
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import { PolpoError } from "../../domain/errors.js";
+import { FORMAT_VERSION } from "../../domain/format.js";
+import { writeFileAtomic } from "../../stores/durable.js";
+import { parseVersioned } from "../../stores/reading.js";
+import { undefinedIfMissing } from "../read-text.js";
+import { isFolder, removeTree } from "./folders.js";
+import { type Layout, nameOf } from "./layout.js";
+
+const commit = z.string().regex(/^[\da-f]{40,64}$/);
+const residue = z.array(z.tuple([z.string(), z.string(), z.string()]));
+
+const factsSchema = z.object({
+  attempt: z.string(),
+  since: commit,
+  base: commit,
+  /** The commit that its files were last read into, or made from. */
+  held: commit,
+  /** `reviewed`: no agent has worked there since `held`. `away`: its files are not the work, which is under its ref. */
+  state: z.enum(["working", "reviewed", "away"]),
+  /** Copied files, and ignored ones that setup made. They never land, whatever becomes of the ignore rules. */
+  excluded: z.array(z.string()),
+  fromSetup: residue,
+  fromChecks: residue,
+  isSetupDue: z.boolean(),
+});
+export type Facts = z.infer<typeof factsSchema>;
+
+/** The top of the task's checkout. */
+export function folderOf({ root }: Layout, taskId: string): string {
+  return join(root, nameOf(taskId));
+}
+
+/** Undefined unless the checkout is there, and was made to the end. */
+export async function readFacts(layout: Layout, taskId: string): Promise<Facts | undefined> {
+  const dir = folderOf(layout, taskId);
+  const text = await readFile(`${dir}.json`, "utf8").catch(undefinedIfMissing);
+  if (text === undefined || !(await isFolder(dir))) return undefined;
+  const facts = factsSchema.safeParse(parseVersioned(text, `${dir}.json`)).data;
+  if (facts) return facts;
+  throw new PolpoError(
+    "invalid_config",
+    `${dir}.json is damaged. Save what you need from ${dir}, delete both, then retry.`,
+  );
+}
+
+export function writeFacts(layout: Layout, taskId: string, facts: Facts): Facts {
+  writeFileAtomic(`${folderOf(layout, taskId)}.json`, JSON.stringify({ format: FORMAT_VERSION, ...facts }));
+  return facts;
+}
+
+/** The facts go first, so that what a kill leaves of the folder is never taken for work. */
+export async function discard(layout: Layout, taskId: string): Promise<void> {
+  await rm(`${folderOf(layout, taskId)}.json`, { force: true });
+  await removeTree(folderOf(layout, taskId));
+}

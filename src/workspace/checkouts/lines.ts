@@ -1,0 +1,116 @@
+// The branches that tasks land on. A line claims its branch with the ref `lines/<id>/<serial>/<branch>`, which is written
+// before the branch and follows its tip. So a branch that a kill left unmade, or that the user deleted, comes back.
+// A line that follows HEAD does so after a merge, but not after a squash or rebase: `git branch -f <branch>` moves it then.
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Line } from "../../domain/ports/checkouts.js";
+import { readText, undefinedIfMissing } from "../read-text.js";
+import { nameOf } from "./layout.js";
+import { isAncestor, readRefs, setRef } from "./refs.js";
+import { headOf, type Repository } from "./repository.js";
+
+const HEADS = "refs/heads/";
+const CLAIM = /^refs\/polpo\/\w+\/lines\/[^/]+\/(\d+)\/(.+)$/;
+/** In characters, of up to four bytes each: the name of a ref's lock file must fit in 255. */
+const LONGEST_NAME = 60;
+
+export interface Tip {
+  branch: string;
+  commit: string;
+  claim: string;
+}
+
+/** Makes the branch, at the user's HEAD, if the line has none. Calls that use a line must take turns. */
+export async function tipOf(repo: Repository, line: Line): Promise<Tip> {
+  const last = (await claimsOf(repo, line)).at(-1);
+  if (!last) return claim(repo, line, await headOf(repo));
+  const ref = HEADS + last.branch;
+  const commit = (await readRefs(repo, ref)).get(ref);
+  if (commit) {
+    if (commit !== last.commit) await setRef(repo, last.claim, commit);
+    return { ...last, commit };
+  }
+  const branches = [...(await readRefs(repo, HEADS)).keys()].map((name) => name.slice(HEADS.length));
+  if (branches.some((name) => clash(name, last.branch))) return claim(repo, line, last.commit);
+  return (await setRef(repo, ref, last.commit, "")) ? last : claim(repo, line, last.commit);
+}
+
+/** The tip that a new checkout is cut from. */
+export async function startOf(repo: Repository, line: Line): Promise<Tip> {
+  const tip = await tipOf(repo, line);
+  if (!line.followsHead) return tip;
+  const head = await headOf(repo);
+  if (head === tip.commit || !(await isAncestor(repo, tip.commit, head))) return tip;
+  return (await advance(repo, line, tip, head)) ?? tipOf(repo, line);
+}
+
+/** Undefined if the branch is no longer at `from`. One that the user has checked out stays, and the line takes a new one. */
+export async function advance(repo: Repository, line: Line, from: Tip, commit: string): Promise<Tip | undefined> {
+  if (await isCheckedOut(repo, HEADS + from.branch)) return claim(repo, line, commit);
+  if (!(await setRef(repo, HEADS + from.branch, commit, from.commit))) return undefined;
+  await setRef(repo, from.claim, commit);
+  return { ...from, commit };
+}
+
+async function claim(repo: Repository, line: Line, commit: string): Promise<Tip> {
+  const refs = [...(await readRefs(repo, HEADS, "refs/polpo/")).keys()];
+  const taken = refs.flatMap((ref) => (ref.startsWith(HEADS) ? ref.slice(HEADS.length) : (CLAIM.exec(ref)?.[2] ?? [])));
+  // A branch named `polpo` rules out all below it, and where case is ignored `Polpo/x` would lend its spelling.
+  const folder = numbered("polpo", (name) =>
+    taken.some((other) => fold(other) === name || (fold(other).startsWith(`${name}/`) && !other.startsWith(name))),
+  );
+  const branch = numbered(`${folder}/${slugOf(line.name)}`, (name) => taken.some((other) => clash(other, name)));
+  const serial = ((await claimsOf(repo, line)).at(-1)?.serial ?? 0) + 1;
+  const tip = { branch, commit, claim: `${repo.namespace}/lines/${nameOf(line.id)}/${serial}/${branch}` };
+  await setRef(repo, tip.claim, commit);
+  return (await setRef(repo, HEADS + branch, commit, "")) ? tip : claim(repo, line, commit);
+}
+
+async function claimsOf(repo: Repository, line: Line): Promise<(Tip & { serial: number })[]> {
+  const refs = await readRefs(repo, `${repo.namespace}/lines/${nameOf(line.id)}/`);
+  const claims = [...refs].flatMap(([claim, commit]) => {
+    const [, serial, branch] = CLAIM.exec(claim) ?? [];
+    return branch ? { claim, commit, branch, serial: Number(serial) } : [];
+  });
+  return claims.sort((a, b) => a.serial - b.serial);
+}
+
+/** In any worktree, also one whose HEAD is detached for a rebase or a bisection of the branch. */
+async function isCheckedOut({ git, commonDir }: Repository, ref: string): Promise<boolean> {
+  if ((await git(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return true;
+  const linked = (await readdir(join(commonDir, "worktrees")).catch(undefinedIfMissing)) ?? [];
+  for (const dir of [commonDir, ...linked.map((name) => join(commonDir, "worktrees", name))]) {
+    for (const file of ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]) {
+      const name = (await readText(join(dir, file), 1000))?.trim();
+      if (name === ref || HEADS + name === ref) return true;
+    }
+  }
+  return false;
+}
+
+/** Also needs no quoting in a shell. */
+function slugOf(name: string): string {
+  const plain = name
+    .normalize("NFC")
+    .replace(/[^\p{L}\p{M}\p{N}_.]+/gu, "-")
+    .replace(/\.{2,}/g, ".")
+    .replace(/^[-.]+/, "");
+  const short = [...plain].slice(0, LONGEST_NAME).join("");
+  return short.replace(/[-.]+$/, "").replace(/\.(lock)$/i, "-$1") || "mission";
+}
+
+function numbered(name: string, isTaken: (name: string) => boolean): string {
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? name : `${name}-${number}`;
+    if (!isTaken(candidate)) return candidate;
+  }
+}
+
+function clash(one: string, other: string): boolean {
+  const [a, b] = [`${fold(one)}/`, `${fold(other)}/`];
+  return a.startsWith(b) || b.startsWith(a);
+}
+
+function fold(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}

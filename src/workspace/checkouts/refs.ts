@@ -1,0 +1,89 @@
+// Reads and moves refs. Locks that a killed git left are cleared for refs in files, git's default, but not in a reftable.
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { syncDir } from "../../stores/durable.js";
+import type { Git } from "./run-git.js";
+
+/** Git holds a ref's lock for milliseconds. */
+const STALE_MS = 3000;
+const POLL_MS = 50;
+const DELETING = "deleting";
+
+interface RefStore {
+  git: Git;
+  commonDir: string;
+  scratch: string;
+}
+
+/** The refs in these folders, or of these names, with what each points at. */
+export async function readRefs({ git }: RefStore, ...prefixes: string[]): Promise<Map<string, string>> {
+  const lines = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes]);
+  return new Map(lines ? lines.split("\n").map((line) => line.split(" ") as [string, string]) : []);
+}
+
+/** Durable once it resolves. Given `expected` ("" for no such ref), it is false if the ref points elsewhere. */
+export async function setRef(repo: RefStore, ref: string, commit: string, expected?: string): Promise<boolean> {
+  await outwaitLock(repo, ref);
+  try {
+    await repo.git([
+      "update-ref",
+      "--no-deref",
+      "-m",
+      "polpo",
+      ref,
+      commit,
+      ...(expected === undefined ? [] : [expected]),
+    ]);
+  } catch (error) {
+    if (expected === undefined || ((await readRefs(repo, ref)).get(ref) ?? "") === expected) throw error;
+    return false;
+  }
+  // Git syncs no folder and, before 2.36, no ref. The user's `git gc` may pack the ref away at any moment.
+  const file = join(repo.commonDir, ref);
+  for (const path of [file, dirname(file), dirname(dirname(file))]) {
+    try {
+      syncDir(path);
+    } catch (error) {
+      if (existsSync(path)) throw error;
+    }
+  }
+  return true;
+}
+
+export async function deleteRefs(repo: RefStore, refs: string[]): Promise<void> {
+  if (refs.length === 0) return;
+  for (const ref of refs) await outwaitLock(repo, ref);
+  writeFileSync(join(repo.scratch, DELETING), "");
+  try {
+    await repo.git(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+  } finally {
+    rmSync(join(repo.scratch, DELETING));
+  }
+}
+
+/** A deletion locks all packed refs, the user's too. That lock is ours only if it dates from a deletion that was cut off. */
+export function releasePackedRefs(commonDir: string, scratch: string): void {
+  const age = changedAt(join(commonDir, "packed-refs.lock")) - changedAt(join(scratch, DELETING));
+  if (!(age >= 0 && age < STALE_MS)) return;
+  for (const name of ["packed-refs.new", "packed-refs.lock"]) rmSync(join(commonDir, name), { force: true });
+}
+
+export async function isAncestor({ git }: RefStore, commit: string, of: string): Promise<boolean> {
+  if (commit === of) return true;
+  if (!(await git(["rev-parse", "--quiet", "--verify", `${commit}^{commit}`], { mayDecline: true }))) return false;
+  return !(await git.run(["merge-base", "--is-ancestor", commit, of], { mayDecline: true })).declined;
+}
+
+async function outwaitLock({ commonDir }: RefStore, ref: string): Promise<void> {
+  const lock = join(commonDir, `${ref}.lock`);
+  while (existsSync(lock)) {
+    if (Math.abs(Date.now() - changedAt(lock)) > STALE_MS) rmSync(lock, { force: true });
+    else await sleep(POLL_MS);
+  }
+}
+
+/** NaN for a missing file. */
+function changedAt(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.NaN;
+}

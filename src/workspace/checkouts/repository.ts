@@ -1,0 +1,142 @@
+// The project's repository, as one call sees it. Its HEAD, index, working tree, stash and config are only ever read.
+import { createHash, randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { mkdir, readdir } from "node:fs/promises";
+import { join, posix, relative, resolve } from "node:path";
+import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
+import type { Env } from "../../domain/model.js";
+import type { ProjectPaths } from "../../domain/paths.js";
+import { MARKERS_VARIABLE, toolEnv } from "../../domain/secrets.js";
+import { reapScope, recordCommand } from "../../processes/scope.js";
+import { undefinedIfMissing } from "../read-text.js";
+import { removeTree } from "./folders.js";
+import type { Layout } from "./layout.js";
+import { releasePackedRefs } from "./refs.js";
+import { createGit, type Git, toText } from "./run-git.js";
+
+const OLDEST_GIT = 2030;
+/** The first git with `core.fsync`. */
+const SYNCING_GIT = 2036;
+const CONFIG_VARIABLES = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
+const FALLBACK_IDENTITY = { "user.name": "Polpo", "user.email": "polpo@localhost" };
+
+/** Whatever the user has set, git runs no hook, sees every file, merges alike and leaves nothing of an index behind. */
+const OVERRIDES = `core.hooksPath=/dev/null core.fsmonitor= core.sparseCheckout=false core.splitIndex=false
+  core.untrackedCache=false core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=false
+  submodule.recurse=false gc.auto=0 i18n.commitEncoding=UTF-8 i18n.logOutputEncoding=UTF-8 merge.renames=true
+  merge.directoryRenames=false merge.conflictStyle=merge merge.verbosity=2`.split(/\s+/);
+
+export interface Site extends Layout {
+  paths: ProjectPaths;
+  env: Env;
+  dirOf(taskId: string): string;
+}
+
+export interface Repository extends Site {
+  git: Git;
+  gitDir: string;
+  /** Holds the objects and refs, also of a linked worktree. */
+  commonDir: string;
+  objectFormat: string;
+  /** The user's git config, with an identity. */
+  config: Map<string, string>;
+  /** Where this project's refs are. Projects in other folders or worktrees of the repository have their own. */
+  namespace: string;
+  /** A folder that lasts as long as the call. */
+  scratch: string;
+}
+
+/** The scratch folders of the calls that this process is making. */
+const inUse = new Set<string>();
+
+/** Every git process of `work` is on record, so that `recover` can end one that outlives this process. */
+export async function withRepository<T>(site: Site, work: (repo: Repository) => Promise<T>): Promise<T> {
+  const found = await inspect(site);
+  const scratch = join(site.root, ".scratch", randomUUID());
+  inUse.add(scratch);
+  try {
+    await mkdir(scratch, { recursive: true, mode: 0o700 });
+    const markers = [site.env[MARKERS_VARIABLE], recordCommand(scratch).marker].filter(Boolean).join(",");
+    return await work({ ...site, ...found, scratch, git: found.git.with({ env: { [MARKERS_VARIABLE]: markers } }) });
+  } finally {
+    await removeTree(scratch).finally(() => inUse.delete(scratch));
+  }
+}
+
+/** Ends the git processes that a killed supervisor left, and clears up after them. */
+export async function recover({ root, commonDir }: Repository): Promise<void> {
+  const parent = join(root, ".scratch");
+  const left = ((await readdir(parent).catch(undefinedIfMissing)) ?? []).map((name) => join(parent, name));
+  for (const scratch of left.filter((path) => !inUse.has(path))) {
+    await reapScope(scratch);
+    releasePackedRefs(commonDir, scratch);
+    await removeTree(scratch);
+  }
+}
+
+/** Git for the files in `dir`, with the project's objects and config, and an empty index that nothing else uses. */
+export function gitIn({ git, gitDir, scratch }: Repository, dir: string): Git & { index: string } {
+  const index = join(scratch, `index-${randomUUID()}`);
+  return Object.assign(git.with({ cwd: dir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index } }), {
+    index,
+  });
+}
+
+/** A path as git gives it, from the project's folder. One outside that starts with `../`. */
+export function projectPath({ prefix }: Layout, path: string): string {
+  return posix.relative(`/${prefix}`, `/${toText(path)}`);
+}
+
+export function isPolpos(layout: Layout, path: string): boolean {
+  return path.includes(".polpo") && /^\.polpo(\/|$)/.test(projectPath(layout, path));
+}
+
+export async function headOf({ git, top }: Repository): Promise<string> {
+  const head = await git(["rev-parse", "--quiet", "--verify", "HEAD^{commit}"], { mayDecline: true });
+  if (!head) throw ruledOut(`the current branch in ${top} has no commit yet. Make one`);
+  return head;
+}
+
+let knownVersion: number | undefined;
+
+async function inspect({ top, prefix, env }: Site): Promise<Omit<Repository, keyof Site | "scratch">> {
+  const options = {
+    cwd: top,
+    env: { ...toolEnv({ ...process.env, ...env }, CONFIG_VARIABLES), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
+  };
+  const plain = createGit([], options);
+  const refuse = (error: unknown): never => {
+    if (systemCode(error) === "ENOENT") throw ruledOut("git is not on the PATH. Install it");
+    if (!/not a git repo|dubious ownership|unsafe repo|bad config/.test(messageOf(error))) throw error;
+    throw ruledOut(`${top} is no git repository that can be used (${messageOf(error)}). Run git init and commit`);
+  };
+  if (knownVersion === undefined) {
+    const [, major, minor] = /(\d+)\.(\d+)/.exec(await plain(["version"]).catch(refuse)) ?? [];
+    const version = Number(major) * 1000 + Number(minor);
+    if (version < OLDEST_GIT) throw ruledOut(`git ${major}.${minor} is too old. Install 2.30 or later`);
+    knownVersion = version;
+  }
+  const [places, settings] = await Promise.all([
+    plain(["rev-parse", "--git-dir", "--git-common-dir", "--show-object-format"]),
+    plain.entries(["config", "--list", "-z"]),
+  ]).catch(refuse);
+  const [own = "", common = "", objectFormat = ""] = places.split("\n");
+  const [gitDir, commonDir] = [realpathSync(resolve(top, own)), realpathSync(resolve(top, common))];
+  const config = new Map(settings.map((entry) => toText(entry).split("\n", 2) as [string, string]));
+  for (const [name, value] of Object.entries(FALLBACK_IDENTITY)) config.set(name, config.get(name) || value);
+  const identity = Object.keys(FALLBACK_IDENTITY).map((name) => `${name}=${config.get(name)}`);
+  const sync = knownVersion < SYNCING_GIT ? "core.fsyncObjectFiles=true" : "core.fsync=objects,reference";
+  const key = createHash("sha256")
+    .update(`${relative(commonDir, gitDir)}\0${prefix}`)
+    .digest("hex")
+    .slice(0, 8);
+  const git = createGit([...OVERRIDES, ...identity, sync], options);
+  return { git, gitDir, commonDir, objectFormat, config, namespace: `refs/polpo/${key}` };
+}
+
+function ruledOut(causeAndFix: string): PolpoError {
+  return new PolpoError(
+    "invalid_config",
+    `Tasks cannot have checkouts of their own: ${causeAndFix}, or set settings.isolation to "none".`,
+  );
+}

@@ -1,0 +1,102 @@
+import { spawn } from "node:child_process";
+import { awakeTimeout } from "../../domain/awake.js";
+import { PolpoError } from "../../domain/errors.js";
+
+const TIMEOUT_MS = 600_000;
+const MAX_OUTPUT = 2 ** 28;
+const MAX_COMPLAINT = 2000;
+const NO_ROOM = { ENOSPC: "No space left", EDQUOT: "quota exceeded", EROFS: "Read-only file system" };
+
+export interface GitOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  input?: string | Buffer;
+  /** Exit code 1 is an answer, not a failure. */
+  mayDecline?: boolean;
+  /** Stops git once it has printed more bytes than this. */
+  limit?: number;
+}
+
+export interface Git {
+  /** What git prints, without the last line end. */
+  (args: string[], options?: GitOptions): Promise<string>;
+  run(args: string[], options?: GitOptions): Promise<{ output: Buffer; declined: boolean }>;
+  /** Output that NULs divide, with a character for each byte: a file's name need not be UTF-8. */
+  entries(args: string[], options?: GitOptions): Promise<string[]>;
+  with(options: GitOptions): Git;
+}
+
+/** `defaults.env` is git's whole environment, and `config` holds `name=value` settings that override the user's. */
+export function createGit(config: string[], defaults: GitOptions): Git {
+  const combine = (options?: GitOptions) => ({ ...defaults, ...options, env: { ...defaults.env, ...options?.env } });
+  const run: Git["run"] = (args, options) => runGit(config, args, combine(options));
+  const text = async (args: string[], options?: GitOptions) =>
+    (await run(args, options)).output.toString().replace(/\n$/, "");
+  return Object.assign(text, {
+    run,
+    entries: async (args: string[], options?: GitOptions) =>
+      (await run(args, options)).output.toString("latin1").split("\0").slice(0, -1),
+    with: (options: GitOptions) => createGit(config, combine(options)),
+  });
+}
+
+/** The reverse of `entries`. */
+export function asInput(entries: string[]): Buffer {
+  return Buffer.from(entries.map((entry) => `${entry}\0`).join(""), "latin1");
+}
+
+export function toBytes(text: string): string {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function toText(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}
+
+function runGit(config: string[], args: string[], options: GitOptions): ReturnType<Git["run"]> {
+  const { cwd, env, input, mayDecline, limit } = options;
+  return new Promise((resolve, reject) => {
+    // Detached, so that Ctrl-C in the terminal does not fail a step that the supervisor is about to wait for.
+    const child = spawn("git", [...config.flatMap((setting) => ["-c", setting]), ...args], {
+      cwd,
+      env,
+      detached: true,
+    });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let complaint = "";
+    const giveUp = (reason: string) => {
+      child.kill();
+      reject(failure(args, reason));
+    };
+    const cancelTimeout = awakeTimeout(TIMEOUT_MS, () => giveUp(`it took more than ${TIMEOUT_MS / 60_000} minutes`));
+    child.on("error", (error) => {
+      cancelTimeout();
+      reject(error);
+    });
+    child.stdout?.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_OUTPUT) giveUp(`it printed more than ${MAX_OUTPUT / 2 ** 20} MB`);
+      else if (limit !== undefined && size > limit) child.kill();
+    });
+    child.stderr?.on("data", (chunk) => {
+      complaint = (complaint + chunk).slice(-MAX_COMPLAINT);
+    });
+    child.stdin?.on("error", () => {}).end(input);
+    child.on("close", (code, signal) => {
+      cancelTimeout();
+      const declined = code === 1 && mayDecline === true;
+      if (code === 0 || declined || size > (limit ?? size)) resolve({ output: Buffer.concat(chunks), declined });
+      else reject(failure(args, complaint.trim() || `it ended with ${signal ?? `exit code ${code}`}`));
+    });
+  });
+}
+
+function failure([command]: string[], reason: string): Error {
+  const message = `git ${command} failed: ${reason}`;
+  const code = Object.entries(NO_ROOM).find(([, words]) => reason.includes(words))?.[0];
+  if (!code) return new Error(message);
+  const cause = Object.assign(new Error(reason), { code });
+  return new PolpoError("storage_failed", `${message}\nMake room on the disk, then try again.`, { cause });
+}

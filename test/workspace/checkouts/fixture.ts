@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { projectPaths } from "../../../src/domain/paths.js";
+import type { Line, Preparation } from "../../../src/domain/ports/checkouts.js";
+import { createCheckouts } from "../../../src/workspace/checkouts/index.js";
+import { git, initRepository, writeFiles } from "../../support/git.js";
+import { tempDir } from "../../support/temp.js";
+
+type Files = Record<string, string | Uint8Array>;
+
+export const LINE: Line = { id: "m1", name: "ship", followsHead: false };
+export const POEM = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\n";
+
+export function repository(files: Files = { "a.txt": POEM }, options: Partial<Preparation> = {}) {
+  const dir = tempDir();
+  const start = initRepository(dir, files);
+  return { start, ...projectAt(dir, options) };
+}
+
+/** The port for a project in `dir`, with shorthands for the steps that a task takes. */
+export function projectAt(dir: string, options: Partial<Preparation> = {}) {
+  const checkouts = createCheckouts(projectPaths(dir), process.env);
+  const env = { PATH: process.env.PATH ?? "" };
+  const how = (taskId: string) => ({
+    taskId,
+    copy: [],
+    env,
+    redact: [],
+    timeoutMs: 30_000,
+    signal: new AbortController().signal,
+    ...options,
+  });
+  const prepare = (id: string, about = {}) =>
+    checkouts.prepare({ attempt: "s1", line: LINE, needs: [], ...about }, how(id));
+  const work = async (id: string, files: Files = {}, about = {}) => {
+    await prepare(id, about);
+    writeFiles(checkouts.dirOf(id), files);
+    return checkouts.dirOf(id);
+  };
+  const merge = async (id: string, about = {}) =>
+    checkouts.merge(
+      { ...(await checkouts.snapshot(id)), attempt: "s1", line: LINE, message: `Do ${id}`, ...about },
+      how(id),
+    );
+  return {
+    dir,
+    checkouts,
+    how,
+    prepare,
+    work,
+    merge,
+    land: async (id: string, line = LINE) => checkouts.land(id, line, await merge(id, { line })),
+    changes: async (id: string) => (await checkouts.snapshot(id)).changes.map(({ kind, path }) => `${kind} ${path}`),
+    read: (id: string, path: string) => readFileSync(join(checkouts.dirOf(id), path), "utf8"),
+    landed: (path: string) => git(dir, "show", `polpo/ship:${path}`),
+    subjects: (branch = "polpo/ship") => git(dir, "log", "--format=%s", branch).split("\n"),
+  };
+}
