@@ -1,0 +1,102 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { identify } from "../../../src/processes/identity.js";
+import { git, writeFiles } from "../../support/git.js";
+import { tempDir } from "../../support/temp.js";
+import { LINE, repository } from "./fixture.js";
+
+const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+const built = (path: string) => JSON.stringify(new URL(`../../../dist/${path}`, import.meta.url).href);
+const CALLER = `
+  import { projectPaths } from ${built("domain/paths.js")};
+  import { createCheckouts } from ${built("workspace/checkouts/index.js")};
+  const [dir, call, args] = JSON.parse(process.argv[1]);
+  for (const arg of args) if (arg.signal) arg.signal = new AbortController().signal;
+  await createCheckouts(projectPaths(dir), process.env)[call](...args);`;
+
+/** Makes the call in another process, whose `step`th git command that moves a ref or writes files runs `script` instead. */
+async function isKilled(
+  dir: string,
+  call: string,
+  args: unknown[],
+  step: number,
+  script = `${GIT} "$@"; kill -9 $PPID`,
+) {
+  const bin = tempDir({ steps: "" });
+  const shim = `#!/bin/sh
+    case "$*" in *update-ref*|*"--reset -u"*)
+      echo >> ${bin}/steps
+      if [ $(wc -l < ${bin}/steps) -eq ${step} ]; then ${script}; exit; fi
+    esac
+    exec ${GIT} "$@"`;
+  writeFiles(bin, { git: shim });
+  chmodSync(join(bin, "git"), 0o755);
+  const env = { ...process.env, PATH: `${bin}:${process.env.PATH}` };
+  const child = spawn(process.execPath, ["--input-type=module", "-e", CALLER, JSON.stringify([dir, call, args])], {
+    env,
+    stdio: "inherit",
+  });
+  return (await once(child, "exit"))[1] === "SIGKILL";
+}
+
+test.each([1, 2, 3])("a first prepare that is killed at step %i finds its branch again", async (step) => {
+  const p = repository();
+  expect(await isKilled(p.dir, "prepare", [{ attempt: "s1", line: LINE, needs: [] }, p.how("a")], step)).toBe(true);
+  expect(await p.prepare("a")).toEqual({ branch: "polpo/ship", base: p.start });
+  expect(git(p.checkouts.dirOf("a"), "status", "--porcelain")).toBe("");
+});
+
+test("a merge that is killed at each step in turn never loses the work", async () => {
+  const p = repository();
+  await Promise.all([p.work("a", { x: "x" }), p.work("b", { y: "y" })]);
+  await p.land("a");
+  const about = { ...(await p.checkouts.snapshot("b")), attempt: "s1", line: LINE, message: "Do b" };
+  // The third step is not repeated once it is done, so the fourth is then the third.
+  for (const step of [1, 2, 3, 3]) {
+    expect(await isKilled(p.dir, "merge", [about, p.how("b")], step)).toBe(true);
+    git(p.dir, "gc", "--quiet", "--prune=now");
+    expect(await p.changes("b")).toEqual(["created y"]);
+  }
+  await p.checkouts.land("b", LINE, await p.checkouts.merge(about, p.how("b")));
+  expect(git(p.dir, "ls-tree", "--name-only", "polpo/ship")).toBe("a.txt\nx\ny");
+});
+
+test.each([
+  ["after the branch moved", 1, undefined],
+  ["after its claim moved", 2, undefined],
+  ["after its refs went", 3, undefined],
+  ["with the branch locked", 1, "touch -t 202001010000 .git/refs/heads/polpo/ship.lock; kill -9 $PPID"],
+  ["with the packed refs locked", 3, "touch .git/packed-refs.lock; kill -9 $PPID"],
+])("a landing that is killed %s lands once", async (_, step, script) => {
+  const p = repository();
+  await p.work("a", { x: "x" });
+  const merge = await p.merge("a");
+  expect(await isKilled(p.dir, "land", ["a", LINE, merge], step, script)).toBe(true);
+  expect(git(p.dir, "for-each-ref", "--contains", merge.commit)).not.toBe("");
+  expect(await p.checkouts.land("a", LINE, merge)).toEqual({ branch: "polpo/ship", commit: merge.commit });
+  expect(p.subjects()).toEqual(["Do a", "Start"]);
+  expect(await p.checkouts.kept()).toEqual([]);
+});
+
+test("the user's own lock on the packed refs stays, and does not fail a landing", async () => {
+  const p = repository();
+  await p.work("a", { x: "x" });
+  writeFiles(p.dir, { ".git/packed-refs.lock": "" });
+  utimesSync(join(p.dir, ".git/packed-refs.lock"), 1, 1);
+  expect(await p.land("a")).toMatchObject({ branch: "polpo/ship" });
+  expect(existsSync(join(p.dir, ".git/packed-refs.lock"))).toBe(true);
+});
+
+test("a git process that outlives its supervisor is ended before the next one works", async () => {
+  const p = repository();
+  const file = join(tempDir(), "pid");
+  const args = [{ attempt: "s1", line: LINE, needs: [] }, p.how("a")];
+  await isKilled(p.dir, "prepare", args, 3, `echo $$ > ${file}; kill -9 $PPID; exec sleep 60`);
+  const pid = Number(readFileSync(file, "utf8"));
+  expect(identify(pid)).toBeDefined();
+  await p.prepare("a");
+  await expect.poll(() => identify(pid), { timeout: 5000 }).toBeUndefined();
+});
