@@ -39,15 +39,16 @@ test("a task keeps its promises under any order of events and changes of setting
       const check = taskWitness(pair.unbroken, limitsMet);
       const made: Move[] = [];
       let movesWhileDone = 0;
-      // Chance alone seldom gets as far as the merge queue, so most isolated tasks are led there.
+      // Chance alone seldom gets as far as the merge queue, so most isolated tasks are led to their checks or on to there.
       let isLed = input.spec.isolated === true && walk.leanings[0] !== 1;
+      const goal = walk.leanings[1] === 1 ? "review.checking" : "review.landing";
       for (const step of walk.steps) {
         const move =
           (isLed && helpfulMove(pair.unbroken, limits)) || drawMove(pair.unbroken, table, walk.leanings, step);
         const outcome = await pair.move(move, step.restore);
         check(move, outcome);
         made.push(move);
-        if (outcome.state.startsWith("review.landing")) isLed = false;
+        if (outcome.state.startsWith(goal)) isLed = false;
         const { approval, resumeAt } = pair.unbroken.actor().getSnapshot().context;
         const situation = [outcome.state, approval?.kind, resumeAt].join();
         if (!shownToEnd.has(situation)) {
