@@ -1,0 +1,66 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { MAX_GUARDED_TEXT } from "../../domain/guarded.js";
+import type { Entry, WalkFilter } from "../walk.js";
+
+/** The text of each folder's ignore rules, by the folder's path from the project's. */
+export type Rules = Map<string, string>;
+
+const DEPENDENCIES =
+  /^(node_modules|\.?venv|__pycache__|site-packages|\.(tox|nox|next|nuxt|turbo|cache|yarn|gradle|hypothesis|nyc_output|(pytest|mypy|ruff)_cache))$/;
+/** These names are also used for source, so they count only at the top of a package. */
+const OUTPUT = /^(dist|build|target|coverage|vendor)$/;
+const MANIFESTS = ["package.json", "Cargo.toml", "pyproject.toml", "go.mod"];
+
+/** With `learn`, this reads the rules from disk into `rules`. Otherwise it obeys `rules` alone, whatever is there now. */
+export function ruleFilter(root: string, rules: Rules, learn: boolean): WalkFilter {
+  const layerOf = (folder: string): [string, Ignore][] => {
+    const key = relative(root, folder);
+    const text = learn ? readRules(folder) : rules.get(key);
+    if (!text) return [];
+    rules.set(key, text);
+    return [[folder, ignore({ ignorecase: false, allowRelativePaths: true }).add(text)]];
+  };
+  const within = (layers: [string, Ignore][]): WalkFilter => ({
+    admits(entry) {
+      if (entry.kind === "folder" && isGenerated(entry)) return false;
+      for (const [folder, layer] of layers) {
+        const verdict = layer.test(entry.path.slice(folder.length + 1) + (entry.kind === "folder" ? "/" : ""));
+        if (verdict.ignored || verdict.unignored) return verdict.unignored;
+      }
+      return true;
+    },
+    enter: (folder) => within([...layerOf(folder), ...layers]),
+  });
+  // A rule further up that ignores the project itself would hide all of it.
+  const above = enclosing(root)
+    .flatMap(layerOf)
+    .filter(([folder, layer]) => !layer.ignores(`${relative(folder, root)}/`));
+  return within([...layerOf(root), ...above]);
+}
+
+function isGenerated({ path, relative: name }: Entry): boolean {
+  if (DEPENDENCIES.test(basename(path))) return true;
+  if (!OUTPUT.test(basename(path))) return false;
+  return !name.includes("/") || MANIFESTS.some((manifest) => existsSync(join(dirname(path), manifest)));
+}
+
+/** The folders above `folder` in its repository, nearest first. */
+function enclosing(folder: string, passed: string[] = []): string[] {
+  if (existsSync(join(folder, ".git"))) return passed;
+  const parent = dirname(folder);
+  return parent === dirname(parent) ? [] : enclosing(parent, [...passed, parent]);
+}
+
+function readRules(folder: string): string {
+  const texts = [".git/info/exclude", ".gitignore"].map((name) => {
+    try {
+      const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
+      return stats?.isFile() && stats.size <= MAX_GUARDED_TEXT ? readFileSync(join(folder, name), "utf8") : "";
+    } catch {
+      return "";
+    }
+  });
+  return texts.filter(Boolean).join("\n");
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { createStopwatch } from "../../domain/awake.js";
+import { PolpoError, systemCode } from "../../domain/errors.js";
+import { type WalkFilter, walk } from "../walk.js";
+
+export const LIMITS = { files: 100_000, ms: 60_000 };
+/** A larger file is known by its size and times alone. */
+const MAX_HASHED = 16 * 2 ** 20;
+/** The coarsest file systems keep times to two seconds. Within that, a second edit may leave the same times. */
+const SETTLE_MS = 2500;
+const PAUSE_EVERY_MS = 20;
+
+/** `stamp` is empty unless any later edit is sure to change it. */
+export type Seen = [digest: string, stamp: string];
+
+/** Every file and link that `filter` admits, or why that cannot be told. Reads no file that `known` has the stamp of. */
+export async function scan(
+  root: string,
+  filter: () => WalkFilter,
+  known: (path: string) => Seen | undefined,
+  limits: typeof LIMITS,
+): Promise<Map<string, Seen> | string> {
+  const files = new Map<string, Seen>();
+  const stopwatch = createStopwatch();
+  let paused = performance.now();
+  try {
+    const batches = walk(root, {
+      depth: Number.POSITIVE_INFINITY,
+      filter: filter(),
+      select: ({ kind }) => kind === "file" || kind === "link",
+      signal: new AbortController().signal,
+    });
+    for await (const batch of batches) {
+      if (files.size + batch.length > limits.files) return `it holds more than ${limits.files} files`;
+      for (const { path, relative } of batch) {
+        const seen = look(path, known(relative));
+        if (seen) files.set(relative, seen);
+        if (performance.now() - paused < PAUSE_EVERY_MS) continue;
+        if (stopwatch.elapsed() > limits.ms) return `reading it takes more than ${limits.ms / 1000} seconds`;
+        await setImmediate();
+        paused = performance.now();
+      }
+    }
+  } catch (error) {
+    if (error instanceof PolpoError) return "one of its ignore rules takes too long to match";
+    throw error;
+  } finally {
+    stopwatch.stop();
+  }
+  return files;
+}
+
+export function hash(data: string | Buffer): string {
+  return createHash("sha256").update(data).digest("hex").slice(0, 32);
+}
+
+/** The hash of the content, which names its copy. */
+export function contentOf(digest: string): string {
+  return digest.replace(/\+x$/, "");
+}
+
+/** Undefined unless it is a plain file that can be read and is within `limit`. Follows no link, and waits on no pipe. */
+export function readPlain(path: string, limit: number): Buffer | undefined {
+  let fd: number | undefined;
+  try {
+    fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    const stats = fs.fstatSync(fd);
+    return stats.isFile() && stats.size <= limit ? fs.readFileSync(fd) : undefined;
+  } catch (error) {
+    return undefinedIfOutOfReach(error);
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd);
+  }
+}
+
+function look(path: string, known: Seen | undefined): Seen | undefined {
+  try {
+    const now = Date.now();
+    const stats = fs.lstatSync(path);
+    // Unlike the time of modification, ctime cannot be set back.
+    const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.ino}`;
+    if (known?.[1] === stamp) return known;
+    const data = stats.isSymbolicLink() ? `\0link ${fs.readlinkSync(path)}` : readPlain(path, MAX_HASHED);
+    const digest = hash(data ?? `\0stamp ${stamp}`) + (stats.mode & 0o100 ? "+x" : "");
+    return [digest, now - stats.ctimeMs > SETTLE_MS ? stamp : ""];
+  } catch (error) {
+    return undefinedIfOutOfReach(error);
+  }
+}
+
+function undefinedIfOutOfReach(error: unknown): undefined {
+  const codes = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "EINVAL", "ENXIO", "ENAMETOOLONG"];
+  if (!codes.includes(systemCode(error) ?? "")) throw error;
+}
