@@ -16,8 +16,12 @@ const HEADER = /^(diff --git |index |--- |\+\+\+ )/;
 
 export function patchLines(patch: string): PatchLine[] {
   let isInHunk = false;
+  // A file of a shared folder is shown as it is, and may hold lines that look like headers.
+  let isPatch = true;
   return (patch === "" ? [] : patch.replace(/\n$/, "").split("\n")).map((line) => {
     const text = line.replace(/\r$/, "");
+    isPatch = text.startsWith("diff --git ") || (isPatch && !text.startsWith("=== "));
+    if (!isPatch) return { text, role: "plain" };
     const role = text.startsWith("@@") ? "hunk" : isInHunk ? SIGNS[text.charAt(0)] : undefined;
     isInHunk = role !== undefined;
     return { text, role: role ?? (HEADER.test(text) ? "header" : "plain") };

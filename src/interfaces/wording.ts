@@ -3,7 +3,7 @@ import type { MissionStatus, Tally } from "../domain/mission.js";
 import type { Budget } from "../domain/policy.js";
 import type { TaskStatus } from "../domain/task.js";
 import type { Usage } from "../domain/usage.js";
-import type { Run, Task } from "../domain/views.js";
+import type { Approval, Run, Task } from "../domain/views.js";
 
 export type Tone = "dim" | "busy" | "warn" | "good" | "bad";
 
@@ -65,6 +65,11 @@ export function waitText({ waitingOn }: Task): string | undefined {
 export function activityText({ activity: { lastTool, lastFile } }: Run): string {
   if (!lastTool) return "thinking";
   return lastFile && ["read", "write", "edit"].includes(lastTool) ? `${lastTool} ${lastFile}` : lastTool;
+}
+
+/** Without its flags' messages, for where those are shown beside it. */
+export function reasonText({ reason, flags }: Approval): string {
+  return flags ? reason.replace(`: ${flags.map(({ message }) => message).join(" ")}`, ".") : reason;
 }
 
 /** The arguments with which git shows a branch's work, from the commit `base` on, and merges it. */

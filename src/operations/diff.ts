@@ -9,6 +9,8 @@ const DEFAULT_LIMIT = 1_000_000;
 const MAX_LIMIT = 8_000_000;
 const SHARED =
   "It worked in the project's own folder, so this is no patch: it shows files as they are now, and may hold the changes of others.";
+/** Where the files end in the workspace's description, and its remarks begin. */
+const REMARKS = /^(?=The agent's file tools wrote nothing|Commands may have made commits|There is no git here)/m;
 
 type Read = Pick<TaskDiff, "source" | "patch" | "note"> & { truncated: boolean };
 
@@ -52,7 +54,7 @@ async function fromFolder(core: Core, task: TaskContext, limit: number): Promise
   const workspace = await core.ports.workspaces.open(task.spec);
   const files = { created: [...task.filesCreated, ...created], edited: [...task.filesEdited, ...edited] };
   // With room to spare, so that what exceeds the limit is seen to.
-  const changes = await workspace.changes(files, 2 * limit + 1000);
+  const changes = (await workspace.changes(files, 2 * limit + 1000)).replace(REMARKS, "=== Notes ===\n");
   const text = `${[...deleted.map((path) => `=== ${path} (deleted) ===`), changes].join("\n\n")}\n`;
   return { source: "folder", patch: text.slice(0, limit), truncated: text.length > limit, note: SHARED };
 }

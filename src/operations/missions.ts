@@ -155,7 +155,7 @@ export const missionOperations = {
       const needed = record.taskIds.find((taskId) => core.board.hasDependants(taskId));
       if (needed)
         throw refusal(record, `An unfinished task depends on its task ${needed}. Let that end, or cancel it.`);
-      await clearWorkplaces(core, record);
+      if (record.isolated) await removeCheckouts(core, record);
       const own = endScheduleOf(core, record, "Its next run was deleted.");
       core.missions.remove(record);
       return { id: record.id, name: record.definition.name, schedule: own && (await presentSchedule(core, own)) };
@@ -164,13 +164,10 @@ export const missionOperations = {
 };
 
 /** Its branch stays, and so do the refs to unlanded work. What cannot be removed now is left to `state.clean`. */
-async function clearWorkplaces(core: Core, { isolated, taskIds }: MissionRecord): Promise<void> {
-  const { checkouts, baselines } = core.ports;
-  try {
-    await (isolated ? checkouts.remove(taskIds, { dryRun: false }) : baselines.drop(taskIds));
-  } catch (error) {
-    core.complain("Clearing up after a deleted mission", error);
-  }
+async function removeCheckouts(core: Core, { taskIds }: MissionRecord): Promise<void> {
+  await core.ports.checkouts
+    .remove(taskIds, { dryRun: false })
+    .catch((error) => core.complain("Removing a deleted mission's checkouts", error));
 }
 
 /** The unfinished mission with this very definition, or else a new draft. */

@@ -129,7 +129,7 @@ export async function presentReport(core: Core, record: MissionRecord): Promise<
       durationMs: endedAt - startedAt,
       ...deadlineOf(definition.deadline, startedAt, record.sla),
     }),
-    ...filesOf(records),
+    ...filesOf(record.isolated ? records.filter(({ snapshot }) => snapshot.context.landing) : records),
     tasks,
     timeline: records
       .filter(({ history }) => history.length > 1)

@@ -6,7 +6,7 @@ import { toolEnv } from "../domain/secrets.js";
 const TIMEOUT_MS = 20_000;
 
 /** The oldest git that checkouts work with. */
-export const OLDEST_GIT = "2.38";
+export const OLDEST_GIT = "2.30";
 
 /** Undefined where there is no git. */
 export async function gitVersion(env: Env): Promise<{ version: string; isTooOld: boolean } | undefined> {

@@ -1,6 +1,7 @@
 import { labelOf } from "../../../domain/expectation.js";
 import type { Approval } from "../../../domain/views.js";
 import { waysToDecide } from "../../../domain/ways.js";
+import { reasonText } from "../../wording.js";
 import { block, bold, dim, indented, type Line, table } from "../lines.js";
 import type { Session } from "../session.js";
 import { flagLines } from "./work.js";
@@ -13,10 +14,11 @@ export function approvalLines(approval: Approval, session: Session): Line[] {
   return [[bold(approval.title), ` (${approval.id})`], ...indented([...reasonLines(approval), ...table(ways)])];
 }
 
-export function reasonLines({ reason, question, correction, flags = [], expiresAt, onTimeout }: Approval): Line[] {
+export function reasonLines(approval: Approval): Line[] {
+  const { reason, question, correction, flags = [], expiresAt, onTimeout } = approval;
   const outcome = onTimeout === "approve" ? "approved" : "rejected";
   return [
-    ...block(reason),
+    ...block(reasonText(approval)),
     ...(question && !reason.includes(question) ? block(`Question: ${question}`) : []),
     ...flagLines(flags),
     // In full, since this is the command that a person agrees to run.

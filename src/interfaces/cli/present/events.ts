@@ -35,10 +35,10 @@ function describe({ type, data }: LiveEvent): Span | undefined {
       return data.check.passed
         ? say(`check passed: ${data.check.label}${data.check.score === undefined ? "" : ` (${data.check.summary})`}`)
         : say(`check failed: ${data.check.label} (${data.check.summary})`, "warn");
-    case "assessment:flagged": {
-      const next = data.action === "restore" ? "flagged, and sent back to its agent" : "flagged";
-      return say(`${next}: ${data.flags.map(({ message }) => message).join(" ")}`, "warn");
-    }
+    case "assessment:flagged":
+      // The request for approval that follows says the same.
+      if (data.action === "ask") return undefined;
+      return say(`flagged, and sent back to its agent: ${data.flags.map(({ message }) => message).join(" ")}`, "warn");
     case "merge:landed":
       return say(data.commit ? `landed on ${data.branch} as ${data.commit.slice(0, 12)}` : "has nothing to land");
     case "merge:conflict":

@@ -2,7 +2,7 @@ import "./approvals.css";
 import { type ReactNode, useId, useState } from "react";
 import type { Approval, TaskDetail } from "../../../client.js";
 import type { Expectation } from "../../../domain/expectation.js";
-import { costText, scoreText, tokensText } from "../../wording.js";
+import { costText, reasonText, scoreText, tokensText } from "../../wording.js";
 import { ofType, useLive } from "../live/use-live.js";
 import { Flags } from "../parts/diff.js";
 import { Checks, Files } from "../parts/evidence.js";
@@ -38,7 +38,7 @@ export function ApprovalCard({ approval, isBrief = false, onDecided }: Props): R
           </span>
         </div>
         {question && <blockquote className="prose">{question}</blockquote>}
-        <p className={question ? "prose muted small" : "prose"}>{reason}</p>
+        <p className={question ? "prose muted small" : "prose"}>{reasonText(approval)}</p>
         {correction && (
           <>
             <Exhibit name="The check now">

@@ -23,7 +23,7 @@ export function Change({ task }: { task: TaskDetail }): ReactNode {
         {(branch || checkout) && (
           <Facts
             facts={{
-              [status === "done" ? "Branch" : "Not yet on"]: branch && <code>{branch}</code>,
+              [status === "done" ? "Branch" : "Not landed on"]: branch && <code>{branch}</code>,
               Commit: commit && <code>{commit.slice(0, 12)}</code>,
               Checkout: checkout && <code>{checkout}</code>,
               "Kept under": refs.length > 0 && <code>{refs.join(" ")}</code>,

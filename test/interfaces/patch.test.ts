@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { patchFiles, patchLines } from "../../src/interfaces/patch.js";
+
+test("a removed line that looks like a header stays a removed line", () => {
+  const roles = patchLines("--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- comment\n+++ counter\n same\n").map(({ role }) => role);
+  expect(roles).toEqual(["header", "header", "hunk", "removed", "added", "plain"]);
+});
+
+test("files are told apart by git's headers, whatever their names and lines hold", () => {
+  const patch = [
+    "diff --git a/a b/c.txt b/a b/c.txt",
+    "@@ -0,0 +1 @@",
+    "+diff --git a/forged b/forged",
+    'diff --git "a/tab\\t" "b/tab\\t"',
+    "deleted file mode 100644",
+  ].join("\n");
+  expect(patchFiles(patch).map(({ name, lines }) => [name, lines.length])).toEqual([
+    ["a b/c.txt", 2],
+    ["tab\\t", 1],
+  ]);
+});
+
+test("a shared folder's description has one entry for each file", () => {
+  const text =
+    "=== a.txt (edited) ===\ndiff --git a/a.txt b/a.txt\n@@ -1 +1 @@\n-x\n+y\n\n=== b.md (created) ===\n- item\nindex it\n";
+  expect(patchFiles(text).map(({ name, lines }) => [name, lines.map(({ role }) => role)])).toEqual([
+    ["a.txt (edited)", ["hunk", "removed", "added", "plain"]],
+    ["b.md (created)", ["plain", "plain"]],
+  ]);
+});
