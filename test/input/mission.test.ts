@@ -31,7 +31,7 @@ tasks:
 { "tasks": [
   { "title": 1.10, "assignTo": "", "metadata": { "depends_on": null } },
   { "title": "B", "description": "1.50", "priority": 2, "requireApproval": "true", "dependsOn": [1.10, "1.10"],
-    "readOnly": false, "expectations": [{ "type": "test", "command": "true", "timeout": 120000, "x-why": 1 }], },
+    "expectations": [{ "type": "test", "command": "true", "timeout": 120000, "x-why": 1 }], },
 ] }`;
 
   test.each([
@@ -116,8 +116,8 @@ describe("problems", () => {
   });
 
   test.each([
-    [{ allowTestChanges: true }, "tasks[0].allowTestChanges is not supported by this version"],
-    [{ readOnly: true }, "tasks[0].readOnly with this value is not supported by this version"],
+    [{ allowTestChanges: "some" }, "tasks[0].allowTestChanges must be true or false"],
+    [{ readOnly: "some" }, "tasks[0].readOnly must be true or false"],
     [{ expectations: { type: "llm_review" } }, "criteria is missing"],
     [{ expectations: { type: "file-exists" } }, 'Did you mean "file_exists"?'],
     [

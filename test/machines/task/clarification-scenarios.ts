@@ -32,8 +32,23 @@ const forPerson = "The agent may have asked something, and the model that tells 
 const unsureReason = `The agent asks: ${AMBIGUOUS} (${forPerson})`;
 const reply = decision("question", "approved", "JWT.");
 const musing = (turn: number) => [remark(AMBIGUOUS, turn), classified({ kind: "other" }), launch()];
+const howToPermit = '"yes" or a bare approval allows it once; other words refuse it';
+const permissionReason = `The agent asks: May I? (${howToPermit})`;
 
 export const clarificationScenarios: TaskScenario[] = [
+  {
+    name: "a request for permission goes to a person, even with no round left",
+    given: working({ maxQuestionRounds: 0 }),
+    when: ended({ kind: "asked", question: "May I?", callId: "c1", permission: true }),
+    state: "awaiting_approval",
+    set: {
+      run: undefined,
+      question: { text: "May I?", source: "tool", callId: "c1", permission: true, forPerson: howToPermit },
+      serials: serials({ approval: 1 }),
+      approval: { id: "t-a1", kind: "question", reason: permissionReason, question: "May I?" },
+    },
+    emits: [agentFinished("asked"), requested("question", permissionReason)],
+  },
   {
     name: "a plain final question needs no classifier",
     given: working(),

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { git, initRepository } from "../../support/git.js";
 import { dataOf } from "../../support/scripts.js";
 import { acpProject, DONE, PATIENCE } from "./harness.js";
 
@@ -114,4 +115,12 @@ test("a fallback's or a hook's model is refused", async () => {
     status: "failed",
     failure: { message: expect.stringContaining("A hook names") },
   });
+});
+
+test("with isolation it works in the task's checkout, and its change lands", async () => {
+  const p = await acpProject([[{ write: "a.txt" }, ...DONE]], { settings: { isolation: "worktree" } });
+  initRepository(p.dir, { ".gitignore": ".polpo\n" });
+
+  expect(await p.run()).toMatchObject({ status: "done" });
+  expect([git(p.dir, "show", "polpo/m:a.txt"), p.exists("a.txt")]).toEqual(["written", false]);
 });
