@@ -11,7 +11,16 @@ import { isFolder, sizeOfTree } from "./folders.js";
 import { idOf, nameOf } from "./layout.js";
 import { advance, startOf, type Tip, tipOf } from "./lines.js";
 import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
-import { headOf, isPolpos, projectPath, type Repository, recover, type Site, withRepository } from "./repository.js";
+import {
+  headOf,
+  isPolpos,
+  projectPath,
+  type Repository,
+  recover,
+  type Site,
+  viewOf,
+  withRepository,
+} from "./repository.js";
 import { mergeTrees } from "./three-way.js";
 
 type Call<Name extends keyof Checkouts> = (
@@ -31,7 +40,7 @@ export function createCalls(site: Site): Omit<Checkouts, "dirOf"> {
       }),
     );
   return {
-    uncommitted: () => withRepository(site, uncommitted),
+    uncommitted: () => uncommitted(site),
     prepare: (about, how) => forTask(how.taskId, (repo) => prepare(repo, about, how)),
     snapshot: (taskId) => forTask(taskId, (repo) => snapshot(repo, taskId)),
     merge: (about, how) => forTask(how.taskId, (repo) => merge(repo, about, how)),
@@ -57,12 +66,13 @@ export function createCalls(site: Site): Omit<Checkouts, "dirOf"> {
   };
 }
 
-const uncommitted: Call<"uncommitted"> = async (repo) => {
+async function uncommitted(site: Site): Promise<string[]> {
+  const repo = await viewOf(site);
   await headOf(repo);
   const entries = await repo.git.entries(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
   const paths = entries.map((entry) => entry.slice(3)).filter((path) => !isPolpos(repo, path));
   return [...new Set(paths.map((path) => projectPath(repo, path)))];
-};
+}
 
 const prepare: Call<"prepare"> = async (repo, { attempt, line, needs }, preparation) => {
   const { taskId } = preparation;
@@ -137,10 +147,12 @@ const diff: Call<"diff"> = async (repo, taskId, commit, limit) => {
 };
 
 async function kept(site: Site): Promise<KeptWork[]> {
-  const refs = await withRepository(site, keptRefs).catch((error) => {
-    if (error instanceof PolpoError && error.code === "invalid_config") return new Map<string, string[]>();
-    throw error;
-  });
+  const refs = await viewOf(site)
+    .then(keptRefs)
+    .catch((error) => {
+      if (error instanceof PolpoError && error.code === "invalid_config") return new Map<string, string[]>();
+      throw error;
+    });
   const names = (await readdir(site.root).catch(undefinedIfMissing)) ?? [];
   const present = new Set(names.filter((name) => !name.includes(".")).map(idOf));
   return [...new Set([...present, ...refs.keys()])].sort().map((taskId) => ({

@@ -3,6 +3,8 @@
 // - Filters such as Git LFS run as the project configures them, with the environment of a check and so no credentials.
 // - Commits are not signed, and no hook runs. Without `user.name` or `user.email` they are by Polpo <polpo@localhost>.
 // - A sparse project gets full checkouts. A shallow one, a linked worktree, a subfolder and a detached HEAD all work.
+// Commits and refs survive a power cut. A checkout's own files are not synced, so they survive only a kill.
+// A checkout that was deleted comes back as its last review found it. Before the first review, nothing is kept of it.
 import { join } from "node:path";
 import type { Env } from "../../domain/model.js";
 import type { ProjectPaths } from "../../domain/paths.js";

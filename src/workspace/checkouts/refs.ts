@@ -17,7 +17,7 @@ interface RefStore {
 }
 
 /** The refs in these folders, or of these names, with what each points at. */
-export async function readRefs({ git }: RefStore, ...prefixes: string[]): Promise<Map<string, string>> {
+export async function readRefs({ git }: Pick<RefStore, "git">, ...prefixes: string[]): Promise<Map<string, string>> {
   const lines = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes]);
   return new Map(lines ? lines.split("\n").map((line) => line.split(" ") as [string, string]) : []);
 }

@@ -32,7 +32,7 @@ export interface Site extends Layout {
   dirOf(taskId: string): string;
 }
 
-export interface Repository extends Site {
+export interface RepositoryView extends Site {
   git: Git;
   gitDir: string;
   /** Holds the objects and refs, also of a linked worktree. */
@@ -42,6 +42,9 @@ export interface Repository extends Site {
   config: Map<string, string>;
   /** Where this project's refs are. Projects in other folders or worktrees of the repository have their own. */
   namespace: string;
+}
+
+export interface Repository extends RepositoryView {
   /** A folder that lasts as long as the call. */
   scratch: string;
 }
@@ -51,13 +54,13 @@ const inUse = new Set<string>();
 
 /** Every git process of `work` is on record, so that `recover` can end one that outlives this process. */
 export async function withRepository<T>(site: Site, work: (repo: Repository) => Promise<T>): Promise<T> {
-  const found = await inspect(site);
+  const found = await viewOf(site);
   const scratch = join(site.root, ".scratch", randomUUID());
   inUse.add(scratch);
   try {
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     const markers = [site.env[MARKERS_VARIABLE], recordCommand(scratch).marker].filter(Boolean).join(",");
-    return await work({ ...site, ...found, scratch, git: found.git.with({ env: { [MARKERS_VARIABLE]: markers } }) });
+    return await work({ ...found, scratch, git: found.git.with({ env: { [MARKERS_VARIABLE]: markers } }) });
   } finally {
     await removeTree(scratch).finally(() => inUse.delete(scratch));
   }
@@ -91,7 +94,7 @@ export function isPolpos(layout: Layout, path: string): boolean {
   return path.includes(".polpo") && /^\.polpo(\/|$)/.test(projectPath(layout, path));
 }
 
-export async function headOf({ git, top }: Repository): Promise<string> {
+export async function headOf({ git, top }: RepositoryView): Promise<string> {
   const head = await git(["rev-parse", "--quiet", "--verify", "HEAD^{commit}"], { mayDecline: true });
   if (!head) throw ruledOut(`the current branch in ${top} has no commit yet. Make one`);
   return head;
@@ -99,7 +102,9 @@ export async function headOf({ git, top }: Repository): Promise<string> {
 
 let knownVersion: number | undefined;
 
-async function inspect({ top, prefix, env }: Site): Promise<Omit<Repository, keyof Site | "scratch">> {
+/** For calls that only read. It makes no folder, so a project without isolation never gets one. */
+export async function viewOf(site: Site): Promise<RepositoryView> {
+  const { top, prefix, env } = site;
   const options = {
     cwd: top,
     env: { ...toolEnv({ ...process.env, ...env }, CONFIG_VARIABLES), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
@@ -131,7 +136,7 @@ async function inspect({ top, prefix, env }: Site): Promise<Omit<Repository, key
     .digest("hex")
     .slice(0, 8);
   const git = createGit([...OVERRIDES, ...identity, sync], options);
-  return { git, gitDir, commonDir, objectFormat, config, namespace: `refs/polpo/${key}` };
+  return { ...site, git, gitDir, commonDir, objectFormat, config, namespace: `refs/polpo/${key}` };
 }
 
 function ruledOut(causeAndFix: string): PolpoError {
