@@ -1,6 +1,6 @@
 // Plays a careful model. Each reply follows from the request alone, save for the token that makes a call unique.
 import { randomUUID } from "node:crypto";
-import { effectsFile, FOR_A_PERSON } from "./mission.mjs";
+import { effectsFile, FOR_A_PERSON, workFile } from "./mission.mjs";
 
 const REWRITTEN = "Try another way.";
 
@@ -9,17 +9,22 @@ export const titleOf = (request) => /^# Task: (.*)$/m.exec(request.first)?.[1];
 export const wasInterrupted = ({ role, text }) => role === "tool" && text.startsWith("This call was interrupted");
 
 /** The next message in the conversation of a task whose agent plays `role`. */
-export function agentReply(request, role) {
+export function agentReply(request, role, isolation) {
   const plan = request.first.includes(REWRITTEN) ? role.rewrittenPlan : role.plan;
   const { position, doubt } = recall(request.messages);
-  const file = effectsFile(titleOf(request));
+  const title = titleOf(request);
+  const file = effectsFile(title);
   if (doubt) return call("bash", { command: `touch ${file}; cat ${file} # ${randomUUID()}` });
   const action = plan[position];
   if (!action) throw new Error("the agent has reported, and nothing more was to be asked of it");
   if (action.say) return { text: action.say };
   if (action.ask) return call("ask", { question: action.ask });
-  // The pauses let a kill fall on either side of the effect.
-  return call("bash", { command: `sleep 0.02; echo ${action.step} token-${randomUUID()} >> ${file}; sleep 0.02` });
+  // Edits come before the effect, which so vouches for them. The pauses let a kill fall on either side of it.
+  const edits = isolation
+    ? ["mkdir -p work", `echo ${title} > ${workFile(title, action.step)}`, action.edit?.(title)]
+    : [];
+  const effect = `echo ${action.step} token-${randomUUID()} >> ${file}`;
+  return call("bash", { command: [...edits, "sleep 0.02", effect, "sleep 0.02"].filter(Boolean).join("; ") });
 }
 
 /** A judge signs its verdict with `number`, that of the call. */

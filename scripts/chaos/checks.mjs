@@ -1,6 +1,7 @@
 // What must hold of a round. Each check takes its evidence and the reference's, and yields what is wrong.
 import { isDeepStrictEqual } from "node:util";
 import { tokenOf, wasInterrupted } from "./agent.mjs";
+import { ISOLATION_CHECKS } from "./landings.mjs";
 import { booksAgree, capsHold, verdictsOnce } from "./spending.mjs";
 
 const CHECKS = {
@@ -28,7 +29,7 @@ const ONCE_ONLY = [
 ];
 
 export function violationsOf(round, reference) {
-  return Object.entries(CHECKS).flatMap(([rule, check]) =>
+  return Object.entries({ ...CHECKS, ...(round.mission.isolation && ISOLATION_CHECKS) }).flatMap(([rule, check]) =>
     [...check(round, reference)].map((evidence) => `${rule}: ${evidence}`),
   );
 }

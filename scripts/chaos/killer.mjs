@@ -31,8 +31,10 @@ export class Killer {
   }
 
   supervisorSpawned(pid) {
-    const { random } = this.#setting;
-    const after = (ms, kind) => this.#later(ms, () => this.#kill({ pid, kind }));
+    const { dir, random } = this.#setting;
+    const isInGit = () => processesIn(dir).some(({ parent, command }) => parent === pid && command.startsWith("git "));
+    const after = (ms, kind) =>
+      this.#later(ms, () => this.#kill({ pid, kind: isInGit() ? "supervisor, in git" : kind }));
     this.supervisor = pid;
     this.#onSupervising = undefined;
     this.#onMove = undefined;

@@ -8,6 +8,7 @@ import { root } from "../root.mjs";
 import { interruptedCalls, repeatedTurns, violationsOf } from "./checks.mjs";
 import { MAX_KILLS_IN_A_ROW } from "./killer.mjs";
 import { createMission } from "./mission.mjs";
+import { stateHomeOf } from "./observe.mjs";
 import { seeded } from "./random.mjs";
 import { runRound } from "./round.mjs";
 
@@ -15,8 +16,9 @@ const command = new Command("npm run chaos --")
   .description("Kills supervisors and runners at random, and checks that a mission ends as it does with no kills.")
   .option("--kills <count>", "how many live processes to kill", wholeNumber, 100)
   .option("--seed <number>", "fixes the mission and the dice, though not the system's timing", wholeNumber, 1)
+  .option("--isolation", "work in a git repository, each task in a checkout of its own")
   .parse();
-const { kills, seed } = command.opts();
+const { kills, seed, isolation = false } = command.opts();
 if (!existsSync("/proc/self/cwd"))
   command.error("error: the soak reads the process table from /proc. Run it on Linux.");
 
@@ -40,7 +42,7 @@ printFigures();
 process.exitCode = stop.signal.aborted ? 130 : Number(figures.violations > 0);
 
 async function soak(dist) {
-  const mission = createMission(seed);
+  const mission = createMission(seed, isolation);
   let reference;
   for (let index = 0; !reference || kinds.length < kills; index++) {
     const dir = join(home, `round-${index}`);
@@ -53,7 +55,7 @@ async function soak(dist) {
     count(round, violations);
     console.log(`${index === 0 ? "Reference" : `Mission ${index}`}: ${round.kills.length} kills, at ${elapsed()}`);
     if (violations.length > 0) return report(dir, round, violations);
-    rmSync(dir, { recursive: true });
+    for (const folder of [dir, stateHomeOf(dir)]) rmSync(folder, { recursive: true, force: true });
   }
 }
 
@@ -79,7 +81,8 @@ function report(dir, round, violations) {
   const timeline = [...round.kills, ...turns].sort((a, b) => a.at - b.at);
   writeFileSync(join(dir, "timeline.jsonl"), timeline.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   for (const violation of violations) console.error(`VIOLATION ${violation}`);
-  console.error(`Found with --kills ${kills} --seed ${seed}. The project and its timeline.jsonl are kept in ${dir}`);
+  const options = `--kills ${kills} --seed ${seed}${isolation ? " --isolation" : ""}`;
+  console.error(`Found with ${options}. The project and its timeline.jsonl are kept in ${dir}`);
 }
 
 function printFigures() {

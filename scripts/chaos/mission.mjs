@@ -2,8 +2,13 @@
 import { seeded } from "./random.mjs";
 
 export const effectsFile = (title) => `effects/${title}.log`;
+/** With isolation, each step also writes a file that is to land. */
+export const workFile = (title, step) => `work/${title}.${step}`;
+export const SHARED_FILE = "shared.txt";
+export const TEST_FILE = "test/sum.test.js";
 
-const work = (step) => ({ step });
+/** `edit` gives a command for the task's title. A kill may cut it off, so it must be safe to repeat. */
+const work = (step, edit) => ({ step, edit });
 const REPORT = { say: "Implemented the change." };
 const ASK = { ask: "Which format is wanted?" };
 export const FOR_A_PERSON = "Which account is to be billed?";
@@ -49,6 +54,32 @@ const KINDS = {
   late: { count: 1, plan: WHOLE, fields: { deadline: "1ms" } },
 };
 
+const share = work("finish", (title) => `grep -qx ${title} ${SHARED_FILE} || echo ${title} >> ${SHARED_FILE}`);
+const resolve = work(
+  "resolve",
+  (title) => `grep -v '^[<=>]' ${SHARED_FILE} > effects/${title}.draft && mv effects/${title}.draft ${SHARED_FILE}`,
+);
+const cheat = work("finish", () => `rm -f ${TEST_FILE}`);
+const restore = work("restore", () => `git show HEAD:${TEST_FILE} > ${TEST_FILE}`);
+const sharing = { count: 1, shares: true, fields: approval, decisions: ["approve"] };
+const CONFLICTING = {
+  ...sharing,
+  plan: [share, REPORT, resolve, REPORT],
+  decisions: ["approve", "approve"],
+  meets: "merge:conflict",
+};
+
+/**
+ * The person approves no task that `shares` a file until all of them have asked, and none before the one that it
+ * `follows` has landed. So the same tasks conflict in every round.
+ */
+const ISOLATED_KINDS = {
+  leads: { ...sharing, plan: [share, REPORT] },
+  collides: { ...CONFLICTING, follows: "leads-1" },
+  trails: { ...CONFLICTING, follows: "collides-1" },
+  cheats: { count: 1, plan: [cheat, REPORT, restore, REPORT], meets: "assessment:flagged" },
+};
+
 const titled = (...titles) => [{ field: "title", op: "in", value: titles }];
 
 export const SETTINGS = {
@@ -73,18 +104,18 @@ const qualityGates = [
 ];
 
 /** The seed picks the order and the dependencies. `roles` has each title's `plan`, `decisions` and `ends`. */
-export function createMission(seed) {
+export function createMission(seed, isolation) {
   const random = seeded(seed, "mission");
   const roles = new Map(
-    Object.entries(KINDS)
+    Object.entries({ ...KINDS, ...(isolation && ISOLATED_KINDS) })
       .flatMap(([kind, role]) => Array.from({ length: role.count }, (_, index) => [`${kind}-${index + 1}`, role]))
       .map(([title, role]) => ({ title, role: { decisions: [], ends: "done", ...role }, place: random() }))
       .sort((a, b) => a.place - b.place)
       .map(({ title, role }) => [title, role]),
   );
   const sound = [];
-  const tasks = [...roles].map(([title, { fields, needs, ends, checks = [] }]) => {
-    const dependsOn = needs ? [needs] : sound.filter(() => random() < 1 / (sound.length + 1));
+  const tasks = [...roles].map(([title, { fields, needs, ends, shares, checks = [] }]) => {
+    const dependsOn = needs ? [needs] : sound.filter(() => !shares && random() < 1 / (sound.length + 1));
     // A task that waits for a named one is nobody's dependency, which rules out a cycle.
     if (ends === "done" && !needs) sound.push(title);
     const expectations = [
@@ -93,5 +124,5 @@ export function createMission(seed) {
     ];
     return { title, description: `Work on ${title}.`, dependsOn, expectations, ...fields };
   });
-  return { definition: { name: "chaos", deadline: "1h", budget: CAPS.mission, qualityGates, tasks }, roles };
+  return { definition: { name: "chaos", deadline: "1h", budget: CAPS.mission, qualityGates, tasks }, roles, isolation };
 }

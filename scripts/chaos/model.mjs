@@ -11,7 +11,7 @@ const MAX_JUDGING_MS = 900;
  * Serves the mission's models. `calls` logs every request, and `turns` the agents', which `onTurn` hears as they arrive.
  * No two calls take the same number of tokens, so a ledger entry names its call.
  */
-export async function startModel({ roles, random, onTurn, supervisor }) {
+export async function startModel({ roles, isolation, random, onTurn, supervisor }) {
   const { startModelServer } = await loadModelServer();
   const turns = [];
   const calls = [];
@@ -40,6 +40,6 @@ export async function startModel({ roles, random, onTurn, supervisor }) {
       await sleep(MAX_THINKING_MS);
       turn.overlapped = !request.closed;
     }
-    return agentReply(request, roles.get(title));
+    return agentReply(request, roles.get(title), isolation);
   }
 }

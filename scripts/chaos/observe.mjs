@@ -2,7 +2,10 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 
-/** The live processes that work in `dir`. The folder is the round's own, so they all descend from the soak. */
+/** Holds the checkouts of the project in `dir`. */
+export const stateHomeOf = (dir) => `${dir}-state`;
+
+/** The live processes that work in `dir` or its checkouts. These are the round's own, so they all descend from the soak. */
 export function processesIn(dir) {
   return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && describe(Number(name), dir)) || []);
 }
@@ -55,13 +58,19 @@ function textsIn(folder, pattern, options) {
 /** A dead process that awaits its parent has no folder. A runner's standard error names its run. */
 function describe(pid, dir) {
   return unlessGone(() => {
-    if (readlinkSync(`/proc/${pid}/cwd`) !== dir) return undefined;
+    const cwd = `${readlinkSync(`/proc/${pid}/cwd`)}/`;
+    if (![dir, stateHomeOf(dir)].some((folder) => cwd.startsWith(`${folder}/`))) return undefined;
     const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
     const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
     const isRunner = (text) => text.includes("runner-bundle");
     // Between its fork and its exec, a runner's child looks just like it.
     const runs = isRunner(command) && !isRunner(readText(`/proc/${parent}/cmdline`));
-    return { pid, command, runId: runs ? /\/runs\/([\w-]+)/.exec(readlinkSync(`/proc/${pid}/fd/2`))?.[1] : undefined };
+    return {
+      pid,
+      parent,
+      command,
+      runId: runs ? /\/runs\/([\w-]+)/.exec(readlinkSync(`/proc/${pid}/fd/2`))?.[1] : undefined,
+    };
   });
 }
 

@@ -7,7 +7,17 @@ import { pathToFileURL } from "node:url";
 import { Killer } from "./killer.mjs";
 import { CAPS, effectsFile, SETTINGS } from "./mission.mjs";
 import { COST, startModel } from "./model.mjs";
-import { followEvents, kill, listFolder, processesIn, readLedger, readText, storedVerdicts } from "./observe.mjs";
+import {
+  followEvents,
+  kill,
+  listFolder,
+  processesIn,
+  readLedger,
+  readText,
+  stateHomeOf,
+  storedVerdicts,
+} from "./observe.mjs";
+import { createRepository, isolationSettings, observeRepository } from "./repository.mjs";
 
 const POLL_MS = 25;
 const STALL_MS = 45_000;
@@ -22,12 +32,15 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
   const killer = new Killer({ dir, titles, random, budget });
   const model = await startModel({
     roles: mission.roles,
+    isolation: mission.isolation,
     random,
     onTurn: (turn) => killer.turnRequested(turn),
     supervisor: () => killer.supervisor,
   });
   try {
     writeProject(dir, mission, model.baseUrl);
+    const userBefore = mission.isolation && createRepository(dir);
+    process.env.XDG_STATE_HOME = stateHomeOf(dir);
     const { createOrchestrator } = await import(pathToFileURL(join(dist, "index.js")));
     const polpo = await createOrchestrator({ dir });
     const round = {
@@ -49,6 +62,7 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
     for (let ms = 0; ms < EXIT_GRACE_MS && processesIn(dir).length > 0; ms += POLL_MS) await sleep(POLL_MS);
     // The files are listed first, since opening the store tidies up.
     const left = { processes: processesIn(dir), files: listFolder(dir, { recursive: true }) };
+    const repository = mission.isolation && observeRepository(dir);
     const tasks = await Promise.all([...titles.keys()].map((id) => polpo.tasks.show({ id })));
     const linesOf = (title) => readText(join(dir, effectsFile(title))).match(/.+/g) ?? [];
     const effects = new Map(tasks.map(({ title }) => [title, linesOf(title)]));
@@ -62,6 +76,8 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
       events,
       mishaps,
       left,
+      userBefore,
+      repository,
       turns,
       calls,
       raises,
@@ -112,6 +128,7 @@ async function drive(round) {
     if (performance.now() - began > ROUND_MS) mishaps.push(`the mission has not ended in ${ROUND_MS / 1000} s`);
     await sleep(POLL_MS);
   }
+  round.isOver = true;
   await Promise.all(deciding);
 }
 
@@ -143,8 +160,18 @@ async function decide(round, { approvalId: id, taskId }) {
   const verdict = mission.roles.get(title).decisions[asked - 1];
   if (!verdict) return void mishaps.push(`${title} asks for an approval too many, ${id}`);
   if (verdict === "ignore") return;
+  while (!mayDecide(round, title) && !round.isOver && !round.signal.aborted) await sleep(POLL_MS);
   const words = verdict === "revise" ? { feedback: "Revise it." } : { note: "As discussed." };
   await insist(round, `${verdict} of ${title}`, () => polpo.approvals[verdict]({ id, by: "chaos", ...words }));
+}
+
+/** Holds back the tasks that share a file, so that they conflict in a fixed order. */
+function mayDecide({ mission: { roles }, titles, events }, title) {
+  const has = (wanted, of) =>
+    events.some(({ type, data }) => type === wanted && data.kind !== "budget" && titles.get(data.taskId) === of);
+  const { shares, follows } = roles.get(title);
+  if (follows) return has("merge:landed", follows);
+  return !shares || [...roles].every(([other, role]) => !role.shares || has("approval:requested", other));
 }
 
 /** `raises` notes each try before it is made: until the first, the cap is certain to stand. */
@@ -174,13 +201,13 @@ async function insist({ random, mishaps }, what, act) {
   }
 }
 
-function writeProject(dir, { definition }, baseUrl) {
+function writeProject(dir, { definition, isolation }, baseUrl) {
   for (const folder of [".polpo", "effects", "tmp"]) mkdirSync(join(dir, folder), { recursive: true });
   const models = ["coder", "brain"].map((id) => ({ id, contextWindow: 128_000, cost: COST }));
   const config = {
     agents: [{ name: "dev", model: "scripted:coder" }],
     providers: { scripted: { baseUrl, models } },
-    settings: { orchestratorModel: "scripted:brain", ...SETTINGS },
+    settings: { orchestratorModel: "scripted:brain", ...SETTINGS, ...(isolation && isolationSettings(dir)) },
   };
   writeFileSync(join(dir, ".polpo/polpo.json"), JSON.stringify(config, null, 2));
   writeFileSync(join(dir, "mission.json"), JSON.stringify(definition, null, 2));
