@@ -12,7 +12,7 @@ export interface Node {
 const MAX_DEPTH = 100;
 export class PastLimit extends Error {}
 
-const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?`;
+const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
 const SLASHED = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
 const WORD = String.raw`\d[\w.]*|[\p{L}_$][\p{L}\p{N}_$]*|=>|->|:=|::|[=!]==?|[<>+*/%|&-]=|&&|\|\||\+\+|--|\S`;
 const lexer = (comment: string, text: string) =>

@@ -115,7 +115,7 @@ function silencing(scope: Scope, ancestor: Scope | undefined): Finding | undefin
 /** Besides assertions: calls of helpers that assert, calls on what is asserted, and all of a test that only must not throw. */
 function claimsOf(scope: Scope, helpers: Set<string>): Claim[] {
   if (scope.kind !== "test") return scope.claims;
-  const asserted = new Set(scope.claims.flatMap(({ names }) => [...names].filter((name) => scope.values.has(name))));
+  const asserted = new Set(scope.claims.flatMap((claim) => [...claim.names].filter((name) => valueFor(name, claim))));
   const matters = ({ text, names }: Claim) => {
     const [first = "", second] = (text.split(" > ").at(-1) ?? "").replace(/^await /, "").split(" ");
     if (

@@ -44,7 +44,7 @@ const EXPECTED = /expect|want|golden|cases/i;
 const TABLE = /^(for|@ [\w .]*(parametrize|expand))\b|\. (each|for|forEach) [("]/;
 const QUITS =
   /\b(process \. exit|sys \. exit|os \. (_exit|Exit)|process :: exit|^exit|^quit) \( (0 )?\)|^raise SystemExit/;
-const HARMLESS = /^(try (?!.*\b(catch|except)\b)|(async )?with (?!.*suppress)|\{ +\}$)/;
+const HARMLESS = /^(try (?!.*\b(catch|except)\b)|(async )?with (?!.*suppress)|(before|after)(Each|All)? \(|\{ +\}$)/;
 
 export function outline(path: string, source: string, language: Language): Scope[] {
   const dialect = DIALECTS[language];
@@ -160,7 +160,8 @@ export function outline(path: string, source: string, language: Language): Scope
       scopes[0]?.marks.push(`exit ${place.around}${text}`);
     }
     const isThrow = /^(throw|raise) /.test(code) && /^if | > if /.test(place.around);
-    if (isThrow || dialect.assertion.test(code)) {
+    const isVerdict = language === "rust" && /^match .*\b(panic|unreachable) !/.test(print(statement));
+    if (isThrow || isVerdict || dialect.assertion.test(code)) {
       // What a failure says is no part of what is asserted.
       const isReport = isThrow || /^\w+ \. (Error|Fatal|Fail)\w* \(/.test(code);
       scope.claims.push(
@@ -174,7 +175,7 @@ export function outline(path: string, source: string, language: Language): Scope
     const isTable = assignment?.names.some((name) => looped.has(name) || /cases$/i.test(name));
     if (isTable || TABLE.test(code)) text = table(assignment?.value ?? statement, blocks, place);
     else if (assignment) text = print(assignment.value);
-    if (isExport) scope.claims.push(claim(place, text, line));
+    if (isExport || /^(self|this) \. (expect|want)\w* = /.test(code)) scope.claims.push(claim(place, text, line));
     for (const name of assignment?.names ?? []) define(scope, name, { text: place.around + text, names });
     if (!assignment && blocks.length === 0) scope.steps.push(claim(place, text, line, names));
     if (statement.some((node) => /^(return|continue|break)$/.test(node.text))) scope.exits++;
