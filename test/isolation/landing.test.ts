@@ -166,9 +166,8 @@ test("twelve parallel tasks on the same files all land, with every change presen
   expect(rig.landed().sort()).toEqual(names);
   expect(rig.onBranch("exports.txt").split("\n").sort()).toEqual([...names, "start"]);
   expect(Math.max(...names.map((name) => rig.told(name)?.length ?? 0))).toBeLessThanOrEqual(2);
-  console.log("ROUNDS", dataOf(rig.polpo.events, "task:fix").length);
   rig.git("merge", "--ff-only", BRANCH);
   expect([spawnSync("sh", ["check.sh"], { cwd: rig.dir }).status, readdirSync(`${rig.dir}/tests`).length]).toEqual([
     0, 13,
   ]);
-}, 180_000);
+});

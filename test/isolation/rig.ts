@@ -1,10 +1,14 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { projectPaths } from "../../src/domain/paths.js";
 import { createCheckouts } from "../../src/workspace/checkouts/index.js";
 import { git, initRepository } from "../support/git.js";
 import { call, type ModelRequest } from "../support/model-server.js";
 import { type ProjectOptions, scriptedProject } from "../support/project.js";
 import { requestsTo, titleOf } from "../support/scripts.js";
+
+// These only bound a hang. Each task here costs a runner and many git processes.
+const PATIENCE = 300_000;
+vi.setConfig({ testTimeout: PATIENCE });
 
 export const BRANCH = "polpo/m";
 
@@ -62,7 +66,9 @@ export async function repositoryRig(agent: Agent, { files, settings }: ProjectOp
       return polpo.missions.execute({ definition: { name: "m", tasks } });
     },
     async reaches(id: string, status: string) {
-      await expect.poll(() => polpo.tasks.show({ id }), { interval: 100 }).toMatchObject({ status });
+      await expect
+        .poll(() => polpo.tasks.show({ id }), { interval: 200, timeout: PATIENCE / 2 })
+        .toMatchObject({ status });
       return polpo.tasks.show({ id });
     },
   };
