@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tempDir } from "../support/temp.js";
+import { bundleSupervisor } from "./bundle.js";
 import { killsIn, live, type Role } from "./life.js";
 import { checkOutcome } from "./outcome.js";
 
@@ -24,7 +25,8 @@ test.for<Role>(["supervisor", "runner"])(
   "a task ends the same when its %s is killed after any one of its steps",
   { timeout: 600_000 },
   async (role, { annotate }) => {
-    const clean = await live();
+    const script = await bundleSupervisor();
+    const clean = await live(script);
     await checkOutcome(clean);
     const steps = [...new Set(clean.steps.filter((step) => step.role === role).flatMap(({ names }) => names))];
     expect(steps.length).toBeGreaterThanOrEqual(PLAUSIBLE[role].least);
@@ -36,7 +38,7 @@ test.for<Role>(["supervisor", "runner"])(
     let [lives, fruitless] = [0, 0];
     async function cover(): Promise<void> {
       while (readdirSync(uncovered).length > 0 && fruitless < SPARE_LIVES) {
-        const life = await live(uncovered);
+        const life = await live(script, uncovered);
         await checkOutcome(life);
         const kills = killsIn(life.steps);
         killedAt.push(...kills);

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { PolpoError } from "../../src/domain/errors.js";
 import { projectPaths } from "../../src/domain/paths.js";
@@ -46,7 +45,7 @@ const definition = {
  * One task's life: a command, a question, a failed check, its fix and an approval. Processes die at the steps listed
  * in the folder `uncovered`. Like a careful user, this repeats an operation only if it was not acknowledged.
  */
-export async function live(uncovered?: string) {
+export async function live(script: string, uncovered?: string) {
   const log = join(tempDir({ "steps.jsonl": "" }), "steps.jsonl");
   const steps = (): Step[] =>
     readFileSync(log, "utf8")
@@ -93,7 +92,7 @@ export async function live(uncovered?: string) {
   }
 
   for (;;) {
-    const { child, exited, isReady, stderr } = startSupervisor(project.dir, preload);
+    const { child, exited, isReady, stderr } = startSupervisor(script, project.dir, preload);
     let [deadline, processes] = [Date.now() + PATIENCE_MS, 0];
     while (child.exitCode === null && child.signalCode === null) {
       if (isReady() && (await attend())) break;
@@ -122,8 +121,7 @@ function agent({ turn, messages, last }: ModelRequest) {
   return isWritten ? "Fixed it." : call("write", { path: "fixed.txt", content: "teal" });
 }
 
-function startSupervisor(cwd: string, preload: URL) {
-  const script = fileURLToPath(new URL("./supervisor.mjs", import.meta.url));
+function startSupervisor(script: string, cwd: string, preload: URL) {
   const child = spawn(process.execPath, [script], {
     cwd,
     env: { ...process.env, NODE_OPTIONS: `--import=${preload}` },
