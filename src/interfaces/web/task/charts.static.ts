@@ -13,9 +13,10 @@ export const STATE_BOX = { width: 156, height: 36 };
 
 export const STATUS_CHART: Chart = chartOf(taskMachine.root);
 
-/** The inside of each status that has one. */
+/** The inside of each state that has one. */
 export const INNER_CHARTS: Record<string, Chart> = Object.fromEntries(
   Object.values(taskMachine.root.states)
+    .flatMap(stateNodes)
     .filter(({ type }) => type === "compound")
     .map((node) => [node.key, chartOf(node)]),
 );
