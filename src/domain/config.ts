@@ -7,7 +7,7 @@ import { approvalGatesSchema, budgetSchema, escalationSchema, slaSchema } from "
 
 const rounds = z.int().min(0).max(1000);
 
-const globs = z.array(z.string().trim().min(1).max(4096)).max(1000);
+const globs = z.array(z.string().trim().min(1).max(1000)).max(1000);
 
 const price = z.number().min(0);
 const tokens = z.int().min(1);

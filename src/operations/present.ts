@@ -148,7 +148,7 @@ function historyOf({ history }: TaskRecord): TaskDetail["history"] {
 
 function substateOf({ status, snapshot }: TaskRecord): string | undefined {
   const inner = (snapshot.value as Record<string, unknown> | undefined)?.[status];
-  return typeof inner === "string" ? inner : undefined;
+  return typeof inner === "string" ? inner : Object.keys(inner ?? {})[0];
 }
 
 function filesOf(records: TaskRecord[]): Pick<MissionReport, "filesCreated" | "filesEdited"> {
