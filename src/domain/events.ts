@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { Account } from "./allowance.js";
+import type { ApprovalKind, Verdict } from "./approval.js";
 import type { CheckResult, Correction } from "./expectation.js";
 import type { MissionStatus } from "./mission.js";
 import type { EscalationStep } from "./policy.js";
 import type { AgentActivity, RunOutcome } from "./run.js";
-import type { ApprovalKind, Exchange, Failure, TaskStatus, Verdict } from "./task.js";
+import type { Exchange, Failure, TaskStatus } from "./task.js";
 import type { Flag, Landing } from "./work.js";
 
 /** A task's deadline or, without `taskId`, a mission's. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { accountSchema, spentSchema } from "./allowance.js";
+import { spentSchema } from "./allowance.js";
+import { decisionSchema, pendingApprovalSchema } from "./approval.js";
 import { taskDefinitionSchema } from "./definition.js";
 import { checkResultSchema, correctionSchema } from "./expectation.js";
 import { approvalGateSchema, escalationSchema } from "./policy.js";
@@ -51,50 +52,6 @@ export const failureCodeSchema = z.enum([
 export const failureSchema = z.object({ code: failureCodeSchema, message: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
-/**
- * Why a task waits for a person. The list may grow.
- * - `completion`: reviewed work needs approval.
- * - `question`: the agent asked what only a person can answer.
- * - `unanswered`: a task with no checks ended on a question.
- * - `start`: a gate holds the task before it starts.
- * - `side_effects`: a task that acts on the world would run again.
- * - `escalation`: its retries ran out.
- * - `budget`: a cap is reached.
- * - `review`: the judges gave no verdict.
- * - `correction`: a check's command seems wrong, and another is proposed.
- * - `flagged`: the checks passed, but the change casts doubt on them.
- */
-export const approvalKindSchema = z.enum([
-  "completion",
-  "question",
-  "unanswered",
-  "start",
-  "side_effects",
-  "escalation",
-  "budget",
-  "review",
-  "correction",
-  "flagged",
-]);
-export type ApprovalKind = z.infer<typeof approvalKindSchema>;
-
-export const verdictSchema = z.enum(["approved", "rejected", "revised"]);
-export type Verdict = z.infer<typeof verdictSchema>;
-
-export const decisionSchema = z.object({
-  approvalId: z.string(),
-  kind: approvalKindSchema,
-  gate: z.string().optional(),
-  verdict: verdictSchema,
-  by: z.string(),
-  /** Set where a rule decided, and not a person. */
-  automatic: z.literal(true).optional(),
-  /** ISO time. */
-  at: z.string(),
-  note: z.string().optional(),
-});
-export type Decision = z.infer<typeof decisionSchema>;
-
 export const exchangeSchema = z.object({
   question: z.string(),
   answer: z.string(),
@@ -111,17 +68,6 @@ export const taskSpecSchema = taskDefinitionSchema.extend({
   isolated: z.literal(true).optional(),
 });
 export type TaskSpec = z.infer<typeof taskSpecSchema>;
-
-export const pendingApprovalSchema = z.object({
-  id: z.string(),
-  kind: approvalKindSchema,
-  reason: z.string(),
-  question: z.string().optional(),
-  gate: approvalGateSchema.optional(),
-  correction: correctionSchema.optional(),
-  account: z.optional(accountSchema),
-});
-export type PendingApproval = z.infer<typeof pendingApprovalSchema>;
 
 /** The orchestrator's choice for a task whose dependencies failed. */
 export const resolutionSchema = z.object({

@@ -1,19 +1,13 @@
 // What operations return. Times are ISO text. Every shape may gain fields.
 import * as z from "zod";
 import { accountSchema } from "./allowance.js";
+import { approvalKindSchema, decisionSchema } from "./approval.js";
 import { checkResultSchema, correctionSchema, expectationSchema } from "./expectation.js";
 import { missionStatusSchema, tallySchema } from "./mission.js";
 import { budgetSchema } from "./policy.js";
 import { activitySchema } from "./run.js";
 import { slaStageSchema } from "./sla.js";
-import {
-  approvalKindSchema,
-  decisionSchema,
-  exchangeSchema,
-  failureSchema,
-  rewriteSchema,
-  taskStatusSchema,
-} from "./task.js";
+import { exchangeSchema, failureSchema, rewriteSchema, taskStatusSchema } from "./task.js";
 import { usageSchema } from "./usage.js";
 import { flagSchema as storedFlagSchema } from "./work.js";
 

@@ -1,11 +1,11 @@
 import { userInfo } from "node:os";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
+import type { Verdict } from "../domain/approval.js";
 import { PolpoError } from "../domain/errors.js";
 import { revisionRefusal } from "../domain/gates.js";
 import { taskIdOf } from "../domain/ids.js";
 import { type Budget, budgetSchema } from "../domain/policy.js";
-import type { Verdict } from "../domain/task.js";
 import { approvalSchema, type Task, taskSchema } from "../domain/views.js";
 import { raiseCap } from "./budgets.js";
 import { defineOperation, noteSchema } from "./define.js";

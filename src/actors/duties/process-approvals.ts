@@ -1,6 +1,7 @@
+import type { Decision, PendingApproval } from "../../domain/approval.js";
 import { describeCondition, holds } from "../../domain/condition.js";
 import { expiresAt, factsOf } from "../../domain/gates.js";
-import type { Decision, PendingApproval, TaskRecord } from "../../domain/task.js";
+import type { TaskRecord } from "../../domain/task.js";
 import { formatDuration } from "../../domain/text.js";
 import type { Core } from "../core.js";
 import { settlesItself } from "../holds.js";

@@ -1,5 +1,5 @@
+import type { ApprovalKind } from "../../domain/approval.js";
 import { PolpoError } from "../../domain/errors.js";
-import type { ApprovalKind } from "../../domain/task.js";
 import type { Approval } from "../../domain/views.js";
 import { clip } from "../cli/run/screen.js";
 import type { Context, Question } from "./view.js";

@@ -1,8 +1,10 @@
 // Changes to a task's context that several steps share.
+
+import type { PendingApproval } from "../../domain/approval.js";
 import { gateKey } from "../../domain/gates.js";
 import { childId } from "../../domain/ids.js";
 import type { Mail, RunOutcome, RunStatus } from "../../domain/run.js";
-import type { PendingApproval, TaskContext } from "../../domain/task.js";
+import type { TaskContext } from "../../domain/task.js";
 import type { Step } from "../step.js";
 
 const MAX_FILES = 1000;

@@ -1,10 +1,11 @@
 import type { Account, Spent } from "../../domain/allowance.js";
+import type { Decision } from "../../domain/approval.js";
 import type { Blocker } from "../../domain/deadlock.js";
 import type { Correction } from "../../domain/expectation.js";
 import type { Budget } from "../../domain/policy.js";
 import type { Judgement } from "../../domain/rubric.js";
 import type { RunResult, RunStatus } from "../../domain/run.js";
-import type { Decision, Failure, Resolution, TaskLimits, TaskStatus } from "../../domain/task.js";
+import type { Failure, Resolution, TaskLimits, TaskStatus } from "../../domain/task.js";
 import type { Usage } from "../../domain/usage.js";
 
 /** What the supervisor tells a task. A report about any run but the task's present one is dropped. */

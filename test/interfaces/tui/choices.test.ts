@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { approvalKindSchema } from "../../../src/domain/task.js";
+import { approvalKindSchema } from "../../../src/domain/approval.js";
 import { waysToDecide } from "../../../src/domain/ways.js";
 import { choicesFor } from "../../../src/interfaces/tui/choices.js";
 

@@ -1,16 +1,10 @@
 // The vocabulary of the task scenarios: moves, ways to reach a state, and what tasks emit.
 import type { Account } from "../../../src/domain/allowance.js";
+import type { ApprovalKind, Decision } from "../../../src/domain/approval.js";
 import type { Blocker } from "../../../src/domain/deadlock.js";
 import type { ApprovalGate } from "../../../src/domain/policy.js";
 import type { RunOutcome, RunResult } from "../../../src/domain/run.js";
-import {
-  type ApprovalKind,
-  type Decision,
-  type Failure,
-  type TaskLimits,
-  type TaskStatus,
-  taskSpecSchema,
-} from "../../../src/domain/task.js";
+import { type Failure, type TaskLimits, type TaskStatus, taskSpecSchema } from "../../../src/domain/task.js";
 import type { Answer, Classification, Launch, TaskEvent } from "../../../src/machines/task/events.js";
 import type { Move, Scenario } from "../driver.js";
 
