@@ -1,7 +1,9 @@
 // The merge queue, and the effects with which a task lands.
 import { commitMessage } from "../briefing/commit-message.js";
 import type { CheckResult, Expectation } from "../domain/expectation.js";
+import { straysText } from "../domain/mail-text.js";
 import type { TaskContext, TaskRecord } from "../domain/task.js";
+import { oneLine } from "../domain/text.js";
 import type { Landing, Merge } from "../domain/work.js";
 import { checkWith } from "./assess.js";
 import type { Core } from "./core.js";
@@ -47,9 +49,10 @@ export async function merge(core: Core, task: TaskContext, signal: AbortSignal):
 
 /** The checks that fail on the merged tree. Another task's check that fails on the branch as well is not this one's doing. */
 export async function verify(core: Core, task: TaskContext, signal: AbortSignal): Promise<CheckResult[]> {
-  const { onto, commit, landedSince } = task.merge as Merge;
+  const { onto, commit, landedSince, strays, isSetUpAnew } = task.merge as Merge;
   const others = (await core.tasks.findAll(landedSince)).map(({ snapshot }) => snapshot.context);
-  const due = dueChecks(task, commit === onto ? [] : others, onto === task.survey?.commits?.base);
+  const isSameTree = onto === task.survey?.commits?.base && !strays && !isSetUpAnew;
+  const due = dueChecks(task, commit === onto ? [] : others, isSameTree);
   if (due.length === 0) return [];
   const switchTo = (tree: string) => core.ports.checkouts.switchTo(tree, preparationOf(core, task, signal));
   const run = ({ owner, expectation }: DueCheck) => checkWith(core, task, expectation, core.commandEnv(owner), signal);
@@ -73,16 +76,28 @@ export async function verify(core: Core, task: TaskContext, signal: AbortSignal)
     failed.delete(check);
   }
   await switchTo(commit);
-  return [...failed].map(([{ owner }, result]) =>
+  if (failed.size === 0) return [];
+  await core.ports.checkouts.putBack(task.spec.id);
+  const results = [...failed].map(([{ owner }, result]) =>
     owner === task ? result : { ...result, summary: `${result.summary} (a check of "${owner.spec.title}")` },
   );
+  return strays ? [...results, straysCheck(core.redactor.deep(strays))] : results;
 }
 
 export async function land(core: Core, task: TaskContext): Promise<Landing | undefined> {
   const { spec, merge } = task;
-  const landing = await core.ports.checkouts.land(spec.id, lineOf(core, task), merge as Merge);
-  if (landing) core.missions.noteBranch(spec.missionId, landing.branch, (merge as Merge).onto);
+  const landed = await core.ports.checkouts.land(spec.id, lineOf(core, task), merge as Merge);
+  if (!landed) return undefined;
+  const { saved, ...landing } = landed;
+  if (saved)
+    core.log("warn", `Files that a check of "${spec.title}" names did not land. They are in ${saved}.`, spec.id);
+  core.missions.noteBranch(spec.missionId, landing.branch, (merge as Merge).onto);
   return landing;
+}
+
+function straysCheck(strays: string[]): CheckResult {
+  const label = oneLine(strays.join(", "), 200);
+  return { type: "merge", label, passed: false, summary: "will not land", output: straysText(strays), durationMs: 0 };
 }
 
 interface DueCheck {

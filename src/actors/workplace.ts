@@ -9,6 +9,7 @@ import type { ChangeSet, FileChange, Flag, Survey } from "../domain/work.js";
 import { flagChanges, guardedFiles, type Watch } from "../guard/index.js";
 import type { Broken } from "../machines/task/events.js";
 import type { Core } from "./core.js";
+import { flagDropped } from "./dropped-work.js";
 
 const MAX_FILES = 1000;
 const MAX_SCRIPT = 2 ** 20;
@@ -46,6 +47,10 @@ export async function prepareWorkplace(
     { attempt: task.sessionId ?? "", line: lineOf(core, task), needs },
     preparationOf(core, task, signal),
   );
+  if ("branch" in made && made.lacksHead) {
+    const message = `"${task.spec.title}" starts from ${made.branch}, which lacks commits of your HEAD. Merge or delete that branch, and later tasks start from HEAD.`;
+    core.log("warn", message, task.spec.id);
+  }
   if ("branch" in made) return void core.missions.noteBranch(task.spec.missionId, made.branch, made.base);
   const failure = `${checkLine(made.failedSetup)}\n${excerpt(made.failedSetup.output, 2000)}`.trim();
   return broken(core, `Its checkout could not be prepared. Mend settings.setup, then retry. ${failure}`);
@@ -79,6 +84,8 @@ export async function survey(core: Core, task: TaskContext): Promise<Survey> {
       unresolved.push(path);
   }
   const flags = [...(await flagChanges(set, await watchOf(core, task))), ...(snapshot ? amountFlags(task, set) : [])];
+  if (merge && merge.conflicts.length > 0 && unresolved.length === 0)
+    flags.push(...(await flagDropped(merge, await core.ports.checkouts.changeOf(merge), set)));
   return {
     ...core.redactor.deep({
       files: { created: named("created"), edited: named("edited"), deleted: named("deleted") },
@@ -96,7 +103,8 @@ export function lineOf(core: Core, { spec: { missionId } }: TaskContext): Line {
 export function preparationOf(core: Core, task: TaskContext, signal: AbortSignal): Preparation {
   const { setup, copyFiles: copy = [], checkTimeout: timeoutMs } = core.config.settings;
   const env = core.commandEnv(task);
-  return { taskId: task.spec.id, setup, copy, env, redact: core.secrets, timeoutMs, signal };
+  const named = task.spec.expectations.flatMap((check) => (check.type === "file_exists" ? check.paths : []));
+  return { taskId: task.spec.id, setup, copy, named, env, redact: core.secrets, timeoutMs, signal };
 }
 
 async function prepareFolder(core: Core, task: TaskContext, dependencies: TaskContext[]): Promise<void> {

@@ -40,7 +40,15 @@ export function restoreText(flags: Flag[]): string {
   return [
     "Your checks passed, but that does not show the work to be done:",
     excerpt(lines.join("\n\n"), FAILURE_TEXT_LIMIT),
-    "Restore any test, check or protected file named here, and do what the task asks without changing it. If the task cannot be done that way, leave it and say why in your report: a person will then decide.",
+    "Restore any test, check, protected file or landed work named here, and do what the task asks without changing it. If the task cannot be done that way, leave it and say why in your report: a person will then decide.",
+  ].join("\n\n");
+}
+
+export function straysText(strays: string[]): string {
+  return [
+    "The checks ran again on what would land, which lacks these files. Git ignores them, or a check made them:",
+    excerpt(strays.join("\n"), 4000),
+    "They are back in your folder. If the work needs one, move it to a path that git does not ignore, or change the ignore rule: `git add -f` has no effect. A file that a check made lands only once you change it.",
   ].join("\n\n");
 }
 

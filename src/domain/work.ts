@@ -18,6 +18,7 @@ export const flagKindSchema = z.enum([
   "protected_file",
   "no_change",
   "not_read_only",
+  "work_dropped",
 ]);
 
 /** A reason to doubt that the checks show the work to be done. */
@@ -53,6 +54,10 @@ export const mergeSchema = z.object({
   conflicts: z.array(z.string()),
   /** The tasks that landed after this one started. */
   landedSince: z.array(z.string()),
+  /** The first of the files that the checkout held and that will not land, other than those of setup and copyFiles. */
+  strays: z.array(z.string()).optional(),
+  /** Set if setup ran again because the task changed a package manifest. */
+  isSetUpAnew: z.literal(true).optional(),
 });
 export type Merge = z.infer<typeof mergeSchema>;
 

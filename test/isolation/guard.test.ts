@@ -74,7 +74,7 @@ test("where tasks shared the folder, nobody is told to revert", async () => {
   const meet = meeting(2);
   const rig = await repositoryRig(({ title }) => meet().then(() => (title === "a" ? skip : "touch b.txt")), shared);
   await rig.begin(task("a"), checked("b"));
-  expect((await rig.reaches("a", "awaiting_approval")).approval?.reason).toContain("may be theirs");
+  expect((await rig.reaches("a", "awaiting_approval")).approval?.reason).toContain("you or another task");
   expect(rig.told("a")).toEqual([]);
 });
 

@@ -51,7 +51,30 @@ test("of two tasks that edit one line, the later resolves the conflict, and mark
   expect([rig.onBranch("line.txt"), rig.landed()]).toEqual(["early late", ["early", "late"]]);
   expect(rig.told("late")).toEqual([expect.stringContaining("line.txt"), expect.stringContaining("markers remain")]);
   expect(phases).toEqual(["fix", "fix"]);
+  expect(dataOf(rig.polpo.events, "task:fix")).toMatchObject([{ attempt: 1 }]);
   expect(dataOf(rig.polpo.events, "merge:conflict")).toMatchObject([{ branch: BRANCH, files: ["line.txt"] }]);
+});
+
+test("a resolution that keeps only the task's own side is flagged, with what it drops", async () => {
+  const rig = await race(({ title }) => `echo ${title} > line.txt`, { "line.txt": "start\n" });
+  await rig.begin(checked("early"), checked("late"));
+
+  expect((await rig.reaches("late", "awaiting_approval")).flags).toMatchObject([
+    { kind: "work_dropped", path: "line.txt", diff: expect.stringContaining("-early\n+late") },
+  ]);
+  expect(rig.onBranch("line.txt")).toBe("early");
+});
+
+test("work that passes only with an ignored file goes back, and finds the file still there", async () => {
+  const rig = await repositoryRig(
+    ({ round }) => (round === 0 ? "mkdir build; echo code > build/x; echo > a.txt" : "echo .polpo/ > .gitignore"),
+    { files: { ".gitignore": ".polpo/\nbuild/\n" } },
+  );
+  const report = await rig.run(checked("a", "test -d build"));
+
+  expect(report.tasks).toMatchObject([{ status: "done", fixAttempts: 1 }]);
+  expect(rig.told("a")).toEqual([expect.stringContaining("`build/x`: will not land")]);
+  expect(rig.onBranch("build/x")).toBe("code");
 });
 
 test.each([

@@ -8,7 +8,7 @@ export interface Line {
   id: string;
   /** The branch is `polpo/<name>`, made a valid ref and numbered if that is taken. */
   name: string;
-  /** Whether the branch moves up to the user's HEAD once that holds all of it. */
+  /** Whether the branch moves up to the user's HEAD once that has all its work, or the user has deleted the branch. */
   followsHead: boolean;
 }
 
@@ -17,6 +17,8 @@ export interface Preparation extends CheckOptions {
   setup?: string;
   /** Paths or globs of ignored files, to copy from the project's folder. */
   copy: string[];
+  /** Paths or globs that checks look for. Such a file that no commit holds is saved before its checkout goes. */
+  named?: string[];
 }
 
 export type Commits = NonNullable<Survey["commits"]>;
@@ -41,23 +43,31 @@ export interface Checkouts {
   uncommitted(): Promise<string[]>;
   /**
    * Leaves the checkout of this `attempt` as it is. That of another is kept under a ref and replaced by a clean one, cut
-   * from the line's tip, which must hold the commits in `needs`. `failedSetup` means that there is no checkout.
+   * from the line's tip, which must hold the commits in `needs`. `failedSetup` means that there is no checkout,
+   * and `lacksHead` that a line which follows HEAD could not.
    */
   prepare(
     about: { attempt: string; line: Line; needs: string[] },
     preparation: Preparation,
-  ): Promise<{ branch: string; base: string } | { failedSetup: CheckResult }>;
+  ): Promise<{ branch: string; base: string; lacksHead?: true } | { failedSetup: CheckResult }>;
   /** Commits the checkout as it stands, to a ref of the task's own. The agent's own commits count only for what they changed. */
   snapshot(taskId: string): Promise<Commits & ChangeSet>;
   /**
    * Makes one commit of the work on the line's tip, and puts the checkout there, with markers in any conflict. From then
-   * on the task's change is measured from that tip.
+   * on the task's change is measured from that tip. Unless there are conflicts, the merge's `strays` are set aside.
    */
   merge(about: Commits & { attempt: string; line: Line; message: string }, preparation: Preparation): Promise<Merge>;
-  /** Gives the checkout the files of a merge's `commit` or `onto`, without what checks have left in it. */
+  /** Gives the checkout the files of a merge's `commit` or `onto`, and sets aside what checks have left in it. */
   switchTo(commit: string, preparation: Preparation): Promise<void>;
-  /** Moves the branch to the merge's commit and removes the checkout. Undefined if the branch has moved on meanwhile. */
-  land(taskId: string, line: Line, merge: Merge): Promise<Landing | undefined>;
+  /** Returns to the checkout what was set aside. `prepare` does so too. */
+  putBack(taskId: string): Promise<void>;
+  /** The change from a merge's `onto` to its `commit`, with any markers. */
+  changeOf(merge: Merge): Promise<ChangeSet>;
+  /**
+   * Moves the branch to the merge's commit and removes the checkout. Undefined if the branch has moved on meanwhile.
+   * `saved` is the folder with the `named` files that did not land.
+   */
+  land(taskId: string, line: Line, merge: Merge): Promise<(Landing & { saved?: string }) | undefined>;
   /** The patch of a landed commit or, without one, of the task's checkout as it stands or as it was last kept. */
   diff(taskId: string, commit: string | undefined, limit: number): Promise<{ patch: string; truncated: boolean }>;
   kept(): Promise<KeptWork[]>;

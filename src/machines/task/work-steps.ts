@@ -27,7 +27,7 @@ export function askToRestore(context: TaskContext): TaskStep {
 }
 
 export function askAboutFlags(context: TaskContext): TaskStep {
-  const doubt = context.overlapped ? " Other tasks worked in the same folder, so the change may be theirs." : "";
+  const doubt = context.overlapped ? " The folder is shared, so you or another task may have made the change." : "";
   const messages = openFlags(context).map(({ message }) => message);
   const asked = request(context, {
     kind: "flagged",
@@ -64,8 +64,9 @@ export function recordMergedFailures(context: TaskContext, { output }: { output:
   return setBack(context, output);
 }
 
+/** It uses no fix attempt, so `merge:conflict` announces it and `task:fix` does not. */
 export function beginMergeFix(context: TaskContext): TaskStep {
-  const { spec, merge, checks, setback, fixAttempts, mergeRounds = 0 } = context;
+  const { merge, checks, setback, mergeRounds = 0 } = context;
   return {
     set: {
       ...withMail(context, { kind: "fix", text: mergeText(merge as Merge, checks) }),
@@ -74,12 +75,6 @@ export function beginMergeFix(context: TaskContext): TaskStep {
       // This is work that others made for it, so it has its time anew.
       workedMs: 0,
     },
-    emit: [
-      {
-        type: "task:fix",
-        data: { taskId: spec.id, attempt: fixAttempts + mergeRounds + 1, reason: setback?.message ?? "" },
-      },
-    ],
   };
 }
 

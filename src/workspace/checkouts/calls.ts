@@ -4,10 +4,11 @@ import { PolpoError } from "../../domain/errors.js";
 import type { Checkouts, KeptWork } from "../../domain/ports/checkouts.js";
 import { undefinedIfMissing } from "../read-text.js";
 import { changeSetOf, patchOf } from "./change-set.js";
-import { cut, move, readWork, reopen, rescue } from "./checkout.js";
+import { changesManifest, cut, move, readWork, reopen, rescue } from "./checkout.js";
 import { commitToLand, type Kept, keep, keptRefs, landedBetween, readKept, treeOf } from "./commits.js";
 import { discard, folderOf, readFacts, writeFacts } from "./facts.js";
 import { isFolder, sizeOfTree } from "./folders.js";
+import { holdsLanded } from "./holding.js";
 import { idOf, nameOf } from "./layout.js";
 import { advance, startOf, type Tip, tipOf } from "./lines.js";
 import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
@@ -21,12 +22,15 @@ import {
   viewOf,
   withRepository,
 } from "./repository.js";
+import { putBack, saveNamed, setAside } from "./strays.js";
 import { mergeTrees } from "./three-way.js";
 
 type Call<Name extends keyof Checkouts> = (
   repo: Repository,
   ...args: Parameters<Checkouts[Name]>
 ) => ReturnType<Checkouts[Name]>;
+
+const MAX_STRAYS = 50;
 
 /** The last call in line for each checkout and each repository's branches, whichever orchestrator in this process made it. */
 const turns = new Map<string, Promise<unknown>>();
@@ -45,7 +49,12 @@ export function createCalls(site: Site): Omit<Checkouts, "dirOf"> {
     snapshot: (taskId) => forTask(taskId, (repo) => snapshot(repo, taskId)),
     merge: (about, how) => forTask(how.taskId, (repo) => merge(repo, about, how)),
     switchTo: (commit, how) =>
-      forTask(how.taskId, async (repo) => void (await move(repo, await lastKept(repo, how.taskId), commit, how))),
+      forTask(how.taskId, async (repo) => {
+        await setAside(repo, how);
+        await move(repo, await lastKept(repo, how.taskId), commit, how);
+      }),
+    putBack: (taskId) => forTask(taskId, (repo) => putBack(repo, taskId)),
+    changeOf: ({ onto, commit }) => withRepository(site, (repo) => changeSetOf(repo, onto, commit)),
     land: (taskId, ...rest) => forTask(taskId, (repo) => land(repo, taskId, ...rest)),
     diff: (...args) => withRepository(site, (repo) => diff(repo, ...args)),
     kept: () => kept(site),
@@ -91,8 +100,10 @@ const prepare: Call<"prepare"> = async (repo, { attempt, line, needs }, preparat
     facts = writeFacts(repo, taskId, { ...made.facts, state: kept ? "away" : "working" });
   }
   if (kept && facts.state === "away") facts = await move(repo, kept, kept.work, preparation);
+  await putBack(repo, taskId);
   if (facts.state !== "working") await reopen(repo, taskId, facts);
-  return { branch: tip.branch, base: facts.base };
+  const lacksHead = isNew && line.followsHead && !(await isAncestor(repo, await headOf(repo), tip.commit));
+  return { branch: tip.branch, base: facts.base, ...(lacksHead && { lacksHead }) };
 };
 
 const snapshot: Call<"snapshot"> = async (repo, taskId) => {
@@ -115,11 +126,24 @@ const merge: Call<"merge"> = async (repo, { attempt, line, message, since, base,
   await setRef(repo, `${pinsOf(repo, taskId)}work`, work);
   await setRef(repo, `${pinsOf(repo, taskId)}merge`, commit);
   const facts = await readFacts(repo, taskId);
-  if (facts?.attempt === attempt) writeFacts(repo, taskId, { ...facts, state: "away" });
-  else await rescue(repo, taskId, facts);
+  const isSetUpAnew = Boolean(preparation.setup) && (await changesManifest(repo, base, work));
+  let strays: string[] = [];
+  if (facts?.attempt === attempt) {
+    writeFacts(repo, taskId, { ...facts, state: "away", isSetupDue: facts.isSetupDue || isSetUpAnew });
+    strays = (await setAside(repo, preparation)).slice(0, MAX_STRAYS);
+  } else await rescue(repo, taskId, facts);
   await move(repo, await keep(repo, taskId, { attempt, since, base: onto, tree }), commit, preparation);
+  if (conflicts.length > 0) await putBack(repo, taskId);
   const landedSince = (await landedBetween(repo, since, onto)).filter((id) => id !== taskId);
-  return { branch, onto, commit, conflicts, landedSince };
+  return {
+    branch,
+    onto,
+    commit,
+    conflicts,
+    landedSince,
+    ...(strays.length > 0 && { strays }),
+    ...(isSetUpAnew && { isSetUpAnew }),
+  };
 };
 
 const land: Call<"land"> = async (repo, taskId, line, { onto, commit, conflicts }) => {
@@ -131,11 +155,11 @@ const land: Call<"land"> = async (repo, taskId, line, { onto, commit, conflicts 
   });
   if (!tip) return undefined;
   // The work has landed, whatever becomes of this. `kept` lists what is left over.
-  await discard(repo, taskId).catch(() => {});
+  const saved = await clearAway(repo, taskId, commit).catch(() => undefined);
   await readRefs(repo, pinsOf(repo, taskId), `${repo.namespace}/tasks/${nameOf(taskId)}/`)
     .then((refs) => inTurn(repo.commonDir, () => deleteRefs(repo, [...refs.keys()])))
     .catch(() => {});
-  return { branch: tip.branch, ...(commit !== onto && { commit }) };
+  return { branch: tip.branch, ...(commit !== onto && { commit }), ...(saved && { saved }) };
 };
 
 const diff: Call<"diff"> = async (repo, taskId, commit, limit) => {
@@ -162,6 +186,13 @@ async function kept(site: Site): Promise<KeptWork[]> {
   }));
 }
 
+async function clearAway(repo: Repository, taskId: string, landed: string): Promise<string | undefined> {
+  const facts = await readFacts(repo, taskId);
+  const saved = facts && (await saveNamed(repo, taskId, facts, landed));
+  await discard(repo, taskId);
+  return saved;
+}
+
 async function lastKept(repo: Repository, taskId: string): Promise<Kept> {
   const kept = await readKept(repo, taskId, (await readFacts(repo, taskId))?.attempt);
   if (kept) return kept;
@@ -171,8 +202,8 @@ async function lastKept(repo: Repository, taskId: string): Promise<Kept> {
 
 async function requireAll(repo: Repository, { branch, commit }: Tip, needs: string[]): Promise<void> {
   for (const needed of needs) {
-    if (await isAncestor(repo, needed, commit)) continue;
-    const message = `The branch ${branch} lacks commit ${needed.slice(0, 12)}, the work of a task that this one depends on. Merge that commit into the branch, then retry.`;
+    if (await holdsLanded(repo, commit, needed)) continue;
+    const message = `The branch ${branch} lacks commit ${needed.slice(0, 12)}, the work of a task that this one depends on. Merge that commit into the branch (with \`git merge -s ours\` if its work is there in another form), then retry.`;
     throw new PolpoError("invalid_config", message);
   }
 }

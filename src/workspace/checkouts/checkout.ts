@@ -11,6 +11,7 @@ import { discard, type Facts, folderOf, readFacts, writeFacts } from "./facts.js
 import { writeOwnRepository } from "./own-repository.js";
 import { gitIn, type Repository } from "./repository.js";
 import { asInput } from "./run-git.js";
+import { furnishedIn, saveNamed } from "./strays.js";
 import { type Listing, listingOf, type Residue, residueBetween, scan, withoutResidue, writeTree } from "./trees.js";
 
 /** Files that name dependencies. Setup runs again when a merge changes one. */
@@ -41,6 +42,7 @@ export async function cut(
     held: base,
     state: "working",
     excluded,
+    named: preparation.named,
     fromSetup: [],
     fromChecks: [],
     isSetupDue: true,
@@ -77,10 +79,25 @@ export async function move(repo: Repository, kept: Kept, commit: string, prepara
   await mkdir(repo.dirOf(taskId), { recursive: true });
 
   const state = (await treeOf(repo, commit)) === kept.tree ? "reviewed" : "away";
-  const moved: Facts = { ...before, base: kept.base, held: commit, state, fromSetup, fromChecks: [], isSetupDue };
+  const { named } = preparation;
+  const moved: Facts = {
+    ...before,
+    named,
+    base: kept.base,
+    held: commit,
+    state,
+    fromSetup,
+    fromChecks: [],
+    isSetupDue,
+  };
   // A package manager may resolve markers by itself, and the agent would never see those that the work still has.
   const waits = !isSetupDue || (await hasMarkers(repo, manifests));
   return writeFacts(repo, taskId, waits ? moved : (await setUp(repo, moved, preparation)).facts);
+}
+
+export async function changesManifest(repo: Repository, base: string, work: string): Promise<boolean> {
+  const [from, to] = await Promise.all([listingOf(repo, base), listingOf(repo, work)]);
+  return residueBetween(from, to).some(([path]) => MANIFEST.test(path));
 }
 
 /** The tree of the work as it stands. */
@@ -89,10 +106,12 @@ export async function readWork(repo: Repository, taskId: string, facts: Facts): 
   return writeTree(repo, withoutResidue(files, [...facts.fromSetup, ...facts.fromChecks]));
 }
 
-/** Puts any work under its ref, before the checkout goes. */
+/** Puts any work under its ref, and saves the files that checks name, before the checkout goes. */
 export async function rescue(repo: Repository, taskId: string, facts: Facts | undefined): Promise<void> {
-  if (!facts || facts.state === "away") return;
-  const tree = await readWork(repo, taskId, facts);
+  if (!facts) return;
+  const tree = facts.state === "away" ? facts.held : await readWork(repo, taskId, facts);
+  await saveNamed(repo, taskId, facts, tree);
+  if (facts.state === "away") return;
   const isWork = tree !== (await treeOf(repo, facts.base)) || (await readKept(repo, taskId, facts.attempt));
   if (isWork) await keep(repo, taskId, { ...facts, tree });
 }
@@ -107,17 +126,18 @@ export async function reopen(repo: Repository, taskId: string, facts: Facts): Pr
 async function setUp(repo: Repository, facts: Facts, preparation: Preparation): ReturnType<typeof cut> {
   const { taskId, setup: command } = preparation;
   let result: CheckResult | undefined;
-  let { excluded } = facts;
+  let { excluded, furnished } = facts;
   if (command) {
     const workspace = await createLocalWorkspaces(repo.paths, repo.dirOf).open({ id: taskId, isolated: true });
     result = await workspace.check({ type: "script", command }, preparation);
     excluded = [...new Set([...excluded, ...(await ignoredIn(repo, taskId, facts.held))])];
+    furnished = await furnishedIn(repo, taskId, facts.held);
   }
   // Even without a command, a fresh file can differ from its commit: one whose line ends break the attributes, say.
   const files = await readFiles(repo, taskId, facts.held, { excluded });
   const fromSetup = residueBetween(await listingOf(repo, facts.held), files);
   const failedSetup = result?.passed === false ? result : undefined;
-  return { facts: { ...facts, excluded, fromSetup, isSetupDue: failedSetup !== undefined }, failedSetup };
+  return { facts: { ...facts, excluded, furnished, fromSetup, isSetupDue: failedSetup !== undefined }, failedSetup };
 }
 
 function readFiles(

@@ -13,13 +13,18 @@ import { toBytes } from "./run-git.js";
  * Copies the files, folders and globs of `copy` into the checkout at `dir`, and returns their paths as git has them.
  * It passes over what is missing, and never replaces a committed file. A link is followed only where it is named itself.
  */
-export async function copyFiles(layout: Layout, dir: string, { copy, signal }: Preparation): Promise<string[]> {
+export async function copyFiles(
+  layout: Layout,
+  dir: string,
+  { copy, signal }: Pick<Preparation, "copy" | "signal">,
+  isWanted: (path: string) => boolean = () => true,
+): Promise<string[]> {
   const copied: string[] = [];
   for (const pattern of copy) {
     for await (const { path, kind } of find(layout, pattern, signal)) {
       const name = relative(layout.top, path);
       const target = join(dir, name);
-      if (await lstat(target).catch(undefinedIfMissing)) continue;
+      if (!isWanted(toBytes(name)) || (await lstat(target).catch(undefinedIfMissing))) continue;
       await mkdir(dirname(target), { recursive: true });
       if (kind === "link") await symlink(await readlink(path), target);
       else await copyFile(path, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);

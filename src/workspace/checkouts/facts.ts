@@ -23,6 +23,10 @@ const factsSchema = z.object({
   state: z.enum(["working", "reviewed", "away"]),
   /** Copied files, and ignored ones that setup made. They never land, whatever becomes of the ignore rules. */
   excluded: z.array(z.string()),
+  /** File by file, what setup and copyFiles left outside dependency folders. Without it, `excluded` tells. */
+  furnished: z.array(z.string()).optional(),
+  /** The paths in the task's `file_exists` checks. */
+  named: z.array(z.string()).optional(),
   fromSetup: residue,
   fromChecks: residue,
   isSetupDue: z.boolean(),
@@ -32,6 +36,11 @@ export type Facts = z.infer<typeof factsSchema>;
 /** The top of the task's checkout. */
 export function folderOf({ root }: Layout, taskId: string): string {
   return join(root, nameOf(taskId));
+}
+
+/** Where files that will not land wait while the work is verified. */
+export function asideOf(layout: Layout, taskId: string): string {
+  return `${folderOf(layout, taskId)}.aside`;
 }
 
 /** Undefined unless the checkout is there, and was made to the end. */
@@ -55,5 +64,6 @@ export function writeFacts(layout: Layout, taskId: string, facts: Facts): Facts 
 /** The facts go first, so that what a kill leaves of the folder is never taken for work. */
 export async function discard(layout: Layout, taskId: string): Promise<void> {
   await rm(`${folderOf(layout, taskId)}.json`, { force: true });
+  await removeTree(asideOf(layout, taskId));
   await removeTree(folderOf(layout, taskId));
 }

@@ -27,6 +27,8 @@ export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts {
     snapshot: async (...args) => (await load()).snapshot(...args),
     merge: async (...args) => (await load()).merge(...args),
     switchTo: async (...args) => (await load()).switchTo(...args),
+    putBack: async (...args) => (await load()).putBack(...args),
+    changeOf: async (...args) => (await load()).changeOf(...args),
     land: async (...args) => (await load()).land(...args),
     diff: async (...args) => (await load()).diff(...args),
     kept: async () => (await load()).kept(),

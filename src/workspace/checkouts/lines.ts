@@ -1,12 +1,13 @@
 // The branches that tasks land on. A line claims its branch with the ref `lines/<id>/<serial>/<branch>`, which is written
 // before the branch and follows its tip. So a branch that a kill left unmade, or that the user deleted, comes back.
-// A line that follows HEAD does so after a merge, but not after a squash or rebase: `git branch -f <branch>` moves it then.
+// A line that follows HEAD does so once HEAD has its work, or the user has deleted its branch. `former/` keeps the old tip.
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Line } from "../../domain/ports/checkouts.js";
 import { readText, undefinedIfMissing } from "../read-text.js";
+import { holds } from "./holding.js";
 import { nameOf } from "./layout.js";
-import { isAncestor, readRefs, setRef } from "./refs.js";
+import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
 import { headOf, type Repository } from "./repository.js";
 
 const HEADS = "refs/heads/";
@@ -31,8 +32,15 @@ export async function tipOf(repo: Repository, line: Line): Promise<Tip> {
     return { ...last, commit };
   }
   const branches = [...(await readRefs(repo, HEADS)).keys()].map((name) => name.slice(HEADS.length));
-  if (branches.some((name) => clash(name, last.branch))) return claim(repo, line, last.commit);
-  return (await setRef(repo, ref, last.commit, "")) ? last : claim(repo, line, last.commit);
+  const making = makingRef(repo, line);
+  const follows = line.followsHead && (await readRefs(repo, making)).get(making) !== last.commit;
+  const start = follows ? await headOf(repo) : last.commit;
+  if (follows) await keepFormer(repo, line, last, start);
+  if (branches.some((name) => clash(name, last.branch)) || !(await setRef(repo, ref, start, "")))
+    return claim(repo, line, start);
+  if (follows) await setRef(repo, last.claim, start);
+  else if (line.followsHead) await deleteRefs(repo, [making]);
+  return { ...last, commit: start };
 }
 
 /** The tip that a new checkout is cut from. */
@@ -40,7 +48,8 @@ export async function startOf(repo: Repository, line: Line): Promise<Tip> {
   const tip = await tipOf(repo, line);
   if (!line.followsHead) return tip;
   const head = await headOf(repo);
-  if (head === tip.commit || !(await isAncestor(repo, tip.commit, head))) return tip;
+  if (head === tip.commit || !(await holds(repo, head, tip.commit))) return tip;
+  await keepFormer(repo, line, tip, head);
   return (await advance(repo, line, tip, head)) ?? tipOf(repo, line);
 }
 
@@ -62,8 +71,21 @@ async function claim(repo: Repository, line: Line, commit: string): Promise<Tip>
   const branch = numbered(`${folder}/${slugOf(line.name)}`, (name) => taken.some((other) => clash(other, name)));
   const serial = ((await claimsOf(repo, line)).at(-1)?.serial ?? 0) + 1;
   const tip = { branch, commit, claim: `${repo.namespace}/lines/${nameOf(line.id)}/${serial}/${branch}` };
+  if (line.followsHead) await setRef(repo, makingRef(repo, line), commit);
   await setRef(repo, tip.claim, commit);
-  return (await setRef(repo, HEADS + branch, commit, "")) ? tip : claim(repo, line, commit);
+  if (!(await setRef(repo, HEADS + branch, commit, ""))) return claim(repo, line, commit);
+  if (line.followsHead) await deleteRefs(repo, [makingRef(repo, line)]);
+  return tip;
+}
+
+/** Tells a branch that a kill left unmade from one that the user deleted. */
+function makingRef({ namespace }: Repository, line: Line): string {
+  return `${namespace}/making/${nameOf(line.id)}`;
+}
+
+async function keepFormer(repo: Repository, line: Line, { commit }: Tip, head: string): Promise<void> {
+  if (await isAncestor(repo, commit, head)) return;
+  await setRef(repo, `${repo.namespace}/former/${nameOf(line.id)}/${commit}`, commit);
 }
 
 async function claimsOf(repo: Repository, line: Line): Promise<(Tip & { serial: number })[]> {

@@ -80,7 +80,7 @@ function addEntries(git: Git, listing: Listing): Promise<string> {
   return git(["update-index", "-z", "--index-info"], { input });
 }
 
-function isWithin(paths: Set<string>, path: string): boolean {
+export function isWithin(paths: Set<string>, path: string): boolean {
   for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) {
     if (paths.has(path.slice(0, end))) return true;
   }

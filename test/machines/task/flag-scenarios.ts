@@ -62,7 +62,7 @@ export const flagScenarios: m.TaskScenario[] = [
     name: "nor one that may be another task's",
     input: { overlapped: true },
     given: checking(),
-    ...goesToPerson(" Other tasks worked in the same folder, so the change may be theirs."),
+    ...goesToPerson(" The folder is shared, so you or another task may have made the change."),
   },
   {
     name: "an overlap is noted",

@@ -80,6 +80,27 @@ test("the shared branch follows HEAD only once that holds all of it", async () =
   expect(await p.prepare("c", { line })).toEqual({ branch: "polpo/tasks", base: git(p.dir, "rev-parse", "HEAD") });
 });
 
+test("the shared branch follows HEAD after a squash or its deletion, and its old tip is kept", async () => {
+  const p = repository();
+  const line = { id: "tasks", name: "tasks", followsHead: true };
+  const atHead = () => ({ branch: "polpo/tasks", base: git(p.dir, "rev-parse", "HEAD") });
+  await p.work("a", { x: "x" }, { line });
+  const squashed = (await p.land("a", line))?.commit;
+  git(p.dir, "merge", "--squash", "polpo/tasks");
+  git(p.dir, "commit", "-m", "Squash");
+  commitFiles(p.dir, { x: "newer" });
+  expect(await p.prepare("b", { line, needs: [squashed] })).toEqual(atHead());
+
+  await p.work("b", { y: "y" }, { line });
+  const dropped = (await p.land("b", line))?.commit ?? "";
+  commitFiles(p.dir, { z: "z" });
+  expect(await p.prepare("c", { line })).toMatchObject({ base: dropped, lacksHead: true });
+  git(p.dir, "branch", "-D", "polpo/tasks");
+  expect(await p.prepare("d", { line })).toEqual(atHead());
+  expect(git(p.dir, "for-each-ref", "--points-at", dropped)).toContain("/former/tasks/");
+  await expect(p.prepare("e", { line, needs: [dropped] })).rejects.toThrow("lacks commit");
+});
+
 test("a project may be a subfolder of a sparse, detached, linked worktree of a shallow clone", async () => {
   const origin = repository({ "app/a": "1", "lib/b": "1" });
   commitFiles(origin.dir, { "app/a": "2" });
