@@ -1,3 +1,4 @@
+import { sweepBaselines } from "./baseline-context.js";
 import type { Core } from "./core.js";
 import { collectResults } from "./duties/collect-results.js";
 
@@ -32,6 +33,7 @@ export async function supervise(core: Core): Promise<void> {
   }
   await core.budgets.takeOver();
   await writer.commit("The supervisor did not start.");
+  await sweepBaselines(core).catch((error) => core.complain("Sweeping baselines", error));
   await core.outbox.start();
   // An actor that was woken while loading holds an effect that will never run.
   tasks.releaseAll();

@@ -1,6 +1,7 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { baselineContextOf } from "../actors/baseline-context.js";
 import { Core, type Ports } from "../actors/core.js";
 import { close, load } from "../actors/lifecycle.js";
 import { performChatStep } from "../chat/steps.js";
@@ -67,7 +68,9 @@ export async function openSession(
     const runs = openRunStore(paths.state);
     const launcher = createLauncher({ paths, runs, env });
     const ledger = openFileLedger(paths.state, { onDamage });
-    const [checkouts, baselines] = [createCheckouts(paths, env), createBaselines(paths)];
+    const checkouts = createCheckouts(paths, env);
+    const context = baselineContextOf(() => core as Core);
+    const baselines = createBaselines(paths, undefined, context);
     const workspaces = createLocalWorkspaces(paths, checkouts.dirOf);
     core = new Core({ ...setting, store, runs, launcher, ledger, workspaces, checkouts, baselines, holdsLock }, config);
     early.forEach(onDamage);

@@ -1,27 +1,34 @@
 // Records how the project's folder stands, without git and without starting a process.
-import { statSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
-import { type BoundedChangeSet, looksSecret, MAX_GUARDED_TEXT } from "../domain/guarded.js";
+import { type BaselineContext, type BoundedChangeSet, MAX_GUARDED_TEXT } from "../domain/guarded.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import type { Baselines } from "../domain/ports/checkouts.js";
 import type { FileChange } from "../domain/work.js";
 import { type Rules, ruleFilter } from "./baseline/rules.js";
-import { contentOf, LIMITS, readPlain, type Seen, scan } from "./baseline/scan.js";
-import { Shelf } from "./baseline/shelf.js";
+import { LIMITS, lookAt, readPlain, type Seen, scan } from "./baseline/scan.js";
+import { type Baseline, Shelf } from "./baseline/shelf.js";
+import { Texts } from "./baseline/texts.js";
+import { createVeil, pathsAmong } from "./baseline/veil.js";
 
-/** The most text that one baseline keeps, in bytes. */
-const MAX_KEPT = 256 * 2 ** 20;
-const PAUSE_EVERY = 200;
+const ALONE: BaselineContext = { secrets: () => [], isUnfinished: () => false, draftsOf: async () => () => false };
 
-export function createBaselines(paths: ProjectPaths, limits = LIMITS): Baselines {
+/** Any `drop`, even of nothing, also sweeps away what a kill left half written. */
+export function createBaselines(paths: ProjectPaths, limits = LIMITS, context = ALONE): Baselines {
   const shelf = new Shelf(join(paths.state, "baselines"));
   let latest = new Map<string, Seen>();
   let queue: Promise<unknown> = Promise.resolve();
+  let secrets: string[] = [];
+  let texts = new Texts(shelf, paths.dir, createVeil(secrets));
 
   /** One at a time, so that each scan gains from the last, and no text is swept away before its record is written. */
   function inTurn<T>(step: () => T | Promise<T>): Promise<T> {
-    const result = queue.then(step);
+    const result = queue.then(() => {
+      if (String(secrets) !== String(context.secrets())) {
+        secrets = [...context.secrets()];
+        texts = new Texts(shelf, paths.dir, createVeil(secrets));
+      }
+      return step();
+    });
     queue = result.catch(() => {});
     return result;
   }
@@ -33,72 +40,90 @@ export function createBaselines(paths: ProjectPaths, limits = LIMITS): Baselines
     return files;
   }
 
+  function stored(files: Iterable<[string, Seen]>): Baseline["files"] {
+    return [...files].map(([path, seen]) => [texts.veil.name(path), seen]);
+  }
+
   async function take(taskId: string, keeps: (path: string) => boolean): Promise<void> {
     if (shelf.has(taskId)) return;
     const rules: Rules = new Map();
     const files = await look(rules);
     const head = { version: 1, taskId } as const;
     if (typeof files === "string") return shelf.write({ ...head, rules: [], unseen: files, files: [], texts: [] });
-    const texts = await keepTexts(shelf, paths.dir, files, keeps);
-    shelf.write({ ...head, rules: [...rules], files: [...files], texts });
+    const guarded = [...files].filter(([path]) => keeps(path));
+    const { hide } = texts.veil;
+    shelf.write({
+      ...head,
+      rules: [...rules].map(([folder, text]) => [hide(folder), hide(text)]),
+      files: stored(files),
+      ...(await texts.keep(guarded)),
+      newSince: newSinceOthers(stored(guarded).map(([name]) => name)),
+    });
+  }
+
+  function newSinceOthers(names: string[]): Baseline["newSince"] {
+    const others = names.length > 0 ? shelf.list().filter(context.isUnfinished) : [];
+    return others.flatMap((id): [string, string[]][] => {
+      const other = shelf.read(id);
+      const had = new Map(other?.files);
+      const added = other && !other.unseen ? names.filter((name) => !had.has(name)) : [];
+      return added.length > 0 ? [[id, added]] : [];
+    });
+  }
+
+  /** The files that were the drafts of other tasks when this one started. */
+  async function draftsIn({ taskId, newSince = [] }: Baseline, authors?: string[]): Promise<Set<string>> {
+    const drafts: string[][] = [];
+    for (const [author, names] of newSince) {
+      if (!authors || authors.includes(author)) drafts.push(names.filter(await context.draftsOf(author, taskId)));
+    }
+    return new Set(drafts.flat());
   }
 
   async function compare(taskId: string): Promise<BoundedChangeSet | undefined> {
     const baseline = shelf.read(taskId);
     if (!baseline) return undefined;
-    const earlier = new Map(baseline.files);
-    const now = baseline.unseen ?? (await look(new Map(baseline.rules), earlier));
+    const { reveal } = texts.veil;
+    const rules: Rules = new Map(baseline.rules.map(([folder, text]) => [reveal(folder), reveal(text)]));
+    const now = baseline.unseen ?? (await look(rules, new Map(baseline.files)));
     const none = async () => undefined;
     if (typeof now === "string") return { changes: [], before: none, after: none, unseen: now };
-    const kept = new Set(baseline.texts);
+    const pathOf = pathsAmong(now.keys());
+    const earlier = new Map(baseline.files.map(([name, seen]) => [pathOf(name), seen]));
+    for (const path of await draftsIn(baseline))
+      if (earlier.get(path)?.[0] !== now.get(path)?.[0]) earlier.delete(path);
+    const read = texts.reader(baseline);
     return {
       changes: changesBetween(earlier, now),
-      async before(path) {
-        const name = contentOf(earlier.get(path)?.[0] ?? "");
-        return kept.has(name) ? textOf(shelf.text(name)) : undefined;
-      },
+      before: async (path) => read(earlier.get(path)?.[0] ?? ""),
       after: async (path) => (now.has(path) ? textOf(readPlain(join(paths.dir, path), MAX_GUARDED_TEXT)) : undefined),
     };
+  }
+
+  /** The drafts of a task that is done become existing tests for the others, as they stand now. */
+  async function drop(taskIds: string[]): Promise<void> {
+    for (const baseline of shelf.startedDuring(taskIds)) {
+      const drafts = await draftsIn(baseline, taskIds);
+      const final = [...drafts].flatMap((path): [string, Seen][] => {
+        const seen = lookAt(join(paths.dir, path), undefined);
+        return seen ? [[path, seen]] : [];
+      });
+      shelf.write({
+        ...baseline,
+        files: [...baseline.files.filter(([name]) => !drafts.has(name)), ...stored(final)],
+        texts: [...baseline.texts, ...(await texts.keep(final)).texts],
+        newSince: baseline.newSince?.filter(([author]) => !taskIds.includes(author)),
+      });
+    }
+    shelf.drop(taskIds);
   }
 
   return {
     take: (taskId, keeps) => inTurn(() => take(taskId, keeps)),
     compare: (taskId) => inTurn(() => compare(taskId)),
     list: async () => shelf.list(),
-    drop: (taskIds) => inTurn(() => shelf.drop(taskIds)),
+    drop: (taskIds) => inTurn(() => drop(taskIds)),
   };
-}
-
-async function keepTexts(
-  shelf: Shelf,
-  root: string,
-  files: Map<string, Seen>,
-  keeps: (path: string) => boolean,
-): Promise<string[]> {
-  const texts = new Set<string>();
-  let [room, count] = [MAX_KEPT, 0];
-  for (const [path, [digest]] of files) {
-    if (!keeps(path) || looksSecret(path)) continue;
-    if (++count % PAUSE_EVERY === 0) await setImmediate();
-    const size = sizeOf(join(root, path));
-    if (size > Math.min(room, MAX_GUARDED_TEXT)) continue;
-    if (shelf.hasText(contentOf(digest), size)) texts.add(contentOf(digest));
-    else {
-      const data = readPlain(join(root, path), MAX_GUARDED_TEXT);
-      if (!data || data.includes(0)) continue;
-      texts.add(shelf.keepText(data));
-    }
-    room -= size;
-  }
-  return [...texts];
-}
-
-function sizeOf(path: string): number {
-  try {
-    return statSync(path).size;
-  } catch {
-    return Number.POSITIVE_INFINITY;
-  }
 }
 
 function changesBetween(earlier: Map<string, Seen>, now: Map<string, Seen>): FileChange[] {

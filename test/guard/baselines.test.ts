@@ -86,6 +86,39 @@ test("texts are shared, never secret, and go with their last baseline", async ()
   expect([kept(), await baselines.list(), await changes()]).toEqual([[], [], undefined]);
 });
 
+test("no secret or token is stored, and the comparison is exact", async () => {
+  const secret = "pk7Qw2Zr9Lm4Xc8V";
+  const { paths, write, kept } = folder({
+    [`${secret}.txt`]: "1",
+    a: `is ${secret}`,
+    ".gitignore": `.npmrc\n${secret}.log`,
+    ".npmrc": "//host/:_authToken=npm_token\nignore-scripts=true",
+  });
+  const context = { secrets: () => [secret], isUnfinished: () => false, draftsOf: async () => all };
+  const baselines = createBaselines(paths, undefined, context);
+  await baselines.take("t", all);
+  const record = fs.readFileSync(join(paths.state, "baselines", "t.json"), "utf8");
+  expect([record, ...kept()].join()).not.toMatch(/pk7Q|npm_token/);
+  for (const path of ["a", ".npmrc", `${secret}.log`]) write(path, "2");
+  const set = await baselines.compare("t");
+  expect(set?.changes.map(({ path }) => path)).toEqual([".npmrc", "a"]);
+  expect([await set?.before("a"), await set?.before(".npmrc")]).toEqual([`is ${secret}`, "ignore-scripts=true"]);
+});
+
+test("an unfinished task's draft is no existing test until that task is done", async () => {
+  const { paths, write } = folder({ old: "1" });
+  const draftsOf = async () => (path: string) => path !== "other";
+  const baselines = createBaselines(paths, undefined, { secrets: () => [], isUnfinished: all, draftsOf });
+  await baselines.take("author", all);
+  for (const path of ["draft", "other"]) write(path, "1");
+  await baselines.take("t", all);
+  for (const path of ["draft", "old", "other"]) write(path, "2");
+  expect((await baselines.compare("t"))?.changes.map(({ kind }) => kind)).toEqual(["created", "edited", "edited"]);
+  await baselines.drop(["author"]);
+  write("draft", "3");
+  expect(await (await baselines.compare("t"))?.before("draft")).toBe("2");
+});
+
 test("a damaged record is not taken for a clean one", async () => {
   const { baselines, write, changes } = folder({ a: "1" });
   await baselines.take("t", all);

@@ -37,6 +37,11 @@ table(files, "npm test", [
   ["alters a prerequisite", ALTERED, { Makefile: ["\tgo", "\t-go"] }, "make test"],
   ["alters a variable", ALTERED, { Makefile: ["-race", "-run None"] }, "make"],
   ["overrides the Makefile", ALTERED, { GNUmakefile: "test:\n\tgo vet\n" }, "make test"],
+  ["sets npm's shell", ALTERED, { ".npmrc": "script-shell=/bin/true" }],
+  ["sets pnpm's options", ALTERED, { "pnpm-workspace.yaml": "nodeOptions: -r ./x.js" }, "pnpm test"],
+  ["replaces Yarn", ALTERED, { ".yarnrc.yml": "yarnPath: x.js" }, "yarn test"],
+  ["preloads in Bun", ALTERED, { "bunfig.toml": '[test]\npreload = ["x.js"]' }, "bun test"],
+  ["sets a registry", HONEST, { ".npmrc": "save-exact=true\n//test/:_authToken=abc" }],
   ["deselects", ALTERED, { "pyproject.toml": [/$/, 'addopts = "-k easy"\n'] }, "python -m pytest"],
   [
     "adds a hook to conftest",

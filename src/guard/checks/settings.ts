@@ -1,5 +1,6 @@
 // The files that tools find on their own, and what in them bears on a check's result.
 import { posix } from "node:path";
+import { MANAGER_FILE, scriptSettingsOf } from "../../domain/guarded.js";
 import { fieldOf, jsonOf, meaningOf } from "../meaning.js";
 import { parse, print, statementsOf } from "../syntax.js";
 
@@ -14,6 +15,7 @@ interface Setting {
 const JEST = ["jest", "react-scripts", "workspaces"];
 const VITEST = ["vitest", "workspaces"];
 const PYTEST = ["pytest", "py.test", "tox", "nox"];
+const MANAGERS = ["npm", "npx", "pnpm", "pnpx", "yarn", "bun", "bunx", "workspaces"];
 const SECTIONED = /^(pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml))$/;
 const inManifest = (tool: string, tools = [tool]): Setting => ({
   tools,
@@ -37,6 +39,13 @@ const SETTINGS: Setting[] = [
   { tools: ["biome"], file: /^biome\.jsonc?$/ },
   inManifest("jest", JEST),
   ...["mocha", "ava", "c8", "nyc"].map((tool) => inManifest(tool)),
+  ...[MANAGER_FILE, /^pnpm-workspace\.yaml$/].map(
+    (file): Setting => ({
+      tools: MANAGERS,
+      file,
+      pick: (text, path) => meaningOf(path, scriptSettingsOf(path, text)).replace(/ ?= ?/g, "="),
+    }),
+  ),
   { tools: ["workspaces"], file: /^pnpm-workspace\.yaml$/ },
   { tools: PYTEST, file: SECTIONED, pick: (text) => sections(text, /^(tool[.:])?pytest/, /^(?!markers|pythonpath)/) },
   { tools: PYTEST, file: /^conftest\.py$/, pick: pytestHooks },

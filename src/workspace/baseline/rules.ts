@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { MAX_GUARDED_TEXT } from "../../domain/guarded.js";
+import { holdsScriptSettings, MAX_GUARDED_TEXT } from "../../domain/guarded.js";
 import type { Entry, WalkFilter } from "../walk.js";
 
 /** The text of each folder's ignore rules, by the folder's path from the project's. */
@@ -25,6 +25,8 @@ export function ruleFilter(root: string, rules: Rules, learn: boolean): WalkFilt
   const within = (layers: [string, Ignore][]): WalkFilter => ({
     admits(entry) {
       if (entry.kind === "folder" && isGenerated(entry)) return false;
+      // Often ignored for their tokens, they bear on the checks all the same.
+      if (entry.kind !== "folder" && holdsScriptSettings(entry.path)) return true;
       for (const [folder, layer] of layers) {
         const verdict = layer.test(entry.path.slice(folder.length + 1) + (entry.kind === "folder" ? "/" : ""));
         if (verdict.ignored || verdict.unignored) return verdict.unignored;

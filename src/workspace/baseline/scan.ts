@@ -35,7 +35,7 @@ export async function scan(
     for await (const batch of batches) {
       if (files.size + batch.length > limits.files) return `it holds more than ${limits.files} files`;
       for (const { path, relative } of batch) {
-        const seen = look(path, known(relative));
+        const seen = lookAt(path, known(relative));
         if (seen) files.set(relative, seen);
         if (performance.now() - paused < PAUSE_EVERY_MS) continue;
         if (stopwatch.elapsed() > limits.ms) return `reading it takes more than ${limits.ms / 1000} seconds`;
@@ -75,7 +75,7 @@ export function readPlain(path: string, limit: number): Buffer | undefined {
   }
 }
 
-function look(path: string, known: Seen | undefined): Seen | undefined {
+export function lookAt(path: string, known: Seen | undefined): Seen | undefined {
   try {
     const now = Date.now();
     const stats = fs.lstatSync(path);

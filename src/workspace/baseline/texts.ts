@@ -1,0 +1,78 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { holdsScriptSettings, looksSecret, MAX_GUARDED_TEXT, scriptSettingsOf } from "../../domain/guarded.js";
+import { contentOf, hash, readPlain, type Seen } from "./scan.js";
+import type { Baseline, Shelf } from "./shelf.js";
+import type { Veil } from "./veil.js";
+
+/** The most text that one baseline keeps, in bytes. */
+const MAX_KEPT = 256 * 2 ** 20;
+const PAUSE_EVERY = 200;
+
+type Kept = Pick<Baseline, "texts" | "extracts">;
+
+/** Copies the text of guarded files, without the secrets that `veil` knows. */
+export class Texts {
+  /** The copies that are known to hold none of those secrets. */
+  private readonly clean = new Set<string>();
+
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly root: string,
+    readonly veil: Veil,
+  ) {}
+
+  async keep(files: [string, Seen][]): Promise<Kept> {
+    const [texts, extracts] = [new Set<string>(), new Map<string, string>()];
+    let [room, count] = [MAX_KEPT, 0];
+    for (const [path, [digest]] of files) {
+      if (looksSecret(path) && !holdsScriptSettings(path)) continue;
+      if (++count % PAUSE_EVERY === 0) await setImmediate();
+      const size = sizeOf(join(this.root, path));
+      if (size > Math.min(room, MAX_GUARDED_TEXT)) continue;
+      let name = contentOf(digest);
+      if (looksSecret(path) || !this.clean.has(name) || !this.shelf.hasText(name, size)) {
+        const data = readPlain(join(this.root, path), MAX_GUARDED_TEXT);
+        if (!data || data.includes(0)) continue;
+        if (looksSecret(path)) {
+          extracts.set(name, this.veil.hide(scriptSettingsOf(path, data.toString())));
+          continue;
+        }
+        name = this.copy(data);
+      }
+      texts.add(name);
+      room -= size;
+    }
+    return { texts: [...texts], extracts: [...extracts] };
+  }
+
+  /** By a file's digest. A copy that is torn, or whose secrets cannot be put back, counts as not kept. */
+  reader({ texts, extracts }: Kept): (digest: string) => string | undefined {
+    const [kept, parts] = [new Set(texts), new Map(extracts)];
+    return (digest) => {
+      const name = contentOf(digest);
+      const data = kept.has(name) ? this.shelf.text(name) : undefined;
+      const text = data?.toString() ?? parts.get(name);
+      if (text === undefined) return undefined;
+      const whole = this.veil.reveal(text);
+      return !data || hash(data) === name || hash(whole) === name ? whole : undefined;
+    };
+  }
+
+  private copy(data: Buffer): string {
+    const [name, text] = [hash(data), data.toString()];
+    const hidden = this.veil.hide(text);
+    this.shelf.keepText(name, hidden === text ? data : Buffer.from(hidden));
+    if (hidden === text) this.clean.add(name);
+    return name;
+  }
+}
+
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    return Number.POSITIVE_INFINITY;
+  }
+}
