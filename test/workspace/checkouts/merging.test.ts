@@ -111,10 +111,10 @@ test("switching clears what checks left, and a checkout left at the tip is never
   const { onto } = await p.merge("a");
   writeFiles(dir, { report: "junk" });
   await p.checkouts.switchTo(onto, p.how("a"));
-  expect(["mine", "report", "cache"].map((path) => existsSync(join(dir, path)))).toEqual([false, false, true]);
+  expect(["mine", "report", "cache"].map((path) => existsSync(join(dir, path)))).toEqual([false, false, false]);
   expect(await p.changes("a")).toEqual(["created mine"]);
   await p.prepare("a");
-  expect(p.read("a", "mine")).toBe("1");
+  expect([p.read("a", "mine"), p.read("a", "cache")]).toEqual(["1", "kept"]);
 });
 
 test("setup runs again only after a merge that changes a manifest", async () => {
