@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
+import { bundleCommand } from "./bundle-command.mjs";
 import { bundleRunner } from "./bundle-runner.mjs";
-import { bundleTui } from "./bundle-tui.mjs";
 import { bundleWeb } from "./bundle-web.mjs";
 import { root } from "./root.mjs";
 
@@ -19,7 +19,7 @@ const steps = await Promise.allSettled([
   emitJavaScript(),
   emitDeclarations(),
   bundleWeb().then(emit),
-  bundleTui().then(emit),
+  bundleCommand().then(emit),
   bundleRunner(),
 ]);
 const failures = steps.filter((step) => step.status === "rejected");
@@ -33,7 +33,7 @@ async function emitJavaScript() {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: filesUnder(join(root, "src")).filter(
-      (path) => /(?<!\.d)\.ts$/.test(path) && !/\/interfaces\/(web|tui)\//.test(path),
+      (path) => /(?<!\.d)\.ts$/.test(path) && !/\/src\/(interfaces\/(web|tui|cli)\/|bin\.ts$)/.test(path),
     ),
     outbase: "src",
     outdir: dist,

@@ -3,11 +3,13 @@ import type { Core } from "../actors/core.js";
 import { type MissionDefinition, type TaskDefinition, teamOf } from "../domain/definition.js";
 import { oneLine, plural } from "../domain/text.js";
 
+const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv"];
 const MAX_NAMED = 5;
 const MAX_MISSION_FILE = 2 ** 22;
 
 export async function missionWarnings(core: Core, mission: MissionDefinition): Promise<string[]> {
-  if (core.config.settings.isolation === "worktree") return unseenChanges(core, mission);
+  if (core.config.settings.isolation === "worktree")
+    return [...(await unseenChanges(core, mission)), ...(await missingSetup(core))];
   const agents = new Set(mission.tasks.map(({ assignTo }) => core.agent(assignTo, teamOf(mission))));
   const takesTurns = agents.size === 1 && [...agents][0]?.maxConcurrency === 1;
   const pair = takesTurns || mission.tasks.every(({ readOnly }) => readOnly) ? undefined : unordered(mission.tasks);
@@ -20,7 +22,7 @@ export async function taskWarnings(
   task: TaskDefinition,
   place: { isolated?: boolean; missionId?: string },
 ): Promise<string[]> {
-  if (place.isolated) return place.missionId ? [] : unseenChanges(core);
+  if (place.isolated) return place.missionId ? [] : [...(await unseenChanges(core)), ...(await missingSetup(core))];
   return task.dependsOn.length > 0 || task.readOnly ? [] : besideOthers(core, task.title);
 }
 
@@ -37,6 +39,18 @@ async function unseenChanges(core: Core, mission?: MissionDefinition): Promise<s
         "Their checkouts hold only what was committed before they started.",
     ),
   ];
+}
+
+async function missingSetup({ config: { settings }, ports }: Core): Promise<string[]> {
+  if (settings.setup || settings.copyFiles) return [];
+  const folder = await ports.workspaces.open({ id: "project" });
+  for (const name of DEPENDENCY_FOLDERS) {
+    if (await folder.exists(name))
+      return [
+        `Checkouts will have no ${name}, unless it is committed. If checks need it, give settings.setup the command that installs it.`,
+      ];
+  }
+  return [];
 }
 
 /** The file that seems to be the mission's own, which is often new and which no agent needs. */

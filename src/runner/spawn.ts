@@ -2,10 +2,10 @@ import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
+import { PACKAGE_ROOT } from "../domain/package-root.js";
 import type { Assignment } from "./assignment.js";
 
-/** This file lies two folders below the package's root, in `src/` and in `dist/` alike. */
-const BUNDLE = fileURLToPath(new URL("../../dist/runner-bundle/main.js", import.meta.url));
+const BUNDLE = fileURLToPath(new URL("dist/runner-bundle/main.js", PACKAGE_ROOT));
 
 /** What Node and the system's libraries read before the runner's first line runs. */
 const START_UP_VARIABLE =

@@ -110,9 +110,11 @@ test("a chat asks before it deletes, can be stopped, and is resumed and deleted"
   await see("A long story");
   await button("Stop").click();
   await see("The reply was interrupted");
+  expect(problems).toEqual([]);
   await Promise.all([answer("accept"), button("Delete chat").click()]);
   await see("Your chats will be kept here");
-  expect(problems).toEqual([]);
+  // A refresh that was under way may have asked for what was just deleted.
+  expect(problems.filter((problem) => !problem.includes("404"))).toEqual([]);
 });
 
 test("memory warns before it overwrites a newer file or a secret", async () => {

@@ -72,9 +72,11 @@ test("a draft is started, watched, talked to, added to, aborted, resumed and del
   await press(page, "Abort");
   await press(page, "Resume");
   await press(page, "Abort");
+  expect(problems).toEqual([]);
   await press(page, "Delete");
   await page.getByText("There are no missions yet").waitFor();
-  expect(problems).toEqual([]);
+  // A refresh that was under way may have asked for what was just deleted.
+  expect(problems.filter((problem) => !problem.includes("404"))).toEqual([]);
 });
 
 test("a long transcript follows its end until the reader scrolls up, and goes on after a retry", async () => {

@@ -51,7 +51,7 @@ test("of two tasks that edit one line, the later resolves the conflict, and mark
   expect([rig.onBranch("line.txt"), rig.landed()]).toEqual(["early late", ["early", "late"]]);
   expect(rig.told("late")).toEqual([expect.stringContaining("line.txt"), expect.stringContaining("markers remain")]);
   expect(phases).toEqual(["fix", "fix"]);
-  expect(dataOf(rig.polpo.events, "task:fix")).toMatchObject([{ attempt: 1 }]);
+  expect(dataOf(rig.polpo.events, "task:fix")).toMatchObject([{ attempt: 1 }, { attempt: 2 }]);
   expect(dataOf(rig.polpo.events, "merge:conflict")).toMatchObject([{ branch: BRANCH, files: ["line.txt"] }]);
 });
 

@@ -50,3 +50,11 @@ test.each([{ setup: "npm ci" }, { copyFiles: [".env"] }])("%j needs isolation", 
     settings,
   );
 });
+
+test("installed dependencies that no setup would bring into a checkout draw a warning", async () => {
+  const files = { ".gitignore": "node_modules\n", "node_modules/a/index.js": "" };
+  const project = await scriptedProject(writesItsFile, { settings: { isolation: "worktree" }, files });
+  await initRepository(project.dir);
+  const { warnings } = await (await project.open()).tasks.add(fileTask("a"));
+  expect(warnings).toEqual([expect.stringContaining("settings.setup")]);
+});

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
+import { PACKAGE_ROOT } from "../../domain/package-root.js";
 
-const FOLDER = new URL("../../web/", import.meta.url);
+const FOLDER = new URL("dist/web/", PACKAGE_ROOT);
 const TYPES: Record<string, string> = {
   html: "text/html; charset=utf-8",
   js: "text/javascript; charset=utf-8",

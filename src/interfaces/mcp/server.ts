@@ -4,6 +4,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { PolpoError } from "../../domain/errors.js";
+import { PACKAGE_ROOT } from "../../domain/package-root.js";
 import { oneLine } from "../../domain/text.js";
 import type { Orchestrator } from "../../operations/orchestrator.js";
 import { type Api, type CallOptions, operations } from "../../operations/registry.js";
@@ -84,8 +85,7 @@ async function invoke(api: Api, name: string, input: unknown, options: CallOptio
   );
 }
 
-/** This file lies three folders below the package's root, in `src/` and in `dist/` alike. */
 function ownVersion(): string {
-  const manifest = readFileSync(new URL("../../../package.json", import.meta.url), "utf8");
+  const manifest = readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8");
   return z.object({ version: z.string() }).parse(JSON.parse(manifest)).version;
 }

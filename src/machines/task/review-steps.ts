@@ -51,12 +51,14 @@ export function concludeAssessment(context: TaskContext): TaskStep {
 }
 
 export function beginFix(context: TaskContext): TaskStep {
-  const attempt = context.fixAttempts + 1;
+  const fixAttempts = context.fixAttempts + 1;
+  // Rounds that a merge caused use no attempt, but they are numbered with the rest.
+  const attempt = fixAttempts + (context.mergeRounds ?? 0);
   return {
     set: {
       ...withMail(context, { kind: "fix", text: fixText(context.checks) }),
       ...rerunFor(context, context.setback?.message),
-      fixAttempts: attempt,
+      fixAttempts,
     },
     emit: [{ type: "task:fix", data: { taskId: context.spec.id, attempt, reason: context.setback?.message ?? "" } }],
   };

@@ -66,7 +66,7 @@ export function recordMergedFailures(context: TaskContext, { output }: { output:
 
 /** It uses no fix attempt, so `merge:conflict` announces it and `task:fix` does not. */
 export function beginMergeFix(context: TaskContext): TaskStep {
-  const { merge, checks, setback, mergeRounds = 0 } = context;
+  const { spec, merge, checks, setback, fixAttempts, mergeRounds = 0 } = context;
   return {
     set: {
       ...withMail(context, { kind: "fix", text: mergeText(merge as Merge, checks) }),
@@ -75,6 +75,12 @@ export function beginMergeFix(context: TaskContext): TaskStep {
       // This is work that others made for it, so it has its time anew.
       workedMs: 0,
     },
+    emit: [
+      {
+        type: "task:fix",
+        data: { taskId: spec.id, attempt: fixAttempts + mergeRounds + 1, reason: setback?.message ?? "" },
+      },
+    ],
   };
 }
 

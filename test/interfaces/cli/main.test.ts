@@ -20,15 +20,17 @@ describe("the command table", () => {
 });
 
 describe("usage", () => {
-  it.each(["--help", "--version"])("%s loads no package but commander, and not the library", (flag) => {
+  it.each(["--help", "--version"])("%s loads no package, and not the library", (flag) => {
     const dir = tempDir({
       "hooks.mjs": `import { writeSync } from "node:fs";
         export function load(url, context, next) { writeSync(1, "loaded " + url + "\\n"); return next(url, context); }`,
       "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
     });
     const printed = execFileSync(process.execPath, ["--import", join(dir, "register.mjs"), bin, flag]).toString();
-    expect(new Set(printed.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));
-    expect(printed).not.toContain("dist/index.js");
+    const loaded = [...printed.matchAll(/^loaded (file:.*)$/gm)].map(([, url]) => readFileSync(new URL(url), "utf8"));
+    expect(printed).not.toContain("node_modules");
+    expect(loaded.join("")).toContain("commander");
+    expect(loaded.join("")).not.toMatch(/ZodError|xstate\.init/);
   });
 
   it.each([

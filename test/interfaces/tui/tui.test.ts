@@ -185,10 +185,7 @@ describe("attaching", () => {
   });
 });
 
-it("is bundled with Ink and React and their licences, but with no copy of PolpoError", () => {
-  const read = (name: string) => readFileSync(new URL(`../../../dist/interfaces/tui/${name}`, import.meta.url), "utf8");
-  expect(read("main.js")).toMatch(/PolpoError[^}]*\}\s*from\s*"..\/..\/domain\/errors.js"/);
-  expect(read("main.js")).not.toMatch(/from\s*"(ink|react)/);
-  for (const name of ["ink", "react", "yoga-layout"])
-    expect(read("LICENSES.txt")).toMatch(new RegExp(`^${name} \\d`, "m"));
+it("is bundled with the licences of Ink, React and Yoga", () => {
+  const licences = readFileSync(new URL("../../../dist/command/LICENSES.txt", import.meta.url), "utf8");
+  for (const name of ["ink", "react", "yoga-layout"]) expect(licences).toMatch(new RegExp(`^${name} \\d`, "m"));
 });

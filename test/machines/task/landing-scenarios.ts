@@ -24,6 +24,7 @@ const failLine = "test `npm test`: exit code 1";
 const setback = (message: string, detail = message) => ({ code: "checks_failed", message, retryable: true, detail });
 const refused = (reason: string, files: string[] = []) =>
   m.event("merge:conflict", { branch: "polpo/m", files, reason });
+const fix = (reason: string) => m.event("task:fix", { attempt: 1, reason });
 const nextRun = { run: m.run(2), serials: m.serials({ run: 2, mail: 1 }) };
 const sentBack = {
   merge: conflicted,
@@ -85,7 +86,7 @@ const scenarios: m.TaskScenario[] = [
     when: m.effect("merge", conflicted),
     state: "execution.starting",
     set: { ...sentBack, ...nextRun, workedMs: 0 },
-    emits: [refused(conflictLine, ["a.js"])],
+    emits: [refused(conflictLine, ["a.js"]), fix(conflictLine)],
   },
   {
     name: "with side effects, a person must allow that",
@@ -96,7 +97,7 @@ const scenarios: m.TaskScenario[] = [
       { kind: "side_effects", reason: rerun },
       {
         set: { ...sentBack, serials: m.serials({ approval: 1, mail: 1 }) },
-        emits: [refused(conflictLine, ["a.js"])],
+        emits: [refused(conflictLine, ["a.js"]), fix(conflictLine)],
       },
     ),
   },
@@ -112,7 +113,7 @@ const scenarios: m.TaskScenario[] = [
       mail: m.mail("fix", mergeText(m.merge(), [m.fail])),
       mergeRounds: 1,
     },
-    emits: [refused(failLine)],
+    emits: [refused(failLine), fix(failLine)],
   },
   {
     name: "on a tip that the agent has seen, that is an ordinary setback",

@@ -1,20 +1,38 @@
 import * as fs from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { root } from "./root.mjs";
 
-const source = join(root, "src/interfaces/tui");
-const out = join(root, "dist/interfaces/tui");
+const out = join(root, "dist/command");
+/** Every command loads these, from hundreds of files. Other packages load from node_modules, when they are needed. */
+const BUNDLED = [
+  "commander",
+  "zod",
+  "xstate",
+  "lowdb",
+  "mitt",
+  "execa",
+  "picomatch",
+  "ignore",
+  "string-width",
+  "croner",
+  "diff",
+];
 
-/** The TUI as one file with Ink and React inside, and their licences beside it. */
-export async function bundleTui() {
+/** The command as a few chunks, which start in half the time of its modules, with the licences of what is inside. */
+export async function bundleCommand() {
+  const { dependencies } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
-    entryPoints: [join(source, "main.ts")],
+    entryPoints: ["src/bin.ts"],
     outdir: out,
     bundle: true,
+    splitting: true,
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     minifyWhitespace: true,
     minifySyntax: true,
+    // The charts name a combined guard by its function.
+    keepNames: true,
     lineLimit: 200,
     legalComments: "eof",
     format: "esm",
@@ -25,19 +43,20 @@ export async function bundleTui() {
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
-    plugins: [{ name: "edges", setup: edges }],
+    plugins: [{ name: "no-devtools", setup: withoutDevtools }],
     metafile: true,
     logLevel: "silent",
     write: false,
   });
-  return [...outputFiles, { path: join(out, "LICENSES.txt"), contents: Buffer.from(licences(metafile)) }];
+  const entry = Buffer.from('#!/usr/bin/env node\nimport "./command/bin.js";\n');
+  return [
+    ...outputFiles,
+    { path: join(root, "dist/bin.js"), contents: entry },
+    { path: join(out, "LICENSES.txt"), contents: Buffer.from(licences(metafile)) },
+  ];
 }
 
-function edges(bundler) {
-  // The rest of Polpo is imported from dist/, so that each class, PolpoError above all, exists once.
-  bundler.onResolve({ filter: /^\.\.\// }, ({ path, importer }) =>
-    importer.startsWith(source) ? { path: relative(source, resolve(dirname(importer), path)), external: true } : null,
-  );
+function withoutDevtools(bundler) {
   // With DEV=true in the environment, Ink would look for React's developer tools and connect to them.
   bundler.onLoad({ filter: /\/ink\/build\/devtools\.js$/ }, () => ({ contents: "" }));
 }
