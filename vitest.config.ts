@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+/** These replace a module, or parts of Node. */
+const MOCKING = ["test/actors/no-wake-ups.test.ts", "test/domain/awake.test.ts", "test/stores/**/*.test.ts"];
+
 export default defineConfig({
   test: {
     setupFiles: ["test/support/setup.ts"],
@@ -9,10 +12,17 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 20 } },
     maxWorkers: 3,
     projects: [
+      // Files share their worker's modules, since loading the library anew for each would add minutes.
       {
         extends: true,
-        test: { name: "main", include: ["test/**/*.test.ts"], exclude: ["test/package/**", "test/browser/**"] },
+        test: {
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/package/**", "test/browser/**", ...MOCKING],
+          isolate: false,
+        },
       },
+      { extends: true, test: { name: "mocking", include: MOCKING } },
       // These need Chromium, so only `npm run test:full` runs them.
       { extends: true, test: { name: "browser", include: ["test/browser/**/*.test.ts"] } },
       // These install from the registry, so they have a script of their own: `npm run test:package`.

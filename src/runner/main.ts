@@ -1,8 +1,12 @@
 // The entry of a runner process: it waits for one assignment, works on that run, and exits.
 import fs from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { createRedactor } from "../domain/redact.js";
 import { type Assignment, assignmentSchema } from "./assignment.js";
 import { serveRun } from "./serve.js";
+
+// `fetch` parses HTTP in WebAssembly, and optimising that would cost more than a runner's few requests can save.
+for (const flag of ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]) setFlagsFromString(flag);
 
 const pause = new AbortController();
 const assignment = await readAssignment();
