@@ -3,6 +3,7 @@ import { messageOf } from "../domain/errors.js";
 import { newId } from "../domain/ids.js";
 import type { MissionRecord } from "../domain/mission.js";
 import type { ScheduleRecord, ScheduleRule, Skip } from "../domain/schedule.js";
+import { iso } from "../domain/time.js";
 import { nextTime, timeToRun } from "../schedules/times.js";
 import type { Core } from "./core.js";
 
@@ -192,8 +193,4 @@ export class Schedules {
 function missedRun({ next: { dueAt }, problem }: LiveSchedule): Skip {
   if (problem) return { dueAt, reason: "cannot_start", message: `it could not start (${problem})` };
   return { dueAt, reason: "missed", message: "no supervisor was up and awake" };
-}
-
-function iso(time: number): string {
-  return new Date(time).toISOString();
 }

@@ -4,6 +4,7 @@ import { PolpoError } from "../domain/errors.js";
 import { newId } from "../domain/ids.js";
 import { type NotificationRecord, notificationStatusSchema } from "../domain/notification.js";
 import { channelFix } from "../domain/notification-settings.js";
+import { maybeIso } from "../domain/time.js";
 import { testNotice } from "../notifications/notice.js";
 import { send } from "../notifications/send.js";
 import { defineOperation } from "./define.js";
@@ -65,13 +66,12 @@ export const notificationOperations = {
 };
 
 function present({ notice, seq, ...record }: NotificationRecord): z.infer<typeof notificationSchema> {
-  const iso = (time: number | undefined) => (time === undefined ? undefined : new Date(time).toISOString());
   return {
     ...record,
     event: notice.type,
     title: notice.title,
     createdAt: new Date(record.createdAt).toISOString(),
-    retryAt: iso(record.retryAt),
-    endedAt: iso(record.endedAt),
+    retryAt: maybeIso(record.retryAt),
+    endedAt: maybeIso(record.endedAt),
   };
 }

@@ -8,6 +8,7 @@ import type { MissionRecord } from "../domain/mission.js";
 import { meanScore } from "../domain/rubric.js";
 import { dueAt, type SlaStage } from "../domain/sla.js";
 import { hasEnded, holdsSlot, isBeingFixed, type TaskRecord } from "../domain/task.js";
+import { iso, maybeIso } from "../domain/time.js";
 import { addUsage, NO_USAGE } from "../domain/usage.js";
 import type { Approval, Mission, MissionReport, Run, Task, TaskDetail } from "../domain/views.js";
 import { presentFlags, presentKept, presentPlace } from "./present-work.js";
@@ -194,12 +195,4 @@ function phaseOf({ status, snapshot }: TaskRecord): Task["phase"] {
 
 function since(record: TaskRecord): number {
   return record.history.at(-1)?.at ?? record.createdAt;
-}
-
-function iso(time: number): string {
-  return new Date(time).toISOString();
-}
-
-function maybeIso(time: number | undefined): string | undefined {
-  return time === undefined ? undefined : iso(time);
 }

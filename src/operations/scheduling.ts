@@ -1,4 +1,5 @@
 // What the operations on missions and those on schedules share.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Core } from "../actors/core.js";
 import type { LiveSchedule } from "../actors/schedules.js";
@@ -6,6 +7,7 @@ import type { MissionDefinition } from "../domain/definition.js";
 import { PolpoError } from "../domain/errors.js";
 import type { MissionRecord } from "../domain/mission.js";
 import type { Schedule, ScheduleRecord } from "../domain/schedule.js";
+import { iso } from "../domain/time.js";
 import { nextTime } from "../schedules/times.js";
 import { firstTime, ruleOf } from "../schedules/timing.js";
 
@@ -55,7 +57,6 @@ export function isSameDefinition(a: MissionDefinition, b: MissionDefinition): bo
 
 export async function presentSchedule(core: Core, record: ScheduleRecord): Promise<Schedule> {
   const { id, status, rule, next, last, runs, skips, lastSkip, problem, endReason } = record;
-  const iso = (time: number) => new Date(time).toISOString();
   const lastMission = last && (await core.missions.find(last.missionId));
   return {
     id,

@@ -3,6 +3,7 @@ import type { MissionDefinition } from "../domain/definition.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { ScheduleRule } from "../domain/schedule.js";
 import { nearest } from "../domain/suggest.js";
+import { iso } from "../domain/time.js";
 import { timingFieldsOf } from "../domain/timing.js";
 import { nextTime } from "./times.js";
 
@@ -39,7 +40,6 @@ export function ruleOf({ schedule = {}, deadline, tasks }: MissionDefinition): S
 export function firstTime(rule: ScheduleRule, now: number): number {
   const first = nextTime(rule, now);
   if (first !== undefined) return first;
-  const iso = (time: number) => new Date(time).toISOString();
   if (rule.at !== undefined) {
     const fix = "Give a later time, or remove the schedule to run it now.";
     throw refusal("schedule.at", `${iso(rule.at)} is in the past (it is ${iso(now)}). ${fix}`);

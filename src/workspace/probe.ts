@@ -12,7 +12,11 @@ export const OLDEST_GIT = "2.30";
 export async function gitVersion(env: Env): Promise<{ version: string; isTooOld: boolean } | undefined> {
   const version = /\d+(\.\d+)+/.exec((await ask("/", env, "--version")) ?? "")?.[0];
   if (version === undefined) return undefined;
-  return { version, isTooOld: version.localeCompare(OLDEST_GIT, "en", { numeric: true }) < 0 };
+  return { version, isTooOld: isTooOld(version) };
+}
+
+export function isTooOld(version: string): boolean {
+  return version.localeCompare(OLDEST_GIT, "en", { numeric: true }) < 0;
 }
 
 /** `committed` has the names in `dir` that the last commit holds. Undefined outside a repository, or if that ignores `dir`. */

@@ -33,8 +33,3 @@ export function endpoints(): Endpoint[] {
     return paths.map((path) => ({ ...route, path, name, operation, fields, required, resumesBy }));
   });
 }
-
-/** The names of the operations that REST offers. */
-export function restOperations(): string[] {
-  return [...operations.keys()].filter((name) => name in ROUTES);
-}

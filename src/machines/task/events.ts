@@ -5,7 +5,7 @@ import type { Correction } from "../../domain/expectation.js";
 import type { Budget } from "../../domain/policy.js";
 import type { Judgement } from "../../domain/rubric.js";
 import type { RunResult, RunStatus } from "../../domain/run.js";
-import type { Failure, Resolution, TaskLimits, TaskStatus } from "../../domain/task.js";
+import type { Failure, TaskLimits, TaskStatus } from "../../domain/task.js";
 import type { Usage } from "../../domain/usage.js";
 
 /** What the supervisor tells a task. A report about any run but the task's present one is dropped. */
@@ -77,5 +77,3 @@ export type Proposal = { correction?: Correction; isSettled?: boolean };
 export type Vetting = { veto: string; hook: string } | { output?: string; requireApproval?: boolean };
 
 export type Rewrite = { description: string } | { trouble: string };
-
-export type { Resolution };

@@ -1,7 +1,7 @@
 import { type ActionFunction, enqueueActions, setup } from "xstate";
 import type { NewEvent } from "../../domain/events.js";
 import type { CheckResult } from "../../domain/expectation.js";
-import type { TaskContext, TaskSpec, TaskStatus } from "../../domain/task.js";
+import type { Resolution, TaskContext, TaskSpec, TaskStatus } from "../../domain/task.js";
 import type { Landing, Merge, Survey } from "../../domain/work.js";
 import { effect } from "../effect.js";
 import type { Step } from "../step.js";
@@ -17,7 +17,6 @@ import type {
   Panel,
   Proposal,
   Remains,
-  Resolution,
   Rewrite,
   TaskEvent,
   TaskMoved,

@@ -1,4 +1,5 @@
 // The project's repository, as one call sees it. Its HEAD, index, working tree, stash and config are only ever read.
+
 import { createHash, randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
@@ -8,13 +9,13 @@ import type { Env } from "../../domain/model.js";
 import type { ProjectPaths } from "../../domain/paths.js";
 import { MARKERS_VARIABLE, toolEnv } from "../../domain/secrets.js";
 import { reapScope, recordCommand } from "../../processes/scope.js";
+import { isTooOld, OLDEST_GIT } from "../probe.js";
 import { undefinedIfMissing } from "../read-text.js";
 import { removeTree } from "./folders.js";
 import type { Layout } from "./layout.js";
 import { releasePackedRefs } from "./refs.js";
 import { createGit, type Git, toText } from "./run-git.js";
 
-const OLDEST_GIT = 2030;
 /** The first git with `core.fsync`. */
 const SYNCING_GIT = 2036;
 const CONFIG_VARIABLES = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
@@ -117,9 +118,9 @@ export async function viewOf(site: Site): Promise<RepositoryView> {
   };
   if (knownVersion === undefined) {
     const [, major, minor] = /(\d+)\.(\d+)/.exec(await plain(["version"]).catch(refuse)) ?? [];
-    const version = Number(major) * 1000 + Number(minor);
-    if (version < OLDEST_GIT) throw ruledOut(`git ${major}.${minor} is too old. Install 2.30 or later`);
-    knownVersion = version;
+    if (major && isTooOld(`${major}.${minor}`))
+      throw ruledOut(`git ${major}.${minor} is too old. Install ${OLDEST_GIT} or later`);
+    knownVersion = Number(major) * 1000 + Number(minor);
   }
   const [places, settings] = await Promise.all([
     plain(["rev-parse", "--git-dir", "--git-common-dir", "--show-object-format"]),
