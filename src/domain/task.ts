@@ -135,6 +135,8 @@ export const taskContextSchema = z.object({
       callId: z.string().optional(),
       /** The question in the classifier's words. */
       gist: z.string().optional(),
+      /** Set once it was heard of, and then held at a cap. */
+      isAnnounced: z.boolean().optional(),
       /** Why it goes to a person. */
       forPerson: z.string().optional(),
       /** It asks for a permission. Only a person decides, and it uses no round. */

@@ -29,13 +29,18 @@ export function dropQuestion(): TaskStep {
 export function openRound(context: TaskContext): TaskStep {
   return {
     set: { questionRounds: context.questionRounds + 1 },
-    emit: [{ type: "task:question", data: { taskId: context.spec.id, question: questionOf(context) } }],
+    emit: [
+      !context.question?.isAnnounced && {
+        type: "task:question",
+        data: { taskId: context.spec.id, question: questionOf(context) },
+      },
+    ],
   };
 }
 
 /** A question that a cap kept from being answered has used no round. */
-export function closeRound({ questionRounds }: TaskContext): TaskStep {
-  return { set: { questionRounds: questionRounds - 1 } };
+export function closeRound({ questionRounds, question }: TaskContext): TaskStep {
+  return { set: { questionRounds: questionRounds - 1, question: question && { ...question, isAnnounced: true } } };
 }
 
 export function holdAtQuestion(): TaskStep {

@@ -57,7 +57,11 @@ export const budgetScenarios: TaskScenario[] = [
     name: "a cap holds an answer, and gives back its round",
     given: [...m.working(), m.asks],
     when: m.held("answer"),
-    ...waits({ resumeAt: "question", questionRounds: 0 }),
+    ...waits({
+      resumeAt: "question",
+      questionRounds: 0,
+      question: { text: m.QUESTION, source: "tool", callId: "c1", isAnnounced: true },
+    }),
   },
   {
     name: "a held task gets its slot back without a run",
@@ -66,12 +70,11 @@ export const budgetScenarios: TaskScenario[] = [
     state: "execution.returning",
   },
   {
-    name: "a held question is taken up again",
+    name: "a held question is taken up again, and not announced twice",
     given: [...heldAtAnswer, m.start()],
     when: m.resume,
     state: "clarification.answering",
     set: { resumeAt: undefined, questionRounds: 1 },
-    emits: [m.event("task:question", { question: m.QUESTION })],
   },
   {
     name: "a cap holds the judges, and keeps the verdicts so far",
