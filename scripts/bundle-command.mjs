@@ -21,14 +21,14 @@ const BUNDLED = [
 
 /** The command as a few chunks, which start in half the time of its modules, with the licences of what is inside. */
 export async function bundleCommand() {
-  const { dependencies } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
+  const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: ["src/bin.ts"],
     outdir: out,
     bundle: true,
     splitting: true,
-    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
     minifyWhitespace: true,
     minifySyntax: true,
     // The charts name a combined guard by its function.

@@ -45,6 +45,10 @@ const toolName = z
 
 export const concurrency = z.int().min(1).max(10_000);
 
+export const workerLabel: z.ZodString = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "cannot be a label. Use up to 40 letters, digits, hyphens and underscores.");
+
 const agentFields = z.object({
   name: agentName.describe("Names the agent, and its memory file."),
   role: z.string().max(10_000).optional().describe('What the agent is, such as "Backend developer".'),
@@ -71,6 +75,7 @@ const agentFields = z.object({
     .default(150)
     .describe("Model calls in one round of work. With acp: tool calls and replies."),
   maxConcurrency: concurrency.optional().describe("Tasks that it may work on at once."),
+  workerLabel: workerLabel.optional().describe("Only workers with this label take its runs and checks."),
   mcpServers: mcpServersSchema.optional().describe("MCP servers whose tools it gets, by name."),
 });
 

@@ -61,6 +61,30 @@ export const settingsSchema = z.object({
   setup: z.string().trim().min(1).max(100_000).optional().describe("A shell command that prepares each checkout."),
   copyFiles: globs.optional().describe("Ignored files to copy into each checkout, such as .env."),
   protect: globs.optional().describe("Files that a task may not change unflagged."),
+  storage: z.enum(["file", "sqlite", "postgres"]).default("file").describe("Where state is stored."),
+  databaseUrl: z
+    .string()
+    .trim()
+    .max(4096)
+    .optional()
+    .describe("PostgreSQL's URL, or SQLite's file. ${NAME} reads an environment variable."),
+  databaseSchema: z
+    .string()
+    .regex(
+      /^(?!pg_)[a-z_][a-z0-9_]{0,39}$/,
+      "cannot name a schema. Use up to 40 small letters, digits and underscores.",
+    )
+    .optional()
+    .describe('The PostgreSQL schema that holds this project. Default: "polpo".'),
+  runners: z.enum(["local", "queue"]).default("local").describe("Whether agents run here, or on workers."),
+  gitRemote: z
+    .string()
+    .regex(/^\w[\w./-]{0,99}$/, 'is not the name of a git remote. Write, for example, "origin".')
+    .optional()
+    .describe('The git remote through which work reaches workers. Default: "origin".'),
+  leaseTimeout: durationSchema
+    .optional()
+    .describe("Silence after which a worker or a supervisor is replaced. Default: 30s."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
   checkTimeout: durationSchema.prefault("10m").describe("How long a check, a judge or a hook may take."),

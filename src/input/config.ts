@@ -5,6 +5,7 @@ import { messageOf, PolpoError, systemCode } from "../domain/errors.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import { parseJson } from "./json.js";
 import { formatPath, type Path, quote, Report, suggestion } from "./report.js";
+import { checkStorage } from "./storage.js";
 import { readTextFile, withoutFence } from "./text.js";
 import { validate } from "./validate.js";
 
@@ -50,13 +51,19 @@ function check(value: unknown, report: Report): LoadedConfig {
   const roster = data ?? rosterSchema.safeParse(normalized).data;
   if (roster) checkNames(placedAgents(roster), report);
   if (data) checkFallbacks(data, report);
+  if (data) checkStorage(data.settings, normalized, report);
+  if (data) checkLabels(data, report);
   if (data) checkPreparation(data.settings, report);
   const file = report.accept(data);
   const [head, ...others] = placedAgents(file).map(({ agent }) => agent);
   const first = report.accept(head);
   const { team, teams, ...rest } = file;
   const firstModel = [first, ...others].find(({ model }) => model)?.model;
-  const settings = { ...file.settings, orchestratorModel: file.settings.orchestratorModel ?? firstModel };
+  const settings = {
+    ...file.settings,
+    orchestratorModel: file.settings.orchestratorModel ?? firstModel,
+    isolation: file.settings.runners === "queue" ? "worktree" : file.settings.isolation,
+  };
   return { config: { ...rest, agents: [first, ...others], settings }, warnings: report.warnings() };
 }
 
@@ -89,13 +96,19 @@ function checkNames(agents: { agent: { name: string }; path: Path }[], report: R
 }
 
 function checkPreparation(settings: z.infer<typeof configFileSchema>["settings"], report: Report): void {
-  if (settings.isolation !== "none") return;
+  if (settings.isolation !== "none" || settings.runners === "queue") return;
   for (const key of ["setup", "copyFiles"] as const) {
     if (!settings[key]?.length) continue;
     report.problem(
       ["settings", key],
       'prepares checkouts, and there are none. Set isolation to "worktree", or remove it.',
     );
+  }
+}
+
+function checkLabels(file: z.infer<typeof configFileSchema>, report: Report): void {
+  for (const { agent, path } of file.settings.runners === "queue" ? [] : placedAgents(file)) {
+    if (agent.workerLabel) report.warn([...path, "workerLabel"], () => 'has no effect until runners is "queue".');
   }
 }
 

@@ -6,6 +6,7 @@ import type { ProjectPaths } from "../domain/paths.js";
 import { secretValues } from "../domain/secrets.js";
 import { providerSecrets } from "../llm/models.js";
 import { channelSecrets } from "../notifications/channels.js";
+import { databaseSecrets } from "./storage.js";
 
 /** Every value that is kept out of what is stored, logged or sent to a model. */
 export function knownSecrets({ config, env, paths }: { config?: Config; env: Env; paths: ProjectPaths }): string[] {
@@ -14,7 +15,8 @@ export function knownSecrets({ config, env, paths }: { config?: Config; env: Env
     ...providerSecrets(config?.providers ?? {}, env),
     ...channelSecrets(config?.settings.notifications, env),
     ...agents.flatMap((agent) => mcpSecrets(agent.mcpServers, env)),
-    ...secretValues(env, ["POLPO_TOKEN", ...agents.flatMap((agent) => agent.env)]),
+    ...secretValues(env, ["POLPO_TOKEN", "PGPASSWORD", ...agents.flatMap((agent) => agent.env)]),
+    ...databaseSecrets(config?.settings, env),
     ...storedToken(paths),
   ];
 }

@@ -2,11 +2,8 @@ import * as z from "zod";
 import { nearest } from "../domain/suggest.js";
 import { isRecord } from "./plain.js";
 import { type Path, quote, type Report, suggestion } from "./report.js";
-import { UNSUPPORTED } from "./unsupported.js";
 
 type Schema = z.core.$ZodType;
-
-const NOT_SUPPORTED = "is not supported by this version.";
 
 /**
  * Rewrites what people type into what `schema` expects, wherever there is only one reading, and reports keys that
@@ -19,7 +16,7 @@ export function normalize(schema: Schema, value: unknown, path: Path, report: Re
   const known = def as z.core.$ZodTypes["_zod"]["def"];
   switch (known.type) {
     case "object":
-      return isRecord(value) ? normalizeObject(schema, known.shape, value, path, report) : value;
+      return isRecord(value) ? normalizeObject(known.shape, value, path, report) : value;
     case "record":
       return isRecord(value) ? normalizeRecord(known.valueType, value, path, report) : value;
     case "array": {
@@ -44,27 +41,20 @@ export function normalize(schema: Schema, value: unknown, path: Path, report: Re
 }
 
 function normalizeObject(
-  schema: Schema,
   shape: z.core.$ZodShape,
   record: Record<string, unknown>,
   path: Path,
   report: Report,
 ): Record<string, unknown> {
   const result: Record<string, unknown> = {};
-  const unsupported = UNSUPPORTED.get(schema) ?? {};
   for (const [key, value] of Object.entries(record)) {
     const here = [...path, key];
     const field = Object.hasOwn(shape, key) ? shape[key] : undefined;
     const empty = value === null || value === "";
     if (field) {
       if (!empty || field._zod.def.type === "unknown") result[key] = normalize(field, value, here, report);
-    } else if (Object.hasOwn(unsupported, key)) {
-      const harmless = unsupported[key] ?? [];
-      if (empty || harmless.some((allowed) => allowed === toBoolean(value))) continue;
-      const alternative = harmless.length > 0 ? `, or write ${JSON.stringify(harmless[0])}` : "";
-      report.problem(here, `${harmless.length > 0 ? "with this value " : ""}${NOT_SUPPORTED} Remove it${alternative}.`);
     } else if (!isUsersKey(key)) {
-      const near = nearest(key, [...Object.keys(shape), ...Object.keys(unsupported)]);
+      const near = nearest(key, Object.keys(shape));
       if (near === undefined) {
         report.warn(here, () => `is not a known key, and is ignored. ${strayKeyFix(key, shape)}`);
         continue;
@@ -77,10 +67,7 @@ function normalizeObject(
 }
 
 function strayKeyFix(key: string, shape: z.core.$ZodShape): string {
-  const home = Object.entries(shape).find(([, field]) => {
-    const schema = unwrap(field);
-    return hasKey(schema, key) || Object.hasOwn(UNSUPPORTED.get(schema) ?? {}, key);
-  });
+  const home = Object.entries(shape).find(([, field]) => hasKey(unwrap(field), key));
   return home ? `It belongs under ${quote(home[0])}.` : 'Remove it, or start it with "x-" if it is your own.';
 }
 
@@ -113,7 +100,7 @@ function normalizeUnion(
   report.problem([...path, key], () => {
     const fix = suggestion(tag, Array.from(schema._zod.propValues[key] ?? [], String));
     if (tag === "") return `is missing. ${fix}`;
-    return `${quote(tag)} ${Object.hasOwn(UNSUPPORTED.get(schema) ?? {}, tag) ? NOT_SUPPORTED : "is not known."} ${fix}`;
+    return `${quote(tag)} is not known. ${fix}`;
   });
   return value;
 }

@@ -8,17 +8,15 @@ import { performChatStep } from "../chat/steps.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Damage } from "../domain/ports/store.js";
+import { placeOf } from "../input/storage.js";
 import { perform } from "../operations/perform.js";
-import { createLauncher } from "../runner/launcher.js";
 import { TEMP_SUFFIX } from "../stores/durable.js";
-import { openFileStore } from "../stores/file/store.js";
-import { openFileLedger } from "../stores/ledger.js";
 import type { Lock } from "../stores/lock/lock.js";
-import { openRunStore } from "../stores/runs/run-store.js";
 import { createBaselines } from "../workspace/baselines.js";
 import { createCheckouts } from "../workspace/checkouts/index.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
+import { openStorage } from "./storage.js";
 
 export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig"> & {
   /** An error stands for a broken file beside a live supervisor, which this process can call but not replace. */
@@ -64,15 +62,13 @@ export async function openSession(
   const onDamage = (damage: Damage) => (core ? core.log("error", damage.message) : early.push(damage));
   try {
     if (config instanceof PolpoError) throw config;
-    const store = await openFileStore(paths.state, { onDamage, holdsLock });
-    const runs = openRunStore(paths.state);
-    const launcher = createLauncher({ paths, runs, env });
-    const ledger = openFileLedger(paths.state, { onDamage });
+    const place = placeOf(config.settings, paths, env);
+    const storage = await openStorage({ paths, env, place, link: lock.link, onDamage, holdsLock });
     const checkouts = createCheckouts(paths, env);
     const context = baselineContextOf(() => core as Core);
     const baselines = createBaselines(paths, undefined, context);
     const workspaces = createLocalWorkspaces(paths, checkouts.dirOf);
-    core = new Core({ ...setting, store, runs, launcher, ledger, workspaces, checkouts, baselines, holdsLock }, config);
+    core = new Core({ ...setting, ...storage, workspaces, checkouts, baselines, holdsLock }, config);
     early.forEach(onDamage);
     keepOutOfGit(paths.home);
     await load(core);

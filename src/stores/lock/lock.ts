@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { ensureDir } from "../durable.js";
 import { storageFailure } from "../failure.js";
+import type { Link } from "../postgres/link.js";
 import { listenAt, SOCKET_SUFFIX } from "./address.js";
 import { call } from "./client.js";
 import { claim } from "./generations.js";
@@ -12,6 +13,8 @@ export type { Holder };
 
 /** The project's lock. It is a listening socket, so the system frees it however its holder ends. */
 export interface Lock {
+  /** With PostgreSQL: the connection that holds the advisory lock. */
+  link?: Link;
   /** Answers other processes, those that already wait too. `signal` aborts when the caller goes away. */
   serve(handler: (request: unknown, signal: AbortSignal) => Promise<unknown>): void;
   /** False once its files were deleted, as by `git clean -x`: another process may then take the lock too. */
