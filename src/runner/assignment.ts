@@ -5,6 +5,10 @@ import { runSecretsSchema } from "../domain/run.js";
 export const assignmentSchema = z.object({
   runId: z.string(),
   stateDir: z.string(),
+  /** The folder that holds `ledger/`, if it is not `stateDir`. */
+  ledgerDir: z.optional(z.string()),
+  /** Set on a worker. The run then has a ledger of its own, and goes on only while its lease is renewed. */
+  isLeased: z.optional(z.boolean()),
   configPath: z.string(),
   secrets: runSecretsSchema,
   /** The runner's own environment. It comes this way because a process's first environment can be read from outside. */

@@ -17,6 +17,7 @@ import { seal } from "../stores/runs/envelope.js";
 import { ifPresent, safeId } from "../stores/runs/files.js";
 import type { RunFolder } from "../stores/runs/run-folder.js";
 import type { FileRunStore } from "../stores/runs/run-store.js";
+import type { Assignment } from "./assignment.js";
 import { startRunner } from "./spawn.js";
 
 /** Generous, since a loaded machine may be starting many runners at once. */
@@ -28,9 +29,17 @@ const LAST_WORDS_LENGTH = 2_000;
 /** A run's config, or the draft of one. */
 const CONFIG_NAME = /^([a-z0-9_-]+)\.json(\..+\.tmp)?$/;
 
+export interface LauncherOptions extends Pick<Assignment, "ledgerDir" | "isLeased"> {
+  paths: ProjectPaths;
+  runs: FileRunStore;
+  /** The folder that `runs` was opened on, if it is not the project's state folder. */
+  stateDir?: string;
+  env: Env;
+}
+
 /** Runs each agent in a detached process on this machine. */
-export function createLauncher(options: { paths: ProjectPaths; runs: FileRunStore; env: Env }): Launcher {
-  const { paths, runs, env } = options;
+export function createLauncher(options: LauncherOptions): Launcher {
+  const { paths, runs, env, stateDir = paths.state, ledgerDir, isLeased } = options;
   const configPathOf = (runId: string) => join(paths.tmp, `${safeId(runId)}.json`);
   const launching = new Map<string, Promise<ProcessId>>();
   let closed = false;
@@ -48,7 +57,7 @@ export function createLauncher(options: { paths: ProjectPaths; runs: FileRunStor
     void child.ended.then((how) => {
       ending = how;
     });
-    child.assign({ runId, stateDir: paths.state, configPath, secrets, env: runnerEnv(config.model, env) });
+    child.assign({ runId, stateDir, ledgerDir, isLeased, configPath, secrets, env: runnerEnv(config.model, env) });
 
     if (!(await waitUntil(() => run.isClaimed() || ending !== undefined, CLAIM_TIMEOUT_MS))) child.kill();
     if (run.exists() && !run.isClaimed()) {

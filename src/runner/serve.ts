@@ -15,6 +15,7 @@ import type { Assignment } from "./assignment.js";
 import { mailOf } from "./conversation/position.js";
 import { failure, RunCrashed, RunEnded } from "./ending.js";
 import { converse, type EngineOptions } from "./engine.js";
+import { followLease } from "./lease.js";
 import type { McpServers } from "./mcp/servers.js";
 import { createMonitor } from "./monitor.js";
 import { createPersist } from "./persist.js";
@@ -44,6 +45,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
   const monitor = createMonitor(run);
   const persist = createPersist(monitor, signal);
   const scope = createScopeKeeper(run.scopeDir);
+  const lease = assignment.isLeased ? followLease(run.dir, persist, signal) : undefined;
   const disowned = new AbortController();
   let timeLeftMs = Number.POSITIVE_INFINITY;
   let transcript: Transcript | undefined;
@@ -53,7 +55,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
   /** A run whose folder went has no supervisor to report to, and another runner may hold its conversation. */
   function stillOwned(): boolean {
     if (!run.isClaimed()) disowned.abort();
-    if (disowned.signal.aborted) onPause();
+    if (disowned.signal.aborted || lease?.hasLapsed()) onPause();
     return !disowned.signal.aborted;
   }
 
@@ -80,7 +82,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
     checkTime();
     const opened = await persist(() => runs.openTranscript(config.sessionId));
     transcript = opened;
-    const ledger = openFileLedger(stateDir);
+    const ledger = openFileLedger(lease ? run.dir : (assignment.ledgerDir ?? stateDir));
     const context: ToolContext = {
       cwd: config.cwd,
       projectDir: config.projectDir,
@@ -110,7 +112,8 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
       const { converseOverAcp } = await import("./acp/engine.js");
       const { acp: launch, mcpServers = [] } = secrets;
       const warn = (message: string) => void warnings.add(redactor.text(message));
-      return converseOverAcp({ ...shared, config, context, launch, mcpServers, book, admit, warn });
+      const admitTurn = lease ? () => lease.nextTurn().then(admit) : admit;
+      return converseOverAcp({ ...shared, config, context, launch, mcpServers, book, admit: admitTurn, warn });
     }
     const { model } = config;
     if (!model) throw new PolpoError("invalid_input", "The run's config names neither a model nor an ACP program.");
@@ -128,6 +131,11 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
           ...ledger,
           book,
           holdProvider: (wait) => persist(() => ledger.holdProvider(wait)),
+          // The gateway asks this first, before each request.
+          async providerWait(provider, now) {
+            await lease?.nextTurn();
+            return ledger.providerWait(provider, now);
+          },
         },
         redactor,
         outageTimeoutMs: config.outageTimeoutMs,

@@ -92,7 +92,7 @@ export function runFolder(dir: string): RunFolder {
   };
 }
 
-function readSealed<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
+export function readSealed<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
   const text = ifPresent(() => fs.readFileSync(path, "utf8"));
   return text === undefined ? undefined : unseal(text, schema, path);
 }
