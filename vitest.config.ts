@@ -18,13 +18,23 @@ export default defineConfig({
         test: {
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/package/**", "test/browser/**", ...MOCKING],
+          exclude: ["test/package/**", "test/browser/**", "test/database/**", ...MOCKING],
           isolate: false,
         },
       },
       { extends: true, test: { name: "mocking", include: MOCKING } },
       // These need Chromium, so only `npm run test:full` runs them.
       { extends: true, test: { name: "browser", include: ["test/browser/**/*.test.ts"] } },
+      // These need PostgreSQL's server, so the same goes for them.
+      {
+        extends: true,
+        test: {
+          name: "database",
+          include: ["test/database/**/*.test.ts"],
+          globalSetup: ["test/support/shared-postgres.ts"],
+          isolate: false,
+        },
+      },
       // These install from the registry, so they have a script of their own: `npm run test:package`.
       { extends: true, test: { name: "package", include: ["test/package/**/*.test.ts"], testTimeout: 600_000 } },
     ],
