@@ -52,6 +52,11 @@ export interface Store {
    * more. `seq` counts on, and reading from a dropped event goes on at the first that is left.
    */
   pruneEvents(options: { before: number; dryRun: boolean }): Promise<Freed>;
+  /**
+   * Stores events with the `seq` that they had in another store, durably. They come in order, above `lastSeq()`, and may
+   * have gaps and a pruned start. Afterwards `lastSeq()` is `options.lastSeq`. A failure may leave some of them stored.
+   */
+  restoreEvents(events: StoredEvent[], options: { lastSeq: number }): Promise<void>;
   /** The `seq` of the newest event, or 0. */
   lastSeq(): number;
   close(): Promise<void>;

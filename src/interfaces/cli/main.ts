@@ -6,12 +6,10 @@ import { block } from "./lines.js";
 import { Output } from "./output.js";
 import { addCommands } from "./program.js";
 import { type Place, refuseRemote, remoteOf } from "./remote.js";
-import { type Library, Session } from "./session.js";
+import { Session, type Wiring } from "./session.js";
 
-export interface CliWiring {
+export interface CliWiring extends Wiring {
   version: string;
-  /** Called only by a command that needs it, so that help costs next to nothing. */
-  library(): Promise<Library>;
 }
 
 const BAD_INPUT: readonly ErrorCode[] = [
@@ -27,7 +25,7 @@ const BAD_INPUT: readonly ErrorCode[] = [
 ];
 
 /** Runs one command line and resolves with its exit code. It never rejects. */
-export async function runCli(argv: string[], { version, library }: CliWiring): Promise<number> {
+export async function runCli(argv: string[], { version, ...wiring }: CliWiring): Promise<number> {
   const output = new Output();
   // Until the line is parsed this is a guess, which decides how a usage error is reported.
   output.json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
@@ -47,7 +45,7 @@ export async function runCli(argv: string[], { version, library }: CliWiring): P
       : spec.name === "machine"
         ? undefined
         : await remoteOf(place, output);
-    const session = new Session(output, place.dir, library, remote);
+    const session = new Session(output, place.dir, wiring, remote);
     try {
       await session.admit();
       exitCode = (await spec.run(session, given)) ?? EXIT.ok;

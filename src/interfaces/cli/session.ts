@@ -14,6 +14,15 @@ export interface Library {
   diagnose(options: { dir?: string }): Promise<Diagnosis>;
 }
 
+/** What only the CLI can do, and the package does not export. `src/library/commands.ts` supplies it. */
+export type Internals = Record<never, never>;
+
+/** Each is called only by a command that needs it, so that help costs next to nothing. */
+export interface Wiring {
+  library(): Promise<Library>;
+  internals(): Promise<Internals>;
+}
+
 /** What one command works with: its output, its project, and the orchestrator once it asks for it. */
 export class Session {
   readonly output: Output;
@@ -23,17 +32,17 @@ export class Session {
   readonly remote: Remote | undefined;
   /** Opening a project may find damage, which the user must hear of. Off while a view shows the logs itself. */
   warnsOfLogs = true;
-  readonly #library: () => Promise<Library>;
+  readonly #wiring: Wiring;
   #polpo: Orchestrator | undefined;
   #relay: Relay | undefined;
 
-  constructor(output: Output, givenDir: string | undefined, library: () => Promise<Library>, remote?: Remote) {
+  constructor(output: Output, givenDir: string | undefined, wiring: Wiring, remote?: Remote) {
     // An unset shell variable must not quietly select the current project.
     if (givenDir === "") throw new PolpoError("invalid_input", "--dir is empty. Give the project's folder.");
     this.output = output;
     this.givenDir = givenDir;
     this.remote = remote;
-    this.#library = library;
+    this.#wiring = wiring;
   }
 
   /** The project. With a server, the current folder. */
@@ -48,7 +57,10 @@ export class Session {
       this.#polpo = (await import("./remote-orchestrator.js")).remoteOrchestrator(this.remote, this.output);
       return this.#polpo;
     }
-    this.#polpo = await (await this.#library()).createOrchestrator({ dir: this.dir, inspect: this.#relay?.inspect });
+    this.#polpo = await (await this.#wiring.library()).createOrchestrator({
+      dir: this.dir,
+      inspect: this.#relay?.inspect,
+    });
     this.output.warn(this.#polpo.warnings);
     this.#polpo.on("log", ({ level, message }) => this.warnsOfLogs && level !== "info" && this.output.warn([message]));
     return this.#polpo;
@@ -74,7 +86,11 @@ export class Session {
   }
 
   async diagnose(): Promise<Diagnosis> {
-    return (await this.#library()).diagnose({ dir: this.dir });
+    return (await this.#wiring.library()).diagnose({ dir: this.dir });
+  }
+
+  internals(): Promise<Internals> {
+    return this.#wiring.internals();
   }
 
   /** A command for the user to type, safe to paste into a shell. */

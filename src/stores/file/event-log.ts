@@ -22,7 +22,7 @@ const checkpointSchema = formatSchema.extend({ seq: z.int().min(0) });
 export class EventLog {
   readonly #folder: StateFolder;
   readonly #dir: string;
-  #staged: LoggedEvent[] = [];
+  #staged: Line[] = [];
   /** The newest `seq` in the files. */
   #written = 0;
   /** The newest `seq` known to be synced. Stored apart from the log, so that damage there cannot lower `seq`. */
@@ -63,11 +63,25 @@ export class EventLog {
     for (const event of events) if (event.seq > this.lastSeq) this.#staged.push(event);
   }
 
+  /** Writes and syncs events of another log. Gaps become lost lines, but for the whole segments before a log's first event. */
+  restore(events: LoggedEvent[], lastSeq: number): void {
+    const pruned = segmentOf(events[0]?.seq ?? lastSeq + 1) - 1;
+    if (this.lastSeq === 0 && pruned > 0) {
+      this.#folder.writeMarker("pruned.json", { seq: pruned });
+      this.#pruned = this.#written = this.#synced = pruned;
+    }
+    this.stage(events);
+    if (lastSeq > this.lastSeq) this.#staged.push({ seq: lastSeq, lost: true });
+    this.apply();
+    this.sync();
+  }
+
   /** The events after `after`, up to the end of one segment, and the `seq` to go on from. */
   readOn(after: number): { events: LoggedEvent[]; next: number } {
     if (after < this.#pruned) return { events: [], next: this.#pruned };
     if (after >= this.#written) {
-      return { events: structuredClone(this.#staged.filter(({ seq }) => seq > after)), next: this.lastSeq };
+      const staged = this.#staged.filter((line) => "type" in line).filter(({ seq }) => seq > after);
+      return { events: structuredClone(staged), next: this.lastSeq };
     }
     const first = segmentOf(after + 1);
     const next = this.#endOf(first);

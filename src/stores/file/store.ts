@@ -61,7 +61,7 @@ class FileStore implements Store {
   async commit(change: Change): Promise<StoredEvent[]> {
     return this.#use(() => {
       if (change.put.length + change.remove.length + change.events.length === 0) return [];
-      if (!this.#holdsLock()) throw new PolpoError("storage_failed", `The lock on ${this.#dir} was deleted.`);
+      this.#needLock();
       const lastSeq = this.#log.lastSeq;
       const { line, entry } = encodeEntry(change, { session: this.#session, n: ++this.#commits }, lastSeq);
       for (const { collection, record } of entry.put) this.#shelves[collection].vet(record.id);
@@ -135,6 +135,20 @@ class FileStore implements Store {
     return total;
   }
 
+  async restoreEvents(events: StoredEvent[], { lastSeq }: { lastSeq: number }): Promise<void> {
+    this.#use(() => {
+      this.#needLock();
+      const seqs = [this.#log.lastSeq, ...events.map(({ seq }) => seq), lastSeq + 1];
+      if (seqs.some((seq, index) => !Number.isSafeInteger(seq) || seq <= (seqs[index - 1] ?? -1))) {
+        throw new PolpoError(
+          "invalid_input",
+          `Events to restore must be in order, above ${seqs[0]} and up to ${lastSeq}.`,
+        );
+      }
+      this.#log.restore(structuredClone(events), lastSeq);
+    });
+  }
+
   lastSeq(): number {
     return this.#log.lastSeq;
   }
@@ -150,6 +164,10 @@ class FileStore implements Store {
   #use<T>(work: () => T): T {
     if (this.#closed) throw new PolpoError("conflict", `The store in ${this.#dir} is closed. Open it again to use it.`);
     return withStorage(this.#dir, work);
+  }
+
+  #needLock(): void {
+    if (!this.#holdsLock()) throw new PolpoError("storage_failed", `The lock on ${this.#dir} was deleted.`);
   }
 
   #record<C extends Collection>(collection: C, id: string): RecordOf<C> | undefined {

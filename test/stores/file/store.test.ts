@@ -4,7 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { openFileStore } from "../../../src/stores/file/store.js";
 import { tempDir } from "../../support/temp.js";
 import { describeStore } from "../conformance.js";
-import { change, logEvents, task } from "../fixtures.js";
+import { change, logEvent, logEvents, task } from "../fixtures.js";
 import { copyOf, failing, open } from "./setup.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -92,4 +92,21 @@ test("a short append to the event log is taken back", async () => {
   await store.commit(change([], logEvents(1)));
   await store.commit(change([], logEvents(1)));
   expect([await seqs(), damage]).toEqual([[1, 2], []]);
+});
+
+test.each([
+  { seqs: [1, 2, 1500], lastSeq: 2000 },
+  { seqs: [7_000_400, 7_000_402], lastSeq: 7_000_402 },
+  { seqs: [], lastSeq: 5000 },
+  { seqs: [], lastSeq: 5500 },
+])("restores the events $seqs and counts on from $lastSeq", async ({ seqs, lastSeq }) => {
+  const first = await open();
+  const events = seqs.map((seq) => ({ ...logEvent("old"), seq }));
+  await first.store.restoreEvents(events, { lastSeq });
+  await expect(first.store.restoreEvents(events, { lastSeq: lastSeq - 1 })).rejects.toThrow("in order");
+
+  const second = await open(copyOf(first.dir));
+  await second.store.commit(change([], [logEvent("new")]));
+  expect(await second.seqs()).toEqual([...seqs, lastSeq + 1]);
+  expect(second.damage).toEqual([]);
 });

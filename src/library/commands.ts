@@ -1,0 +1,4 @@
+// What the CLI alone can do. The package exports none of it. Each command loads its own code when it is called.
+import type { Internals } from "../interfaces/cli/session.js";
+
+export const internals: Internals = {};
