@@ -145,7 +145,11 @@ class FileStore implements Store {
           `Events to restore must be in order, above ${seqs[0]} and up to ${lastSeq}.`,
         );
       }
-      this.#log.restore(structuredClone(events), lastSeq);
+      // The log knows a sound line by its exact text, so the keys go in its order.
+      this.#log.restore(
+        events.map(({ seq, at, type, data }) => ({ seq, at, type, data: structuredClone(data) })),
+        lastSeq,
+      );
     });
   }
 
