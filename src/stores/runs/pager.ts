@@ -33,17 +33,28 @@ export function createPager(): Pager {
       let index = Math.max(0, Math.min(Math.floor(after), ends.length - 1));
       for (const { text, end } of linesFrom(fd, ends[index] ?? 0)) {
         if (page.length >= limit) break;
-        const line = unseal(text, lineSchema, path);
-        const shown = line && show(line.entry);
-        if (!shown) continue;
+        const message = messageIn(text, path);
+        if (!message) continue;
         ends[++index] = end;
-        if (index > after) page.push({ index, at: line.at, ...shown });
+        if (index > after) page.push({ index, ...message });
       }
       return page;
     } finally {
       fs.closeSync(fd);
     }
   };
+}
+
+/** Whether a transcript's line is one of the messages that pages count. */
+export function isShown(line: string): boolean {
+  return messageIn(line, "A transcript") !== undefined;
+}
+
+/** Undefined for a line that is damaged or not shown. `source` is named if the line is in a newer format. */
+export function messageIn(text: string, source: string): Omit<TranscriptMessage, "index"> | undefined {
+  const line = unseal(text, lineSchema, source);
+  const shown = line && show(line.entry);
+  return shown && { at: line.at, ...shown };
 }
 
 /** Whole lines only: the last one may still be on its way. */
