@@ -1,95 +1,46 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { randomUUID } from "node:crypto";
 import type { Core } from "../actors/core.js";
-import { introduceAll } from "../actors/introductions.js";
-import { standDown, supervise } from "../actors/lifecycle.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
-import { perform } from "../operations/perform.js";
-import type { CallOptions } from "../operations/registry.js";
-import { acquireLock, callHolder, type Holder } from "../stores/lock/lock.js";
+import { createRedactor } from "../domain/redact.js";
+import { knownSecrets } from "../input/known-secrets.js";
+import { perform, withoutSecrets } from "../operations/perform.js";
+import { type CallOptions, operations } from "../operations/registry.js";
+import { UNKNOWN_OUTCOME } from "../stores/lock/client.js";
+import type { Holder } from "../stores/lock/holder.js";
 import { withCreateHooks } from "./create-hooks.js";
-import { CLOSING, openSession, type Request, requestSchema, type Session, type Setting } from "./session.js";
+import { SeatHolder } from "./seat-holder.js";
+import { breather, isOutage, NotBegun, OUTAGE_MS, Patience } from "./seat-waits.js";
+import { CLOSING, type Request, type Session, type Setting } from "./session.js";
 
-const RETRY_MS = 15;
-/** How long another process may hold the lock for one operation. */
-const PATIENCE_MS = 60_000;
 /** Operations that take minutes and need no store. With no supervisor, they run once the lock is given up again. */
 const LOCK_FREE = new Set(["missions.plan"]);
 
 /** Gets each operation to whoever may do it: this supervisor, another one, or this process under the lock. */
 export class Connection {
-  #setting: Setting;
-  #session: Session | undefined;
-  /** Taking and giving up the lock happen one at a time. */
-  #turn: Promise<unknown> = Promise.resolve();
-  /** Aborts the lock-free operations under way, which no session's closing reaches. */
-  readonly #lockFree = new Set<AbortController>();
+  readonly #seat: SeatHolder;
+  /** Aborts what no session's closing reaches: lock-free operations, and waits for the database. */
+  #stopping = new AbortController();
 
   constructor(setting: Setting) {
-    this.#setting = setting;
+    this.#seat = new SeatHolder(setting);
   }
 
   get config(): Config {
-    const config = this.#session?.core.config ?? this.#setting.config;
+    const config = this.#seat.session?.core.config ?? this.#seat.setting.config;
     if (config instanceof PolpoError) throw config;
     return config;
   }
 
   /** Resolves with whether it was this call that started the supervisor. */
-  start(): Promise<boolean> {
-    return this.#inTurn(() => this.#start());
-  }
-
-  async #start(): Promise<boolean> {
-    if (this.#session) return false;
-    for (const patience = new Patience(); ; ) {
-      const attempt = await acquireLock(this.#setting.paths.state, "supervisor");
-      if ("holder" in attempt) {
-        if (attempt.holder.role === "supervisor") throw lockedBy(attempt.holder);
-        await patience.wait(attempt.holder);
-        continue;
-      }
-      const session = await openSession(this.#setting, attempt.lock, () => void this.#inTurn(() => this.#startOver()));
-      await supervise(session.core).catch(async (error) => {
-        await session.close();
-        throw error;
-      });
-      if (this.#setting.inspect) introduceAll(session.core);
-      attempt.lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
-      this.#session = session;
-      return true;
-    }
-  }
-
-  /** The lock was deleted under this supervisor. It drops what it knows, and contends for the lock like any other. */
-  async #startOver(): Promise<void> {
-    const session = this.#session;
-    if (!session || session.core.ports.holdsLock()) return;
-    const { paths, publish, clock } = this.#setting;
-    const report = (message: string) =>
-      publish({ type: "log", at: new Date(clock.now()).toISOString(), data: { level: "error", message } });
-    report(
-      `Files in ${paths.state} were deleted, as \`git clean -x\` does. The supervisor starts over from what is left.`,
-    );
-    this.#session = undefined;
-    session.core.supervisingSince = undefined;
-    await this.#close(session)
-      .then(() => this.#start())
-      .catch((error) => report(messageOf(error)));
+  start(options?: { standby?: boolean }): Promise<boolean> {
+    return this.#seat.start(options);
   }
 
   stop(options: { keepRunners: boolean }): Promise<void> {
-    return this.#inTurn(async () => {
-      for (const controller of this.#lockFree) controller.abort();
-      const session = this.#session;
-      if (!session) return;
-      try {
-        await standDown(session.core, options);
-      } finally {
-        this.#session = undefined;
-        await this.#close(session);
-      }
-    });
+    this.#stopping.abort();
+    this.#stopping = new AbortController();
+    return this.#seat.stop(options);
   }
 
   async invoke(
@@ -97,7 +48,8 @@ export class Connection {
     input: unknown,
     { signal = new AbortController().signal, idempotencyKey }: CallOptions = {},
   ): Promise<unknown> {
-    const { extensions, env } = this.#setting;
+    const { extensions, env } = this.#seat.setting;
+    const stopped = this.#stopping.signal;
     const prepared = await withCreateHooks([...extensions.hooks], operation, asJson(operation, input));
     const request = {
       operation,
@@ -106,79 +58,87 @@ export class Connection {
       fromTask: env.POLPO_TASK_ID,
       idempotencyKey,
     };
+    if (this.#seat.access.place.kind !== "postgres") return this.#send(request, signal, stopped);
+    return this.#sendThroughOutages(this.#forDatabase(request), signal, stopped);
+  }
+
+  /** A request may pass through a table, so it loses its secrets here. A write gets a key, which makes it safe to repeat. */
+  #forDatabase(request: Request): Request {
+    const { session, setting } = this.#seat;
+    const redactor = session?.core.redactor ?? createRedactor(knownSecrets({ ...setting, config: this.config }));
+    if (operations.get(request.operation)?.effect !== "write")
+      return { ...request, input: redactor.deep(request.input) };
+    const idempotencyKey = request.idempotencyKey ?? randomUUID();
+    return { ...request, input: withoutSecrets(redactor, request.input), idempotencyKey };
+  }
+
+  async #sendThroughOutages(request: Request, signal: AbortSignal, stopped: AbortSignal): Promise<unknown> {
+    const effect = operations.get(request.operation)?.effect ?? "act";
+    let deadline: number | undefined;
+    for (let mayBeDone = false; ; ) {
+      try {
+        return await this.#send(request, signal, stopped);
+      } catch (error) {
+        if (!isOutage(error)) throw error;
+        mayBeDone ||= effect !== "read" && !(error instanceof NotBegun);
+        deadline ??= performance.now() + OUTAGE_MS;
+        const mayRepeat = this.#seat.access.hasReached && !(mayBeDone && effect === "act");
+        if (mayRepeat && performance.now() < deadline) {
+          await breather(AbortSignal.any([signal, stopped]));
+          if (!stopped.aborted) continue;
+        }
+        const cause = messageOf(error).replace(` ${UNKNOWN_OUTCOME}`, "");
+        throw new PolpoError("unreachable", mayBeDone ? `${cause} ${UNKNOWN_OUTCOME}` : cause, { cause: error });
+      }
+    }
+  }
+
+  async #send(request: Request, signal: AbortSignal, stopped: AbortSignal): Promise<unknown> {
+    const { operation } = request;
     for (const patience = new Patience(); ; await patience.wait()) {
       if (signal.aborted) throw new PolpoError("aborted", `${operation} was aborted.`, { cause: signal.reason });
-      const reply = await this.#deliver(request, signal);
+      const reply = await this.#deliver(request, signal, stopped);
       // Through JSON here too, so that a reply is the same wherever it was made, and shares nothing with the supervisor.
       if (reply !== CLOSING) return asJson(operation, reply);
     }
   }
 
-  async #deliver(request: Request, signal: AbortSignal): Promise<unknown> {
-    if (this.#session) return this.#session.perform(request, signal);
-    const { state } = this.#setting.paths;
-    const local = await this.#inTurn(async (): Promise<{ reply: unknown } | undefined> => {
-      if (this.#session) return { reply: CLOSING };
-      const attempt = await acquireLock(state, "operation");
-      if ("holder" in attempt) return attempt.holder.role === "supervisor" ? undefined : { reply: CLOSING };
-      const session = await openSession({ ...this.#setting, inspect: undefined }, attempt.lock);
+  async #deliver(request: Request, signal: AbortSignal, stopped: AbortSignal): Promise<unknown> {
+    const seat = this.#seat;
+    if (seat.session) return seat.session.perform(request, signal);
+    const local = await seat.inTurn(async (): Promise<{ reply: unknown } | undefined> => {
+      if (seat.session) return { reply: CLOSING };
+      const session = await this.#openForOne();
+      if (typeof session === "string") return session === "supervisor" ? undefined : { reply: CLOSING };
       if (LOCK_FREE.has(request.operation)) {
         await session.close();
         // Not awaited, so that the turn ends too.
-        return { reply: this.#performLockFree(session.core, request, signal) };
+        return { reply: performLockFree(session.core, request, AbortSignal.any([signal, stopped])) };
       }
       try {
         return { reply: await session.perform(request, signal) };
       } finally {
-        await this.#close(session);
+        await seat.close(session);
       }
     });
-    return (local ?? (await callHolder(state, request, { signal })) ?? { reply: CLOSING }).reply;
+    return (local ?? (await seat.access.call(request, signal)) ?? { reply: CLOSING }).reply;
   }
 
-  /** The core is closed: its store refuses every call. Its ledger, which needs no lock, still books what is spent. */
-  async #performLockFree(core: Core, { operation, input }: Request, signal: AbortSignal): Promise<unknown> {
-    const controller = new AbortController();
-    this.#lockFree.add(controller);
+  /** A session for one operation, or the role of whoever has the lock. */
+  async #openForOne(): Promise<Session | Holder["role"]> {
+    const seat = this.#seat;
     try {
-      return await perform(core, operation, input, { signal: AbortSignal.any([signal, controller.signal]) });
-    } finally {
-      this.#lockFree.delete(controller);
+      const taken = await seat.access.take("operation");
+      return "lock" in taken ? await seat.open(taken.lock, { ...seat.setting, inspect: undefined }) : taken.holder.role;
+    } catch (error) {
+      throw error instanceof Error && isOutage(error) ? new NotBegun(error) : error;
     }
   }
-
-  /** A configuration that the session read again holds for the next one too. */
-  #close(session: Session): Promise<void> {
-    this.#setting = { ...this.#setting, config: session.core.config };
-    return session.close();
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
-  }
 }
 
-/** Counts tries, not time, so that a host's sleep does not use it up. */
-class Patience {
-  #tries = PATIENCE_MS / RETRY_MS;
-
-  async wait(holder?: Holder): Promise<void> {
-    if (--this.#tries > 0) return sleep(RETRY_MS * (0.5 + Math.random()));
-    const who = holder ? `Process ${holder.pid}` : "Another polpo command";
-    throw new PolpoError(
-      "locked",
-      `${who} has held the project's lock for over a minute. If it is suspended, resume or end it.`,
-    );
-  }
-}
-
-function lockedBy({ pid, since }: Holder): PolpoError {
-  return new PolpoError(
-    "locked",
-    `Another supervisor (pid ${pid}, since ${since}) has this project. Operations reach it without start(); stop it to take over.`,
-  );
+/** The core is closed: its store refuses every call. Its ledger, which needs no lock, still books what is spent. */
+function performLockFree(core: Core, { operation, input }: Request, signal: AbortSignal): Promise<unknown> {
+  return perform(core, operation, input, { signal });
 }
 
 function asJson(operation: string, value: unknown): unknown {

@@ -3,6 +3,7 @@ import type { MissionReport } from "../domain/views.js";
 import type { Orchestrator } from "../operations/orchestrator.js";
 import type { Api } from "../operations/registry.js";
 import type { Connection } from "./connection.js";
+import { isOutage } from "./seat-waits.js";
 import { waitFor } from "./wait-for.js";
 
 type Run = Orchestrator["missions"]["run"];
@@ -59,7 +60,7 @@ export class MissionRuns {
     try {
       if (await this.#connection.start()) this.#isBorrowed = true;
     } catch (error) {
-      if (!(error instanceof PolpoError && error.code === "locked")) throw error;
+      if (!(error instanceof PolpoError && error.code === "locked") && !isOutage(error)) throw error;
     }
   }
 }

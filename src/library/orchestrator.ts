@@ -35,6 +35,8 @@ const optionsSchema = z.strictObject({
   expectationTypes: z.record(label, method).optional(),
 });
 
+const startSchema = z.strictObject({ standby: z.boolean().optional() });
+
 /** Opens a project. It starts nothing and holds nothing open until `start()` or `missions.run()`. */
 export async function createOrchestrator(options: OrchestratorOptions = {}): Promise<Orchestrator> {
   parseInput("createOrchestrator", optionsSchema, options);
@@ -81,8 +83,9 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
     warnings,
     on: (pattern, listener) => listeners.on(pattern, listener),
     off: (pattern, listener) => listeners.off(pattern, listener),
-    async start() {
-      await connection.start();
+    async start(options = {}) {
+      parseInput("start", startSchema, options);
+      await connection.start(options);
       missionRuns.disown();
     },
     async stop({ keepRunners = false } = {}) {

@@ -61,11 +61,14 @@ export interface AgentHandle {
 export type Orchestrator = Api & {
   /** What loading the configuration warned of. */
   readonly warnings: readonly string[];
-  /** Hears what this process does: everything, while it supervises. Returns how to stop listening. */
+  /** Hears what this process does: every event, while it supervises, and every stored one while it stands by. Returns how to stop listening. */
   on<P extends EventPattern>(pattern: P, listener: Listener<P>): () => void;
   off<P extends EventPattern>(pattern: P, listener: Listener<P>): void;
-  /** Takes the lock and supervises. Rejects with the code `locked`, naming the holder, if another supervisor has it. */
-  start(): Promise<void>;
+  /**
+   * Takes the lock and supervises. Rejects with the code `locked`, naming the holder, if another supervisor has it.
+   * With `standby` it resolves then too, and takes over in the background when that one goes.
+   */
+  start(options?: { standby?: boolean }): Promise<void>;
   /** Pauses the runners, unless `keepRunners` leaves them working, and lets go of everything. */
   stop(options?: { keepRunners?: boolean }): Promise<void>;
   missions: {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import type { Core } from "../actors/core.js";
 import { PolpoError } from "../domain/errors.js";
+import type { Redactor } from "../domain/redact.js";
 import { nearest } from "../domain/suggest.js";
 import type { Call } from "./define.js";
 import { refuseAgents } from "./people.js";
@@ -29,7 +30,7 @@ export async function perform(core: Core, name: string, rawInput: unknown, call:
   }
   const output = await core.exclusive(async () => {
     await core.writer.commit("Nothing was changed.");
-    const write = () => operation.handle(core, withoutSecrets(core, input), call);
+    const write = () => operation.handle(core, withoutSecrets(core.redactor, input), call);
     const key = call.idempotencyKey;
     const result = await (key === undefined ? write() : once(core, key, [name, rawInput], write));
     core.missions.report();
@@ -58,7 +59,7 @@ export function parseInput(name: string, schema: z.ZodType, input: unknown): unk
 }
 
 /** Text is redacted. A check is refused instead, since an altered command could pass where the real one would not. */
-function withoutSecrets({ redactor }: Core, input: unknown): unknown {
+export function withoutSecrets(redactor: Redactor, input: unknown): unknown {
   JSON.stringify(input, (key, value) => {
     if (key !== "expectations" || isDeepStrictEqual(redactor.deep(value), value)) return value;
     throw new PolpoError(

@@ -1,14 +1,14 @@
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ERROR_CODES, PolpoError } from "../../domain/errors.js";
+import { PolpoError } from "../../domain/errors.js";
 import { newest } from "./generations.js";
-import { type Holder, reach } from "./holder.js";
-import { encode, receive, responseSchema } from "./protocol.js";
+import { type Holder, processOf, reach } from "./holder.js";
+import { encode, errorOf, receive, responseSchema } from "./protocol.js";
 
 /** Counted in ticks of a timer rather than read from a clock, so that time spent asleep does not count. */
 const SILENT_SECONDS = 20;
 
-type Answer = { reply: unknown } | undefined;
+export type Answer = { reply: unknown } | undefined;
 
 /** Sends one request to whoever holds the lock in `dir`. */
 export async function call(dir: string, request: unknown, signal: AbortSignal | undefined): Promise<Answer> {
@@ -49,9 +49,7 @@ async function exchange(socket: Socket, line: string, holder: Holder, signal?: A
           if (response.type === "started") started = true;
           else if (response.type === "declined") resolve(undefined);
           else if (response.type === "reply") resolve({ reply: response.reply });
-          else if (response.type === "error") {
-            reject(new PolpoError(ERROR_CODES.find((code) => code === response.code) ?? "internal", response.message));
-          }
+          else if (response.type === "error") reject(errorOf(response));
         },
         reject,
       );
@@ -64,9 +62,9 @@ async function exchange(socket: Socket, line: string, holder: Holder, signal?: A
   }
 }
 
-const UNKNOWN_OUTCOME = "The request may or may not have been applied: check before you repeat it.";
+export const UNKNOWN_OUTCOME = "The request may or may not have been applied: check before you repeat it.";
 
-function died(holder: Holder): PolpoError {
+export function died(holder: Holder): PolpoError {
   return new PolpoError("unreachable", `${describe(holder)} ended before it replied. ${UNKNOWN_OUTCOME}`);
 }
 
@@ -79,10 +77,10 @@ function silent(holder: Holder, started: boolean): PolpoError {
   );
 }
 
-function aborted(): PolpoError {
+export function aborted(): PolpoError {
   return new PolpoError("aborted", "The request was aborted before its reply came.");
 }
 
-function describe({ role, pid }: Holder): string {
-  return `The ${role === "supervisor" ? "supervisor" : "command"} that holds the project's lock (pid ${pid})`;
+function describe(holder: Holder): string {
+  return `The ${holder.role === "supervisor" ? "supervisor" : "command"} that holds the project's lock (${processOf(holder)})`;
 }

@@ -2,7 +2,12 @@ import { execFile } from "node:child_process";
 import type { Socket } from "node:net";
 import { connectTo } from "./address.js";
 
-export type Holder = { pid: number; role: "supervisor" | "operation"; since: string };
+/** `host` is set where the holder was found through PostgreSQL, and so may be on another machine. */
+export type Holder = { pid: number; role: "supervisor" | "operation"; since: string; host?: string };
+
+export function processOf({ pid, host }: Holder): string {
+  return host === undefined ? `pid ${pid}` : `pid ${pid} on ${host}`;
+}
 
 /**
  * A new name for this process's socket. The name holds the holder's details, so they can be read when the holder is

@@ -5,8 +5,8 @@ import { storageFailure } from "../failure.js";
 import type { Link } from "../postgres/link.js";
 import { listenAt, SOCKET_SUFFIX } from "./address.js";
 import { call } from "./client.js";
-import { claim } from "./generations.js";
-import { type Holder, socketName } from "./holder.js";
+import { claim, newest } from "./generations.js";
+import { type Holder, isAlive, socketName } from "./holder.js";
 import { ControlServer } from "./server.js";
 
 export type { Holder };
@@ -15,6 +15,8 @@ export type { Holder };
 export interface Lock {
   /** With PostgreSQL: the connection that holds the advisory lock. */
   link?: Link;
+  /** With PostgreSQL: whether the advisory lock is still held, whatever became of the folder's. */
+  isLeased?(): boolean;
   /** Answers other processes, those that already wait too. `signal` aborts when the caller goes away. */
   serve(handler: (request: unknown, signal: AbortSignal) => Promise<unknown>): void;
   /** False once its files were deleted, as by `git clean -x`: another process may then take the lock too. */
@@ -48,6 +50,17 @@ export async function acquireLock(
     return { holder };
   } catch (error) {
     await release();
+    throw storageFailure(dir, error);
+  }
+}
+
+/** Who holds the lock, if anyone does. It is not asked anything. */
+export async function folderHolder(stateDir: string): Promise<Holder | undefined> {
+  const dir = resolve(stateDir, "lock");
+  try {
+    const last = newest(dir);
+    return last?.holder && (await isAlive(dir, last.socket, last.holder)) ? last.holder : undefined;
+  } catch (error) {
     throw storageFailure(dir, error);
   }
 }

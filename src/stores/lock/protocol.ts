@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import * as z from "zod/mini";
-import { messageOf, PolpoError } from "../../domain/errors.js";
+import { ERROR_CODES, messageOf, PolpoError } from "../../domain/errors.js";
 import { NEWLINE, parseJson } from "../reading.js";
 
 export const PROTOCOL_VERSION = 1;
@@ -61,7 +61,7 @@ export function receive<T>(
   });
 }
 
-function decode<T>(line: string, schema: z.ZodMiniType<T>): T | PolpoError {
+export function decode<T>(line: string, schema: z.ZodMiniType<T>): T | PolpoError {
   const value = parseJson(line);
   const version = versionSchema.safeParse(value).data?.v;
   if (version !== undefined && version !== PROTOCOL_VERSION) {
@@ -76,6 +76,15 @@ function decode<T>(line: string, schema: z.ZodMiniType<T>): T | PolpoError {
   return new PolpoError("invalid_input", "The control socket got a message that is not of its protocol.");
 }
 
+export function failure(error: unknown): Response {
+  const code = error instanceof PolpoError ? error.code : "internal";
+  return { type: "error", code, message: messageOf(error).slice(0, 1024 * 1024) };
+}
+
+export function errorOf({ code, message }: Extract<Response, { type: "error" }>): PolpoError {
+  return new PolpoError(ERROR_CODES.find((known) => known === code) ?? "internal", message);
+}
+
 function tooLarge(what: string): PolpoError {
-  return new PolpoError("invalid_input", `The ${what} is over the control socket's limit of 64 MB. Split it up.`);
+  return new PolpoError("invalid_input", `The ${what} is over the limit of 64 MB between processes. Split it up.`);
 }

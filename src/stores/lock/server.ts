@@ -1,6 +1,6 @@
 import net from "node:net";
-import { messageOf, PolpoError } from "../../domain/errors.js";
-import { encode, type Response, receive, requestSchema } from "./protocol.js";
+import { PolpoError } from "../../domain/errors.js";
+import { encode, failure, type Response, receive, requestSchema } from "./protocol.js";
 
 const KEEP_ALIVE_MS = 2000;
 /** How long requests in flight get to reply once they are aborted. */
@@ -33,14 +33,7 @@ export class ControlServer {
   /** Listens until the handlers are done, since to stop listening is to give up the lock. */
   async close(): Promise<void> {
     this.#closing = true;
-    const started = [...this.#calls].filter((call) => call.finished);
-    for (const call of started) call.abort.abort(new PolpoError("aborted", "The supervisor is shutting down."));
-    let timer: NodeJS.Timeout | undefined;
-    const grace = new Promise((resolve) => {
-      if (started.length > 0) timer = setTimeout(resolve, GRACE_MS);
-    });
-    await Promise.race([Promise.all(started.map((call) => call.finished)), grace]);
-    clearTimeout(timer);
+    await graceFor([...this.#calls].filter((call) => call.finished));
 
     const closed = new Promise((resolve) => this.listener.close(resolve));
     for (const { socket, finished } of this.#calls) {
@@ -80,6 +73,17 @@ export class ControlServer {
   }
 }
 
+/** Aborts the requests in flight, and gives them a moment to reply. */
+export async function graceFor(started: Pick<Call, "abort" | "finished">[]): Promise<void> {
+  for (const call of started) call.abort.abort(new PolpoError("aborted", "The supervisor is shutting down."));
+  let timer: NodeJS.Timeout | undefined;
+  const grace = new Promise((resolve) => {
+    if (started.length > 0) timer = setTimeout(resolve, GRACE_MS);
+  });
+  await Promise.race([Promise.all(started.map((call) => call.finished)), grace]);
+  clearTimeout(timer);
+}
+
 async function answer({ socket, abort }: Call, handler: Handler, request: unknown): Promise<void> {
   // The caller takes a missing `started` to mean that nothing was done, so it must be sent before anything is.
   const unsent = await new Promise((resolve) => socket.write(encode({ type: "started" }), resolve));
@@ -90,11 +94,6 @@ async function answer({ socket, abort }: Call, handler: Handler, request: unknow
   } catch (error) {
     finish(socket, encode(failure(error)));
   }
-}
-
-function failure(error: unknown): Response {
-  const code = error instanceof PolpoError ? error.code : "internal";
-  return { type: "error", code, message: messageOf(error).slice(0, 1024 * 1024) };
 }
 
 function send(socket: net.Socket, response: Response): void {

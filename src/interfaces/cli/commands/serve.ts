@@ -17,6 +17,7 @@ export const serveCommands: CommandSpec[] = [
       "--host <address>": `the address to listen on (default: ${DEFAULT_HOST})`,
       "--allow-host <name>": repeatable("another name that this server is reached by"),
       "--allow-origin <origin>": repeatable("a site whose pages may call this server"),
+      "--standby": "if another supervisor has the project, serve through it and take over when it goes",
       "--keep-runners": "leave the agents working when the server stops",
       "--inspect": "print a link to the live charts in Stately's inspector",
     },
@@ -33,19 +34,22 @@ async function serve(session: Session, given: Given): Promise<number> {
   // Node would take it for every address.
   if (host === "") throw new PolpoError("invalid_input", "--host is empty. Give an address, or leave it out.");
   const { output } = session;
-  const [{ listen }, { storedToken }] = await Promise.all([
+  const [{ listen }, { storedToken }, { loadConfig }] = await Promise.all([
     import("../../http/listen.js"),
     import("../../http/token.js"),
+    import("../../../input/config.js"),
   ]);
   const inspector = given.inspect ? await session.inspect() : undefined;
   const polpo = await session.polpo();
   const tokenFile = process.env.POLPO_TOKEN ? undefined : projectPaths(session.dir).token;
   const token = tokenFile ? storedToken(tokenFile) : String(process.env.POLPO_TOKEN).trim();
   const { supervisor } = await polpo.status.show();
-  if (supervisor) {
+  const standby =
+    loadConfig(projectPaths(session.dir)).config.settings.storage === "postgres" || given.standby === true;
+  if (supervisor && !standby) {
     throw new PolpoError(
       "locked",
-      `Another supervisor (pid ${supervisor.pid}, since ${supervisor.since}) has this project. Stop it, then serve.`,
+      `Another supervisor (pid ${supervisor.pid}, since ${supervisor.since}) has this project. Stop it, then serve. Or add --standby.`,
     );
   }
   const [allowedHosts, allowedOrigins] = [listOf(given.allowHost), listOf(given.allowOrigin)];
@@ -53,15 +57,22 @@ async function serve(session: Session, given: Given): Promise<number> {
   const { stopping, release } = watchSignals();
   const stopped = new Promise((resolve) => stopping.addEventListener("abort", resolve));
   try {
-    await polpo.start();
+    let hasLed = false;
+    const stopListening = polpo.on("orchestrator:started", () => {
+      hasLed = true;
+    });
+    await polpo.start({ standby }).finally(stopListening);
     polpo.config.watch();
     // A warning that comes again is news again, as when a file is broken in the same way twice.
     session.warnsOfLogs = false;
     polpo.on("log", ({ level, message }) => output.note(`${level}: ${message}`.split("\n")));
+    // While it stood by, changes to the file went to the leader alone. A broken file is logged where it is read.
+    polpo.on("orchestrator:started", () => polpo.config.reload({ cautious: true }).catch(() => {}));
     if (output.json) output.jsonLines([{ url: server.url, token, inspector }]);
     output.progress([`Serving ${session.dir} at ${server.url}`, `The token is in ${tokenFile ?? "POLPO_TOKEN"}.`]);
     // Anywhere but on a terminal, it would end up in a log.
     if (process.stderr.isTTY) output.note([`Web UI: ${server.url}/#token=${encodeURIComponent(token)}`]);
+    if (!hasLed) output.note(["Another supervisor has this project. Standing by, and serving through it."]);
     if (inspector) output.note(inspectorLines(inspector));
     if (!server.isLoopback)
       output.warn(["Other machines can connect, and the token travels unencrypted. Put TLS in front."]);

@@ -54,7 +54,7 @@ export class Follower {
     try {
       if (signal.aborted) return;
       if (!(await this.#supervise())) view.say(["Another supervisor has the work. Following along."]);
-      while (!signal.aborted && (await this.#round()));
+      while (!signal.aborted && (await this.#round().catch((error) => this.#outlast(error))));
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -70,8 +70,8 @@ export class Follower {
     const cost = performance.now() - began;
     const events = await this.#catchUp(0);
     view.update(frame);
-    // Its lock may have been deleted, and taken by another.
-    this.supervising &&= frame.status.supervisor?.pid === process.pid;
+    // It may have lost its lock, and won it back. A supervisor on another machine may have the same pid.
+    this.supervising = frame.status.supervisor?.pid === process.pid && (this.supervising || (await this.#supervise()));
     const canMove = this.supervising || !frame.mission ? frame.status.canMove : frame.mission.canMove;
     const wasIdle = this.#isIdle;
     this.#isIdle = !canMove && !view.isAsking();
@@ -85,12 +85,19 @@ export class Follower {
     return true;
   }
 
+  /** A supervisor waits for its database for as long as it takes. */
+  async #outlast(error: unknown): Promise<boolean> {
+    if (!this.supervising || !(error instanceof PolpoError) || error.code !== "unreachable") throw error;
+    await pause(REFRESH_MS, this.#setting.signal);
+    return true;
+  }
+
   async #supervise(): Promise<boolean> {
     try {
       await this.#setting.polpo.start();
       this.supervising = true;
     } catch (error) {
-      if (!(error instanceof PolpoError) || error.code !== "locked") throw error;
+      if (!(error instanceof PolpoError) || !["locked", "unreachable"].includes(error.code)) throw error;
     }
     return this.supervising;
   }
