@@ -33,7 +33,8 @@ async function emitJavaScript() {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: filesUnder(join(root, "src")).filter(
-      (path) => /(?<!\.d)\.ts$/.test(path) && !/\/src\/(interfaces\/(web|tui|cli)\/|bin\.ts$)/.test(path),
+      (path) =>
+        /(?<!\.d)\.ts$/.test(path) && !/\/src\/(interfaces\/(web|tui|cli)\/|runner\/boot\/|bin\.ts$)/.test(path),
     ),
     outbase: "src",
     outdir: dist,

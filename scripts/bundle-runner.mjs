@@ -1,18 +1,19 @@
 // Builds dist/runner-bundle/, the runner as one small entry and a few chunks that load when they are needed.
 import fs from "node:fs";
+import { isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const OUT = join(ROOT, "dist", "runner-bundle");
-const ENTRY = "main.js";
+const ENTRY = "main.cjs";
 /** A runner from an earlier build may still load that build's chunks. */
 const KEEP_OLD_CHUNKS_MS = 60 * 60 * 1000;
 
 /** Safe while runners start: chunks are named by content, and the entry is swapped last, in one step. */
 export async function bundleRunner() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: ["src/runner/main.ts"],
     outdir: OUT,
@@ -21,31 +22,67 @@ export async function bundleRunner() {
     format: "esm",
     platform: "node",
     target: "node20",
-    // Names stay, so that a stack trace in a runner's log can be read.
-    minifyWhitespace: true,
     minifySyntax: true,
-    lineLimit: 200,
     legalComments: "eof",
     // Bundled, the MCP and ACP SDKs would pull all of zod into the chunk that every runner loads.
     external: ["@opentelemetry/api", "@modelcontextprotocol/sdk", "@agentclientprotocol/sdk"],
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-    },
+    entryNames: "[name]-[hash]",
+    metafile: true,
     plugins: [slimPi()],
     write: false,
   });
 
+  const files = await Promise.all([...outputFiles.map(asScript), bundleEntry(metafile)]);
   fs.mkdirSync(OUT, { recursive: true });
-  const isEntry = (file) => Number(basename(file.path) === ENTRY);
-  for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
+  for (const file of files) {
     const draft = `${file.path}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
     fs.writeFileSync(draft, file.contents);
     fs.renameSync(draft, file.path);
   }
   for (const name of fs.readdirSync(OUT)) {
-    const written = fs.statSync(join(OUT, name), { throwIfNoEntry: false })?.mtimeMs;
-    if (written < Date.now() - KEEP_OLD_CHUNKS_MS) fs.rmSync(join(OUT, name), { force: true });
+    const stats = fs.statSync(join(OUT, name), { throwIfNoEntry: false });
+    if (stats?.isFile() && stats.mtimeMs < Date.now() - KEEP_OLD_CHUNKS_MS) fs.rmSync(join(OUT, name), { force: true });
   }
+}
+
+/** esbuild splits only ES modules, and V8's code cache takes only scripts. So each chunk becomes one function. */
+async function asScript({ path, text }) {
+  const { code } = await transform(text.replace(/(?<![.\w$]|async )import\((?!')/g, "__import("), {
+    format: "cjs",
+    target: "node20",
+    // Names stay, so that a stack trace in a runner's log can be read.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    logLevel: "error",
+  });
+  // esbuild escapes all but comments and regular expressions. V8 keeps ASCII text in half the memory.
+  const ascii = code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return { path, contents: `(function(module,require,__import){"use strict";${ascii}\n})` };
+}
+
+async function bundleEntry({ outputs }) {
+  const packagesOf = (path) =>
+    outputs[path].imports
+      .filter(({ kind, path }) => kind === "import-statement" && !isBuiltin(path))
+      .flatMap(({ external, path }) => (external ? path : packagesOf(path)));
+  const nameOf = (path) => `./${basename(path)}`;
+  const chunks = Object.keys(outputs);
+  const packages = chunks.map((path) => [nameOf(path), [...new Set(packagesOf(path))]]);
+  const manifest = {
+    main: nameOf(chunks.find((path) => outputs[path].entryPoint === "src/runner/main.ts")),
+    packages: Object.fromEntries(packages.filter(([, names]) => names.length > 0)),
+  };
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: ["src/runner/boot/entry.ts"],
+    outfile: join(OUT, ENTRY),
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    define: { MANIFEST: JSON.stringify(manifest) },
+    write: false,
+  });
+  return outputFiles[0];
 }
 
 /** Edits to pi-ai's files, by path under its dist/. Each must match, so an upgrade of pi cannot undo one unnoticed. */
@@ -55,8 +92,11 @@ const PI_EDITS = {
     ['export { Type } from "typebox";', ""],
     ['export * from "./utils/typebox-helpers.js";', ""],
     ['export * from "./providers/faux.js";', ""],
+    ['export * from "./providers/register-builtins.js";', ""],
     ['export * from "./utils/validation.js";', "export const validateToolArguments = (_tool, call) => call.arguments;"],
   ],
+  // The gateway loads the one provider that it needs.
+  "stream.js": [['import "./providers/register-builtins.js";', ""]],
   // A runner is handed its model's entry, so it needs no table.
   "models.js": [['import { MODELS } from "./models.generated.js";', "const MODELS = {};"]],
 };

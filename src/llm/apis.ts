@@ -12,6 +12,8 @@ export interface WireApi {
   finish?: RegExp;
   /** Its SDK finds credentials or endpoints by itself, so a custom provider may not use it. */
   builtInOnly?: true;
+  /** Its SDK works with the stand-ins of `installLightGlobals`. */
+  light?: true;
 }
 
 const CHAT_FINISH = /"finish_reason"\s*:\s*"([^"]+)"/;
@@ -28,14 +30,17 @@ function widen<A extends Api>(
 const WIRE_APIS: Record<string, WireApi> = {
   "openai-completions": {
     load: async () => widen((await import("@mariozechner/pi-ai/openai-completions")).streamSimpleOpenAICompletions),
+    light: true,
     finish: CHAT_FINISH,
   },
   "openai-responses": {
     load: async () => widen((await import("@mariozechner/pi-ai/openai-responses")).streamSimpleOpenAIResponses),
+    light: true,
     finish: RESPONSES_FINISH,
   },
   "anthropic-messages": {
     load: async () => widen((await import("@mariozechner/pi-ai/anthropic")).streamSimpleAnthropic),
+    light: true,
     finish: /"stop_reason"\s*:\s*"([^"]+)"/,
   },
   "google-generative-ai": {

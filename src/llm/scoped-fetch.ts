@@ -1,9 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
 type Fetch = typeof fetch;
-export type FetchInterceptor = (next: Fetch, ...request: Parameters<Fetch>) => Promise<Response>;
 
-const scope = new AsyncLocalStorage<FetchInterceptor>();
+const scope = new AsyncLocalStorage<Fetch>();
 let installed: { wrapper: Fetch; original: Fetch } | undefined;
 let users = 0;
 
@@ -12,7 +11,7 @@ let users = 0;
  * pi's SDK clients take no `fetch` option, so the global is wrapped, but only while a request is in flight,
  * and calls from any other async context pass through untouched.
  */
-export function withFetch<T>(interceptor: FetchInterceptor, start: () => T): { value: T; release(): void } {
+export function withFetch<T>(interceptor: Fetch, start: () => T): { value: T; release(): void } {
   if (globalThis.fetch !== installed?.wrapper) install();
   users++;
   try {
@@ -27,8 +26,8 @@ function install(): void {
   const original = globalThis.fetch;
   const wrapper: Fetch = (...request) => {
     const interceptor = scope.getStore();
-    // Leaving the scope keeps a request from being intercepted twice if an embedder has wrapped this wrapper.
-    return interceptor ? scope.exit(() => interceptor(original, ...request)) : original(...request);
+    // Leaving the scope keeps a pooled connection from holding on to this request.
+    return interceptor ? scope.exit(() => interceptor(...request)) : original(...request);
   };
   installed = { wrapper, original };
   globalThis.fetch = wrapper;

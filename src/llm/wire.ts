@@ -1,6 +1,6 @@
 import { messageOf } from "../domain/errors.js";
 import type { ResolvedModel } from "../domain/model.js";
-import type { FetchInterceptor } from "./scoped-fetch.js";
+import { httpFetch, streamedResponse } from "./http/fetch.js";
 
 const MAX_REPLY_MB = 64;
 const MAX_BODY_KEPT = 16_384;
@@ -26,13 +26,13 @@ export function watchWire(
   model: ResolvedModel,
   finishPattern: RegExp | undefined,
   giveUp: (why: string) => void,
-): { wire: Wire; interceptor: FetchInterceptor } {
+): { wire: Wire; interceptor: typeof fetch } {
   const wire: Wire = { sent: false, body: "", streamed: false };
-  const interceptor: FetchInterceptor = async (next, input, init) => {
+  const interceptor: typeof fetch = async (input, init) => {
     wire.sent = true;
     const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));
     dropForeignCredentials(headers, model);
-    const response = await next(input, { ...init, headers }).catch((error: unknown) => {
+    const response = await httpFetch(input, { ...init, headers }).catch((error: unknown) => {
       giveUp(`no connection to ${model.spec.baseUrl}: ${networkCause(error)}`);
       throw error;
     });
@@ -44,9 +44,7 @@ export function watchWire(
       throw new Error(`HTTP ${response.status}`);
     }
     wire.streamed = response.headers.get("content-type")?.includes("text/event-stream") ?? false;
-    return response.body
-      ? new Response(response.body.pipeThrough(tap(wire, finishPattern, giveUp)), response)
-      : response;
+    return response.body ? streamedResponse(tap(response.body, wire, finishPattern, giveUp), response) : response;
   };
   return { wire, interceptor };
 }
@@ -64,22 +62,25 @@ function dropForeignCredentials(headers: Headers, { spec, apiKey }: ResolvedMode
   }
 }
 
-function tap(wire: Wire, finishPattern: RegExp | undefined, giveUp: (why: string) => void): TransformStream {
+async function* tap(
+  body: AsyncIterable<Uint8Array>,
+  wire: Wire,
+  finishPattern: RegExp | undefined,
+  giveUp: (why: string) => void,
+): AsyncGenerator<Uint8Array> {
   const decoder = new TextDecoder();
   let tail = "";
   let bytes = 0;
-  return new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      if (bytes > MAX_REPLY_MB * 2 ** 20) return giveUp(`the reply grew past ${MAX_REPLY_MB} MB`);
-      const text = decoder.decode(chunk, { stream: true });
-      if (!wire.streamed && wire.body.length < MAX_BODY_KEPT) wire.body += text.slice(0, MAX_BODY_KEPT);
-      const window = tail + text;
-      wire.finish = finishPattern?.exec(window)?.[1] ?? wire.finish;
-      tail = window.slice(-OVERLAP);
-      controller.enqueue(chunk);
-    },
-  });
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_MB * 2 ** 20) return giveUp(`the reply grew past ${MAX_REPLY_MB} MB`);
+    const text = decoder.decode(chunk, { stream: true });
+    if (!wire.streamed && wire.body.length < MAX_BODY_KEPT) wire.body += text.slice(0, MAX_BODY_KEPT);
+    const window = tail + text;
+    wire.finish = finishPattern?.exec(window)?.[1] ?? wire.finish;
+    tail = window.slice(-OVERLAP);
+    yield chunk;
+  }
 }
 
 async function readStart(response: Response): Promise<string> {
@@ -96,8 +97,7 @@ async function readStart(response: Response): Promise<string> {
   return text.slice(0, MAX_BODY_KEPT);
 }
 
-/** `fetch` says only "fetch failed"; the reason is in the cause, or in the first of several. */
+/** A host with several addresses fails once for each. */
 function networkCause(error: unknown): string {
-  const cause = error instanceof Error && error.cause ? error.cause : error;
-  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }

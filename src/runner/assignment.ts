@@ -15,3 +15,20 @@ export const assignmentSchema = z.object({
   env: z.record(z.string(), z.optional(z.string())),
 });
 export type Assignment = z.infer<typeof assignmentSchema>;
+
+/** What a runner knows of its run before it is assigned, so that it can load what the run needs. */
+export interface StartArguments {
+  /** Empty for an ACP program. */
+  api: string;
+  hasMcp: boolean;
+  /** A spare's standard error, which it removes if it never gets a run. */
+  spareLog?: string;
+}
+
+export function toArgv({ api, hasMcp, spareLog }: StartArguments): string[] {
+  return [`api=${api}`, hasMcp ? "mcp" : "no-mcp", ...(spareLog ? [spareLog] : [])];
+}
+
+export function startArguments([api = "", mcp, spareLog]: string[]): StartArguments {
+  return { api: api.slice("api=".length), hasMcp: mcp === "mcp", spareLog };
+}

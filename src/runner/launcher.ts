@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createStopwatch } from "../domain/awake.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
@@ -18,13 +17,15 @@ import { ifPresent, safeId } from "../stores/runs/files.js";
 import type { RunFolder } from "../stores/runs/run-folder.js";
 import type { FileRunStore } from "../stores/runs/run-store.js";
 import type { Assignment } from "./assignment.js";
-import { startRunner } from "./spawn.js";
+import { createSpare } from "./spare.js";
+import { type IdleRunner, kindFor, type RunnerKind, startRunner } from "./spawn.js";
 
 /** Generous, since a loaded machine may be starting many runners at once. */
 const CLAIM_TIMEOUT_MS = 60_000;
 /** Time for a runner to end its commands, which have a grace period of their own, and to store its result. */
 const PAUSE_GRACE_MS = 8_000;
-const POLL_MS = 10;
+/** For a wait that nothing ends early, as when the runner is another supervisor's child. */
+const POLL_MS = 25;
 const LAST_WORDS_LENGTH = 2_000;
 /** A run's config, or the draft of one. */
 const CONFIG_NAME = /^([a-z0-9_-]+)\.json(\..+\.tmp)?$/;
@@ -42,7 +43,39 @@ export function createLauncher(options: LauncherOptions): Launcher {
   const { paths, runs, env, stateDir = paths.state, ledgerDir, isLeased } = options;
   const configPathOf = (runId: string) => join(paths.tmp, `${safeId(runId)}.json`);
   const launching = new Map<string, Promise<ProcessId>>();
+  /** Resolves when the process with this pid, which this launcher started, has ended. */
+  const exits = new Map<number | undefined, Promise<string>>();
+  const spare = createSpare(paths);
+  let lastKind: RunnerKind | undefined;
+  let expected = 0;
   let closed = false;
+
+  /** The next run is most likely of the last one's kind. A runner that is starting gets the processor first. */
+  function keepSpare(): void {
+    if (lastKind && expected > 0 && launching.size === 0 && !closed) spare.fill(lastKind);
+  }
+
+  /** Resolves with why the runner did not take up the run, unless it, a rival or a stop has settled the claim. */
+  async function offer(child: IdleRunner, run: RunFolder, assignment: Assignment): Promise<string | undefined> {
+    let ending: string | undefined;
+    exits.set(child.pid, child.ended);
+    void child.ended.then((how) => {
+      ending = how;
+      exits.delete(child.pid);
+    });
+    child.assign(assignment);
+    const isSettled = await waitUntil(
+      () => run.isClaimed() || ending !== undefined,
+      CLAIM_TIMEOUT_MS,
+      (wake) => {
+        void child.ended.then(wake);
+        return runs.watch(assignment.runId, wake);
+      },
+    );
+    if (!isSettled) void child.kill();
+    if (run.exists() && !run.isClaimed()) return ending ?? `did nothing for ${CLAIM_TIMEOUT_MS / 1000} seconds`;
+    return undefined;
+  }
 
   async function launch(config: RunConfig, secrets: RunSecrets, onExit: () => void): Promise<ProcessId> {
     const { runId } = config;
@@ -52,18 +85,17 @@ export function createLauncher(options: LauncherOptions): Launcher {
     const configPath = configPathOf(runId);
     ensureDir(paths.tmp);
     writeFileAtomic(configPath, seal(withoutSecrets(config, secrets)), { sync: false });
-    const child = await startRunner({ cwd: paths.dir, env, logFile: run.logFile });
-    let ending: string | undefined;
-    void child.ended.then((how) => {
-      ending = how;
-    });
-    child.assign({ runId, stateDir, ledgerDir, isLeased, configPath, secrets, env: runnerEnv(config.model, env) });
-
-    if (!(await waitUntil(() => run.isClaimed() || ending !== undefined, CLAIM_TIMEOUT_MS))) child.kill();
-    if (run.exists() && !run.isClaimed()) {
-      const how = ending ?? `did nothing for ${CLAIM_TIMEOUT_MS / 1000} seconds`;
-      throw new PolpoError("internal", `The runner ${how} before it took up its run. ${lastWords(run)}`.trim());
+    const assignment = { runId, stateDir, ledgerDir, isLeased, configPath, secrets, env: runnerEnv(config.model, env) };
+    const kind = kindFor(config, secrets, env);
+    let child = await spare.take(kind, run.logFile);
+    // A spare may have died at any time, which is no fault of this run.
+    if (!child || (await offer(child, run, assignment))) {
+      child = await startRunner(kind, { cwd: paths.dir, logFile: run.logFile });
+      const how = await offer(child, run, assignment);
+      if (how)
+        throw new PolpoError("internal", `The runner ${how} before it took up its run. ${lastWords(run)}`.trim());
     }
+    lastKind = kind;
     const runner = claimant(run, runId);
     if (runner.pid === child.pid) void child.ended.then(() => closed || onExit());
     // A rival that has a status has read its config, and perhaps removed it before this one was written.
@@ -79,14 +111,21 @@ export function createLauncher(options: LauncherOptions): Launcher {
           .catch((error) => Promise.reject(asLaunchError(error)))
           .finally(() => launching.delete(config.runId));
       launching.set(config.runId, attempt);
+      attempt.then(keepSpare, () => {});
       return attempt;
+    },
+    expect(count) {
+      const hasGrown = count > expected;
+      expected = count;
+      // One that has idled out is not started again for the same tasks.
+      if (hasGrown) keepSpare();
     },
     isAlive,
     async stop(runId) {
       const run = runs.folder(runId);
       if (!run.isClaimed()) run.claim(undefined);
       const runner = run.runner();
-      if (runner) await endRunner(runner);
+      if (runner) await endRunner(runner, exits.get(runner.pid));
       await reapScope(run.scopeDir);
       if (fs.existsSync(configPathOf(runId))) fs.rmSync(configPathOf(runId), { force: true });
     },
@@ -95,12 +134,14 @@ export function createLauncher(options: LauncherOptions): Launcher {
       runs.removeCleared();
       for (const name of ifPresent(() => fs.readdirSync(paths.tmp)) ?? []) {
         const runId = CONFIG_NAME.exec(name)?.[1];
-        if (runId && !keep.has(runId) && !launching.has(runId)) fs.rmSync(join(paths.tmp, name), { force: true });
+        const isLeftOver = runId ? !keep.has(runId) && !launching.has(runId) : spare.isLeftOver(name);
+        if (isLeftOver) fs.rmSync(join(paths.tmp, name), { force: true });
       }
     },
     async close() {
       closed = true;
       await Promise.allSettled(launching.values());
+      await spare.dismiss();
     },
   };
 }
@@ -121,14 +162,19 @@ function withoutSecrets(config: RunConfig, secrets: RunSecrets): RunConfig {
   };
 }
 
-async function endRunner(runner: ProcessId): Promise<void> {
-  const isGone = () => !isAlive(runner);
+async function endRunner(runner: ProcessId, exit: Promise<unknown> | undefined): Promise<void> {
+  const isGone = () =>
+    waitUntil(
+      () => !isAlive(runner),
+      PAUSE_GRACE_MS,
+      (wake) => void exit?.then(wake),
+    );
   signalProcess(runner, "SIGTERM");
   // A suspended process would not see the request.
   signalProcess(runner, "SIGCONT");
-  if (await waitUntil(isGone, PAUSE_GRACE_MS)) return;
+  if (await isGone()) return;
   signalProcess(runner, "SIGKILL");
-  if (await waitUntil(isGone, PAUSE_GRACE_MS)) return;
+  if (await isGone()) return;
   throw new PolpoError(
     "internal",
     `The runner with pid ${runner.pid} outlived SIGKILL. Check for a hung disk or mount.`,
@@ -145,15 +191,28 @@ function asLaunchError(error: unknown): PolpoError {
   return new PolpoError("storage_failed", message, { cause: error });
 }
 
-async function waitUntil(condition: () => boolean, timeoutMs: number): Promise<boolean> {
+/** `listen` is given a function that makes the next look come at once, and may return how to stop listening. */
+async function waitUntil(
+  condition: () => boolean,
+  timeoutMs: number,
+  listen: (wake: () => void) => (() => void) | undefined,
+): Promise<boolean> {
   const stopwatch = createStopwatch();
+  let wake = (): void => {};
+  const stopListening = listen(() => wake());
   try {
     while (!condition()) {
       if (stopwatch.elapsed() > timeoutMs) return false;
-      await sleep(POLL_MS);
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+        timer = setTimeout(resolve, POLL_MS);
+      });
+      clearTimeout(timer);
     }
     return true;
   } finally {
+    stopListening?.();
     stopwatch.stop();
   }
 }

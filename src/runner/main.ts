@@ -1,49 +1,73 @@
-// The entry of a runner process: it waits for one assignment, works on that run, and exits.
 import fs from "node:fs";
-import { setFlagsFromString } from "node:v8";
+import { systemCode } from "../domain/errors.js";
 import { createRedactor } from "../domain/redact.js";
-import { type Assignment, assignmentSchema } from "./assignment.js";
+import { wireApi } from "../llm/apis.js";
+import { installLightGlobals } from "../llm/http/light-globals.js";
+import { type Assignment, assignmentSchema, startArguments } from "./assignment.js";
 import { serveRun } from "./serve.js";
 
-// `fetch` parses HTTP in WebAssembly, and optimising that would cost more than a runner's few requests can save.
-for (const flag of ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]) setFlagsFromString(flag);
-
-const pause = new AbortController();
-const assignment = await readAssignment();
-if (!assignment) process.exit(0);
-
-// From before the claim on, so that no signal can end a claimed run without a result.
-for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => pause.abort());
-
-const { apiKey, redact } = assignment.secrets;
-const redactor = createRedactor(apiKey ? [apiKey, ...redact] : redact);
-process.on("uncaughtException", crash);
-for (const [name, value] of Object.entries(assignment.env)) if (value !== undefined) process.env[name] = value;
-
-await serveRun(assignment, redactor, pause.signal).catch(crash);
-// An idle connection to the provider would keep the process alive.
-process.exit(0);
-
-/** Undefined if the launcher went away before it had sent a whole line. */
-async function readAssignment(): Promise<Assignment | undefined> {
-  let text = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) {
-    text += chunk;
-    if (!text.endsWith("\n")) continue;
-    try {
-      return assignmentSchema.parse(JSON.parse(text));
-    } catch {
-      // The parser's own message could quote a secret.
-      throw new Error("The runner cannot read its assignment. Restart the supervisor if the package was upgraded.");
-    }
+/** A runner's life: it gets ready, waits for one assignment, works on that run, and exits. */
+export async function main(saveCode: () => void): Promise<never> {
+  const { api, hasMcp, spareLog } = startArguments(process.argv.slice(2));
+  await prepare(api, hasMcp);
+  const assignment = readAssignment();
+  if (!assignment) {
+    if (spareLog) fs.rmSync(spareLog, { force: true });
+    process.exit(0);
   }
-  return undefined;
+
+  // From before the claim on, so that no signal can end a claimed run without a result.
+  const pause = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => pause.abort());
+
+  const { apiKey, redact } = assignment.secrets;
+  const redactor = createRedactor(apiKey ? [apiKey, ...redact] : redact);
+  const crash = (error: unknown): never => {
+    try {
+      fs.writeSync(2, `${redactor.text((error instanceof Error && error.stack) || String(error))}\n`);
+    } finally {
+      process.exit(1);
+    }
+  };
+  process.on("uncaughtException", crash);
+  for (const [name, value] of Object.entries(assignment.env)) if (value !== undefined) process.env[name] = value;
+
+  const outcome = await serveRun(assignment, redactor, pause.signal).catch(crash);
+  if (outcome?.kind === "finished") saveCode();
+  // An idle connection to the provider would keep the process alive.
+  process.exit(0);
 }
 
-function crash(error: unknown): never {
+async function prepare(apiName: string, hasMcp: boolean): Promise<void> {
+  const api = wireApi(apiName);
+  if (hasMcp) {
+    // MCP uses Node's `fetch`, which parses HTTP in WebAssembly. Optimising that costs more than a few requests save.
+    const { setFlagsFromString } = await import("node:v8");
+    for (const flag of ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]) setFlagsFromString(flag);
+  } else if (api?.light) installLightGlobals();
+  // A cloud's SDK may read variables as it loads, and those come with the assignment. The run reports a failure.
+  if (!api?.builtInOnly) await api?.load().catch(() => {});
+}
+
+/** Blocks, which spares loading streams. Undefined if the launcher went away before it had sent a whole line. */
+function readAssignment(): Assignment | undefined {
+  const chunks: Buffer[] = [];
+  while (chunks.at(-1)?.at(-1) !== 0x0a) {
+    const buffer = Buffer.allocUnsafe(16_384);
+    try {
+      const length = fs.readSync(0, buffer);
+      if (length === 0) return undefined;
+      chunks.push(buffer.subarray(0, length));
+    } catch (error) {
+      // Preloaded code that touches `process.stdin` makes it non-blocking.
+      if (systemCode(error) === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      else if (systemCode(error) !== "EINTR") throw error;
+    }
+  }
   try {
-    fs.writeSync(2, `${redactor.text((error instanceof Error && error.stack) || String(error))}\n`);
-  } finally {
-    process.exit(1);
+    return assignmentSchema.parse(JSON.parse(Buffer.concat(chunks).toString()));
+  } catch {
+    // The parser's own message could quote a secret.
+    throw new Error("The runner cannot read its assignment. Restart the supervisor if the package was upgraded.");
   }
 }

@@ -28,7 +28,11 @@ const BEAT_MS = 500;
 const MAX_LOG_BYTES = 256 * 1024;
 
 /** Claims the run, works on it, and stores its result. Returns at once if the run is not this process's to take. */
-export async function serveRun(assignment: Assignment, redactor: Redactor, pause: AbortSignal): Promise<void> {
+export async function serveRun(
+  assignment: Assignment,
+  redactor: Redactor,
+  pause: AbortSignal,
+): Promise<RunOutcome | undefined> {
   const { runId, stateDir, configPath, secrets } = assignment;
   const runs = openRunStore(stateDir);
   const run = runs.folder(runId);
@@ -154,7 +158,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
     monitor.waitForProvider(undefined);
     await mcp?.close();
     await reapScope(run.scopeDir);
-    if (!stillOwned()) return await scope.reapRemembered();
+    if (!stillOwned()) return await scope.reapRemembered().then(() => undefined);
     const result = {
       outcome,
       status: monitor.beat(),
@@ -168,6 +172,7 @@ export async function serveRun(assignment: Assignment, redactor: Redactor, pause
       fs.rmSync(configPath, { force: true });
       run.writeResult(result);
     });
+    return outcome;
   } finally {
     clearInterval(heartbeat);
   }

@@ -1,16 +1,24 @@
 import fs from "node:fs";
+import { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
 import { PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
 import { PACKAGE_ROOT } from "../domain/package-root.js";
-import type { Assignment } from "./assignment.js";
+import type { RunConfig, RunSecrets } from "../domain/run.js";
+import { wireApi } from "../llm/apis.js";
+import { type Assignment, type StartArguments, toArgv } from "./assignment.js";
 
-const BUNDLE = fileURLToPath(new URL("dist/runner-bundle/main.js", PACKAGE_ROOT));
+const BUNDLE = fileURLToPath(new URL("dist/runner-bundle/main.cjs", PACKAGE_ROOT));
 
 /** What Node and the system's libraries read before the runner's first line runs. */
 const START_UP_VARIABLE =
   /^(PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|SSL_CERT_\w+|OPENSSL_CONF|(DY)?LD_LIBRARY_PATH|NODE_(EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED|USE_\w+|V8_COVERAGE)|(HTTPS?|NO)_PROXY)$/i;
 const INSPECTOR_FLAG = /(?<=^|\s)(--(inspect-port|debug-port|inspect-publish-uid)[= ]\S+|--inspect\S*)/g;
+
+/** All that is settled when a runner starts. Runners of one kind can stand in for each other. */
+export interface RunnerKind extends Omit<StartArguments, "spareLog"> {
+  env: Env;
+}
 
 /** A runner that has no run yet. It exits by itself if this process ends first. */
 export interface IdleRunner {
@@ -19,11 +27,15 @@ export interface IdleRunner {
   /** Resolves, with how it ended, and never rejects. */
   ended: Promise<string>;
   assign(assignment: Assignment): void;
-  kill(): void;
+  /** Resolves once it is gone. */
+  kill(): Promise<void>;
 }
 
 /** Starts a detached runner, which never keeps this process alive and outlives it once assigned. */
-export async function startRunner(options: { cwd: string; env: Env; logFile: string }): Promise<IdleRunner> {
+export async function startRunner(
+  kind: RunnerKind,
+  options: { cwd: string; logFile: string; isSpare?: boolean },
+): Promise<IdleRunner> {
   if (!fs.existsSync(BUNDLE)) {
     throw new PolpoError("internal", `The runner's bundle ${BUNDLE} is missing. Run "npm run build", or reinstall.`);
   }
@@ -31,9 +43,10 @@ export async function startRunner(options: { cwd: string; env: Env; logFile: str
   // A descriptor, not a pipe: a runner that wrote to a dead supervisor's pipe would die with it.
   const log = fs.openSync(options.logFile, "a", 0o600);
   try {
-    const child = execa(process.execPath, [BUNDLE], {
+    const argv = toArgv({ ...kind, spareLog: options.isSpare ? options.logFile : undefined });
+    const child = execa(process.execPath, [BUNDLE, ...argv], {
       cwd: options.cwd,
-      env: startUpEnv(options.env),
+      env: kind.env,
       extendEnv: false,
       detached: true,
       cleanup: false,
@@ -42,6 +55,7 @@ export async function startRunner(options: { cwd: string; env: Env; logFile: str
       stdio: ["pipe", "ignore", log as 2],
     });
     child.unref();
+    if (child.stdin instanceof Socket) child.stdin.unref();
     return {
       pid: child.pid,
       ended: child.then(({ exitCode, signal, shortMessage }) => {
@@ -49,11 +63,32 @@ export async function startRunner(options: { cwd: string; env: Env; logFile: str
         return exitCode === undefined ? `could not be started (${shortMessage})` : `exited with code ${exitCode}`;
       }),
       assign: (assignment) => void child.stdin.end(`${JSON.stringify(assignment)}\n`),
-      kill: () => void child.kill("SIGKILL"),
+      async kill() {
+        child.ref();
+        child.kill("SIGKILL");
+        await child;
+      },
     };
   } finally {
     fs.closeSync(log);
   }
+}
+
+export function kindFor({ model }: RunConfig, secrets: RunSecrets, env: Env): RunnerKind {
+  const hasMcp = Boolean(model && secrets.mcpServers?.length);
+  // Reading certificates would double the cost of the start. A redirect to https still finds them: see `httpFetch`.
+  const expectsTls = hasMcp || (model && (!model.baseUrl.startsWith("http:") || wireApi(model.api)?.builtInOnly));
+  return {
+    api: model?.api ?? "",
+    hasMcp,
+    env: startUpEnv(expectsTls ? env : { ...env, NODE_EXTRA_CA_CERTS: undefined }),
+  };
+}
+
+/** Changes when the bundle is built or installed again. */
+export function bundleStamp(): string {
+  const stats = fs.statSync(BUNDLE, { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.ctimeMs}`;
 }
 
 function startUpEnv(env: Env): Env {

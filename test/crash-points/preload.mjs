@@ -14,6 +14,8 @@ const readLog = () => fs.readFileSync(log, "utf8").split("\n").slice(0, -1).map(
 const namesOf = createNamer({ role, dir, readLog });
 
 intercept((change) => {
+  // Only the first few runners after a build write compiled code, and no outcome rests on it.
+  if (/\/(runner-bundle|polpo-code-\d+)(\/|$)/.test(change.path ?? "")) return;
   const names = namesOf(change);
   const progress = role === "runner" && showsProgress(change);
   const killedAt = uncovered ? names.filter(take) : [];

@@ -3,6 +3,7 @@ import { INVALID_ARGUMENTS } from "../../src/llm/gateway.js";
 import { openFileLedger } from "../../src/stores/ledger.js";
 import { call, type Reply, startModelServer } from "../support/model-server.js";
 import { tempDir } from "../support/temp.js";
+import { listen } from "./http/servers.js";
 import { gatewayTo, inOrder, KEY, scripted, textOf } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -290,11 +291,10 @@ describe.each([
     ]) {
       vi.stubEnv(name, "foreign-value");
     }
-    const { ask } = await scripted(() => ({ status: 401 }), {}, { api, apiKey });
-    const spy = vi.spyOn(globalThis, "fetch");
+    const server = await listen((_request, response) => response.writeHead(401).end());
+    const { ask } = await gatewayTo({ api, apiKey, baseUrl: server.url });
     await expect(ask()).rejects.toMatchObject({ kind: "fatal" });
-    const sent = JSON.stringify(spy.mock.calls.map(([, init]) => [...new Headers(init?.headers)]));
-    spy.mockRestore();
+    const sent = JSON.stringify(server.requests.map(({ headers }) => headers));
     expect(sent).toContain("application/json");
     expect(sent).not.toMatch(/foreign-value|no-key/);
     expect(sent.includes(KEY)).toBe(apiKey !== undefined);

@@ -3,8 +3,16 @@ import type { Core } from "../core.js";
 import { lackOf, startHolds } from "../holds.js";
 
 export async function spawnReady(core: Core): Promise<void> {
-  const { board, tasks, config } = core;
+  const { board } = core;
   await core.schedules.fire();
+  startWhatCan(core);
+  // With nothing in play, what is pending waits for a person or a date, and a runner kept ready would only idle.
+  const { pending, execution, clarification, review } = board.liveTally;
+  core.ports.launcher.expect?.(execution + clarification + review > 0 ? pending : 0);
+}
+
+function startWhatCan(core: Core): void {
+  const { board, tasks, config } = core;
   for (const record of tasks.in({ execution: "returning" })) tasks.tell(record, { type: "RESUME" });
   for (const record of tasks.in({ execution: "paused" })) {
     if (!lackOf(core, record) && !askForBudget(core, record)) tasks.tell(record, { type: "RESUME" });

@@ -35,6 +35,8 @@ export interface Launcher {
    * an earlier supervisor started. Rejects, with the cause, if none could. `onExit` is a hint that it ended.
    */
   launch(config: RunConfig, secrets: RunSecrets, onExit: () => void): Promise<ProcessId>;
+  /** A hint: this many tasks wait for a runner, beyond those that have begun. */
+  expect?(count: number): void;
   isAlive(runner: ProcessId): boolean;
   /**
    * Ends a run in whatever state it is: bars a late claim, asks a live runner to pause, kills it if it will not,
