@@ -41,7 +41,13 @@ export class MissionPool {
   }
 
   async find(id: string): Promise<MissionRecord | undefined> {
-    return this.#records.get(id) ?? this.#core.ports.store.get("missions", id);
+    const record = this.held(id) ?? (await this.#core.ports.store.get("missions", id));
+    return this.held(id) ?? record;
+  }
+
+  /** Without asking the store: an unfinished mission, or one that has only just ended. */
+  held(id: string): MissionRecord | undefined {
+    return this.#records.get(id);
   }
 
   /** An active one, before a draft. */
@@ -101,8 +107,8 @@ export class MissionPool {
     return this.moved().some((mission) => mission.id === (id ?? mission.id) && isDue(mission));
   }
 
-  tasksOf(mission: MissionRecord): Promise<TaskRecord[]> {
-    return tasksOf(this.#core, mission);
+  async tasksOf(mission: MissionRecord): Promise<TaskRecord[]> {
+    return this.#core.tasks.upToDate(await tasksOf(this.#core, mission));
   }
 
   create(definition: MissionDefinition): MissionRecord {

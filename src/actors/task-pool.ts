@@ -90,6 +90,18 @@ export class TaskPool {
     return records.filter((record) => record !== undefined);
   }
 
+  /** Records that were read a while ago, as they are now. Tasks move on while others are read from the store. */
+  async upToDate(records: TaskRecord[]): Promise<TaskRecord[]> {
+    const isGone = (record: TaskRecord) => !hasEnded(record.status) && !this.#latest(record.id);
+    const gone = records.filter(isGone);
+    if (gone.length === 0) return records.map((record) => this.#latest(record.id) ?? record);
+    const stored = new Map<string, TaskRecord | undefined>();
+    for (const { id } of gone) stored.set(id, await this.find(id));
+    return records.flatMap(
+      (record) => this.#latest(record.id) ?? (stored.has(record.id) ? (stored.get(record.id) ?? []) : record),
+    );
+  }
+
   /** Puts finished tasks on the board, so that others can depend on them. */
   async recall(ids: string[]): Promise<void> {
     const { board } = this.#core;

@@ -22,6 +22,7 @@ export class Writer {
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
   readonly #onStored = new Set<() => void>();
+  readonly #onTaken: (() => void)[] = [];
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #publish: (event: LiveEvent) => void;
@@ -74,6 +75,19 @@ export class Writer {
     const error = await this.#drain();
     if (error !== undefined)
       throw new PolpoError("storage_failed", `${messageOf(error)} ${consequence}`, { cause: error });
+  }
+
+  /**
+   * Memory and the store as of one moment: `look` runs as a commit takes all that is staged, and `read` is sent after
+   * that commit and before the next. `read` must ask the store without an `await` before.
+   */
+  async atOneMoment<Seen, Read>(look: () => Seen, read: () => Promise<Read>): Promise<[Seen, Read]> {
+    const [seen] = await new Promise<[Seen, unknown]>((resolve) => {
+      const take = () => resolve(Promise.all([(async () => look())(), this.#attempt]));
+      if (this.#hasStaged && this.#failure === undefined && !this.#closed) this.#onTaken.push(take);
+      else take();
+    });
+    return [seen, await read()];
   }
 
   /** Resolves when an event after `seq` is stored, `ms` have passed, or the signal aborts. */
@@ -133,6 +147,7 @@ export class Writer {
   async #write(): Promise<unknown> {
     const [writes, events] = [this.#writes, this.#events];
     [this.#writes, this.#events, this.#hasStarted] = [new Map(), [], true];
+    for (const take of this.#onTaken.splice(0)) take();
     const change: Change = { put: [], remove: [], events };
     for (const write of writes.values()) "record" in write ? change.put.push(write) : change.remove.push(write);
     const outcome = await this.#store.commit(change).then(

@@ -54,13 +54,14 @@ export const budgetOperations = {
       await core.spend.collect();
       const account = await findAccount(core, task, mission);
       const cap = { ...account.cap, ...given };
-      changeCap(core, account, cap);
       const models = core.board.liveRecords().flatMap(({ snapshot: { context } }) => {
         const drawsOnIt = account.scope === "day" || [context.spec.id, context.spec.missionId].includes(account.id);
         return (drawsOnIt && (context.escalation?.model ?? core.agentOf(context.spec))) || [];
       });
       if (account.scope === "day") models.push(...core.config.agents);
-      return { ...account, cap, warnings: await core.budgets.unpricedWarnings([cap], models) };
+      const warnings = await core.budgets.unpricedWarnings([cap], models);
+      changeCap(core, account, cap);
+      return { ...account, cap, warnings };
     },
   }),
 };

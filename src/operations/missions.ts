@@ -10,7 +10,14 @@ import { eachStored, findMission, take } from "./find.js";
 import { takeNewCaps } from "./new-caps.js";
 import { presentMission, presentReport } from "./present.js";
 import { retryTasks } from "./retry.js";
-import { endScheduleOf, isSameDefinition, lastRunOf, presentSchedule, sameOrNewSchedule } from "./scheduling.js";
+import {
+  endScheduleOf,
+  isSameDefinition,
+  lastRunOf,
+  presentSchedule,
+  sameOrNewSchedule,
+  schedulePresenter,
+} from "./scheduling.js";
 import { missionWarnings } from "./start-warnings.js";
 import { vet } from "./vet.js";
 
@@ -84,9 +91,10 @@ export const missionOperations = {
       const cautions = goesOn ? [] : await missionWarnings(core, definition);
       warnings.push(...cautions);
       if (definition.schedule !== undefined && !lastRun) {
+        const present = await schedulePresenter(core, core.schedules.named(definition.name));
         const own = sameOrNewSchedule(core, definition, input.replace);
         const mission = presentMission(core, core.schedules.missionOf(own));
-        return { ...mission, warnings, resumed: false, schedule: await presentSchedule(core, own) };
+        return { ...mission, warnings, resumed: false, schedule: present(own) };
       }
       await takeNewCaps(core, definition, call);
       const record = lastRun ?? sameOrNew(core, definition, input.replace);
@@ -137,9 +145,10 @@ export const missionOperations = {
       if (record.status !== "active" && record.status !== "scheduled") {
         throw refusal(record, "Only an active or a scheduled mission can be aborted.");
       }
+      const present = await schedulePresenter(core, core.schedules.named(record.definition.name));
       const mission = presentMission(core, core.missions.abort(record));
       const own = endScheduleOf(core, record, "Its next run was aborted.");
-      return { ...mission, schedule: own && (await presentSchedule(core, own)) };
+      return { ...mission, schedule: own && present(own) };
     },
   }),
 
@@ -156,9 +165,10 @@ export const missionOperations = {
       if (needed)
         throw refusal(record, `An unfinished task depends on its task ${needed}. Let that end, or cancel it.`);
       if (record.isolated) await removeCheckouts(core, record);
+      const present = await schedulePresenter(core, core.schedules.named(record.definition.name));
       const own = endScheduleOf(core, record, "Its next run was deleted.");
       core.missions.remove(record);
-      return { id: record.id, name: record.definition.name, schedule: own && (await presentSchedule(core, own)) };
+      return { id: record.id, name: record.definition.name, schedule: own && present(own) };
     },
   }),
 };

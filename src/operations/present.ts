@@ -110,6 +110,9 @@ export function presentMission(core: Core, record: MissionRecord): Mission {
 
 export async function presentReport(core: Core, record: MissionRecord): Promise<MissionReport> {
   const records = await core.missions.tasksOf(record);
+  // It may have ended, or been resumed, while its tasks were read.
+  const current = record.status === "active" ? await core.missions.find(record.id) : core.missions.held(record.id);
+  if (current && current.status !== record.status) return presentReport(core, current);
   const tasks = records.map((task) => presentTask(core, task));
   const { definition, startedAt, endedAt = core.ports.clock.now(), snapshot } = record;
   const { id, ...mission } = presentMission(core, record);

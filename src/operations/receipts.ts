@@ -6,7 +6,10 @@ import { isRecord } from "../input/plain.js";
 
 const MAX_KEY = 255;
 
-/** Does a write once for its key. The reply is staged with the change, so a kill cannot store one without the other. */
+/**
+ * Does a write once for its key. The reply is staged with the change, so a kill cannot store one without the other.
+ * For that, `write` must do all its waiting, such as reads from the store, before it stages anything.
+ */
 export async function once(core: Core, key: string, request: unknown, write: () => Promise<unknown>): Promise<unknown> {
   if (key.length === 0 || key.length > MAX_KEY) {
     throw new PolpoError(

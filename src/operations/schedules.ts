@@ -7,7 +7,7 @@ import { nearest } from "../domain/suggest.js";
 import { defineOperation, pageFields } from "./define.js";
 import { eachStored, take } from "./find.js";
 import { definition } from "./missions.js";
-import { presentSchedule, sameOrNewSchedule } from "./scheduling.js";
+import { presentSchedule, sameOrNewSchedule, schedulePresenter } from "./scheduling.js";
 import { vet } from "./vet.js";
 
 const byRef = z.strictObject({ id: z.string().min(1).max(1000).describe("A schedule's id or name") });
@@ -49,7 +49,8 @@ export const scheduleOperations = {
       if (definition.schedule === undefined) {
         throw new PolpoError("invalid_input", `"${definition.name}" has no schedule. Add one, or give --cron or --at.`);
       }
-      return { ...(await presentSchedule(core, sameOrNewSchedule(core, definition, input.replace))), warnings };
+      const present = await schedulePresenter(core, core.schedules.named(definition.name));
+      return { ...present(sameOrNewSchedule(core, definition, input.replace)), warnings };
     },
   }),
 
@@ -58,7 +59,11 @@ export const scheduleOperations = {
     effect: "write",
     input: byRef,
     output: scheduleSchema,
-    handle: async (core, { id }) => presentSchedule(core, core.schedules.pause(await findLive(core, id))),
+    async handle(core, { id }) {
+      const record = await findLive(core, id);
+      const present = await schedulePresenter(core, record);
+      return present(core.schedules.pause(record));
+    },
   }),
 
   resume: defineOperation({
@@ -68,7 +73,8 @@ export const scheduleOperations = {
     output: scheduleSchema,
     async handle(core, { id }) {
       const record = await findLive(core, id);
-      return presentSchedule(core, record.status === "paused" ? core.schedules.resume(record) : record);
+      const present = await schedulePresenter(core, record);
+      return present(record.status === "paused" ? core.schedules.resume(record) : record);
     },
   }),
 

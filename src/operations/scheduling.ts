@@ -56,8 +56,26 @@ export function isSameDefinition(a: MissionDefinition, b: MissionDefinition): bo
 }
 
 export async function presentSchedule(core: Core, record: ScheduleRecord): Promise<Schedule> {
+  return (await schedulePresenter(core, record))(record);
+}
+
+/**
+ * For a write, which must not wait for the store between its change and its reply: reads beforehand what is needed to
+ * show `before`, or a new schedule, after the change.
+ */
+export async function schedulePresenter(
+  core: Core,
+  before: ScheduleRecord | undefined,
+): Promise<(record: ScheduleRecord) => Schedule> {
+  const read = before?.last && (await core.missions.find(before.last.missionId));
+  return (record) => {
+    const id = record.last?.missionId ?? "";
+    return viewOf(record, core.missions.held(id) ?? (read?.id === id ? read : undefined));
+  };
+}
+
+function viewOf(record: ScheduleRecord, lastMission: MissionRecord | undefined): Schedule {
   const { id, status, rule, next, last, runs, skips, lastSkip, problem, endReason } = record;
-  const lastMission = last && (await core.missions.find(last.missionId));
   return {
     id,
     name: record.definition.name,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Core } from "../actors/core.js";
 import { canMove } from "../actors/holds.js";
 import { scheduleSchema } from "../domain/schedule.js";
 import { projectStatusSchema } from "../domain/views.js";
@@ -20,20 +21,26 @@ export const statusOperations = {
       const runs = await presentRuns(core);
       const soonest = core.schedules.soonest();
       const nextSchedule = soonest && (await presentSchedule(core, soonest));
-      await core.writer.settled();
-      const ended = await core.ports.store.countEnded("tasks");
-      const { board, supervisingSince } = core;
-      const count = Object.values(board.liveTally).reduce((sum, each) => sum + each, -MAX_UNFINISHED);
-      return {
-        supervisor: supervisingSince ? { pid: process.pid, since: supervisingSince } : null,
-        tasks: { ...board.liveTally, done: ended.done ?? 0, failed: ended.failed ?? 0 },
-        runs,
-        unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
-        unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,
-        canMove: canMove(core) || core.schedules.hasBacklog(),
-        nextSchedule,
-        lastEvent: core.ports.store.lastSeq(),
-      };
+      const { store } = core.ports;
+      // Otherwise a task that ends in between is counted twice, or not at all.
+      const [live, [lastEvent, ended]] = await core.writer.atOneMoment(
+        () => presentLive(core),
+        () => Promise.all([store.lastSeq(), store.countEnded("tasks")]),
+      );
+      const tasks = { ...live.tasks, done: ended.done ?? 0, failed: ended.failed ?? 0 };
+      return { ...live, tasks, runs, nextSchedule, lastEvent };
     },
   }),
 };
+
+function presentLive(core: Core) {
+  const { board, supervisingSince } = core;
+  const count = Object.values(board.liveTally).reduce((sum, each) => sum + each, -MAX_UNFINISHED);
+  return {
+    supervisor: supervisingSince ? { pid: process.pid, since: supervisingSince } : null,
+    tasks: { ...board.liveTally },
+    unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
+    unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,
+    canMove: canMove(core) || core.schedules.hasBacklog(),
+  };
+}
