@@ -2,25 +2,40 @@ import type { Ports } from "../actors/core.js";
 import type { StoragePlace } from "../domain/ports/storage.js";
 import type { Damage } from "../domain/ports/store.js";
 import { createLauncher } from "../runner/launcher.js";
-import { openFileStore } from "../stores/file/store.js";
 import { openFileLedger } from "../stores/ledger.js";
+import { leftBehind } from "../stores/left-behind.js";
+import { openStore, runsDirOf } from "../stores/open.js";
 import type { Link } from "../stores/postgres/link.js";
 import { openRunStore } from "../stores/runs/run-store.js";
+import type { Archive } from "../stores/sql/archive.js";
+import { withArchive } from "../stores/sql/spool.js";
 
 export interface StorageContext extends Pick<Ports, "paths" | "env" | "holdsLock"> {
   place: StoragePlace;
   /** With PostgreSQL: the connection that holds the project's lock. The lock closes it. */
   link?: Link;
   onDamage(damage: Damage): void;
+  /** By default a warning is reported as damage is. */
+  onWarning?(message: string): void;
 }
 
 /** The store, and what goes with it where agents run on this machine. */
 export async function openStorage(
   context: StorageContext,
-): Promise<Pick<Ports, "store" | "runs" | "launcher" | "ledger">> {
-  const { paths, env, onDamage, holdsLock } = context;
-  const store = await openFileStore(paths.state, { onDamage, holdsLock });
-  const runs = openRunStore(paths.state);
-  const launcher = createLauncher({ paths, runs, env });
-  return { store, runs, launcher, ledger: openFileLedger(paths.state, { onDamage }) };
+): Promise<Pick<Ports, "store" | "runs" | "launcher" | "ledger"> & { archive?: Archive }> {
+  const { paths, env, place, link, onDamage, holdsLock, onWarning = (message) => onDamage({ message }) } = context;
+  const { store, archive } = await openStore(place, { stateDir: paths.state, link, onDamage, holdsLock });
+  try {
+    const warning = await leftBehind(store, place, paths.state);
+    if (warning) onWarning(warning);
+    const dir = runsDirOf(place.kind, paths);
+    const runs = openRunStore(dir);
+    const local = { runs, launcher: createLauncher({ paths, runs, env, stateDir: dir, ledgerDir: paths.state }) };
+    const ledger = openFileLedger(paths.state, { onDamage });
+    if (!archive) return { store, ledger, ...local };
+    return { store, archive, ledger, ...withArchive(local, { dir, stateDir: paths.state, archive, onDamage }) };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
 }

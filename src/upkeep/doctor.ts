@@ -6,6 +6,7 @@ import { quoted } from "../domain/quoted.js";
 import { createRedactor } from "../domain/redact.js";
 import type { TaskRecord } from "../domain/task.js";
 import { knownSecrets } from "../input/known-secrets.js";
+import { runsDirOf } from "../stores/open.js";
 import { checkAllowedPaths, checkChannels, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
 import { fail, type Note } from "./findings.js";
 import { checkDisk, checkGitignore, checkNode, checkPermissions, checkTools } from "./host-checks.js";
@@ -19,7 +20,9 @@ import {
   checkRecords,
   checkRuns,
   checkTmp,
+  recordFiles,
 } from "./state-checks.js";
+import { checkDatabase, checkRemote } from "./storage-checks.js";
 
 /** Runs every check that can run. One that throws is a failure of its own, and the others go on. */
 export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis> {
@@ -50,17 +53,30 @@ export async function examine(paths: ProjectPaths, env: Env): Promise<Diagnosis>
   await run("memory", () => checkMemory(config, paths));
   await run("tools", () => checkTools(env));
   if (config?.settings.isolation === "worktree") await run("isolation", () => checkIsolation(paths, env));
+  if (config?.settings.runners === "queue") await run("remote", () => checkRemote(config.settings, paths, env));
   await run("gitignore", () => checkGitignore(paths));
   await run("permissions", () => checkPermissions(paths));
   await run("disk", () => checkDisk(paths));
-  await run("lock", () => checkLock(paths));
-  await run("format", () => checkFormat(paths));
+  const storage = config?.settings.storage ?? "file";
+  if (storage !== "postgres") await run("lock", () => checkLock(paths));
   const unfinished: TaskRecord[] = [];
-  if (!isNewerFormat) await run("records", () => checkRecords(paths, (task) => unfinished.push(task)));
+  const onUnfinished = (task: TaskRecord) => unfinished.push(task);
+  if (config && storage !== "file") {
+    let records: Note[] = [];
+    await run("database", async () => {
+      const found = await checkDatabase(config.settings, { paths, env }, onUnfinished);
+      records = found.records ?? [];
+      return found.database;
+    });
+    await run("records", () => records);
+  } else {
+    await run("format", () => checkFormat(paths));
+    if (!isNewerFormat) await run("records", () => checkRecords(recordFiles(paths), onUnfinished));
+  }
   if (!isNewerFormat) {
     if (config) await run("agents", () => checkAssignees(config, unfinished));
-    await run("logs", () => checkLogs(paths, unfinished));
-    await run("runs", () => checkRuns(paths, unfinished));
+    await run("logs", () => checkLogs(paths, runsDirOf(storage, paths), unfinished));
+    await run("runs", () => checkRuns(runsDirOf(storage, paths), unfinished));
     await run("damaged", () => checkDamaged(paths));
     await run("tmp", () => checkTmp(paths));
   }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { taskIdOf } from "../domain/ids.js";
+import { runsDirOf } from "../stores/open.js";
 import { namesIn } from "../stores/reading.js";
 
 export interface SetAsideFile {
@@ -12,9 +13,12 @@ export interface SetAsideFile {
   owner: string;
 }
 
-/** What lies in `<state>/damaged/`. */
+/** What lies in `<state>/damaged/`, and in the one that runners use under SQL storage. */
 export function setAsideFiles(stateDir: string): SetAsideFile[] {
-  const dir = join(stateDir, "damaged");
+  return [stateDir, runsDirOf("sqlite", { state: stateDir })].flatMap((dir) => filesIn(join(dir, "damaged")));
+}
+
+function filesIn(dir: string): SetAsideFile[] {
   return namesIn(dir).flatMap((name) => {
     const path = join(dir, name);
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });

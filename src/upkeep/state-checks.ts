@@ -11,7 +11,7 @@ import { hasEnded, type TaskRecord } from "../domain/task.js";
 import { missionMachine } from "../machines/mission.js";
 import { taskMachine } from "../machines/task/machine.js";
 import { isAlive } from "../processes/identity.js";
-import { surveyFormat, surveyRecords } from "../stores/file/survey.js";
+import { type Surveyed, surveyFormat, surveyRecords } from "../stores/file/survey.js";
 import { probeLock } from "../stores/lock/probe.js";
 import { namesIn } from "../stores/reading.js";
 import { openRunStore } from "../stores/runs/run-store.js";
@@ -38,34 +38,39 @@ export function checkFormat({ state }: ProjectPaths): Note[] {
   return [warn(`${join(state, "format.json")} is damaged.`, "Run `polpo status`, which rebuilds it.")];
 }
 
-export function checkRecords({ state }: ProjectPaths, onUnfinished: (task: TaskRecord) => void): Note[] {
+export function* recordFiles({ state }: ProjectPaths): Generator<Surveyed<Collection>> {
+  for (const collection of Object.keys(COLLECTIONS) as Collection[]) yield* surveyRecords(state, collection);
+}
+
+export async function checkRecords(
+  records: Iterable<Surveyed<Collection>> | AsyncIterable<Surveyed<Collection>>,
+  onUnfinished: (task: TaskRecord) => void,
+): Promise<Note[]> {
   const problems: Note[] = [];
   let count = 0;
-  for (const collection of Object.keys(COLLECTIONS) as Collection[]) {
-    for (const found of surveyRecords(state, collection)) {
-      count++;
-      if ("problem" in found) {
-        const fix =
-          "Restore it from a backup. Otherwise it is moved to damaged/ when it is next read, and what it held is lost.";
-        problems.push(fail(`${found.path} is damaged: ${found.problem}.`, fix));
-        continue;
-      }
-      const { record, path } = found;
-      if (!("snapshot" in record)) continue;
-      const isTask = "history" in record;
-      if (isTask && !hasEnded(record.status)) onUnfinished(record);
-      const problem = restoreProblem(isTask ? taskMachine : missionMachine, record.snapshot);
-      if (!problem) continue;
-      const otherwise = isTask
-        ? `If the task is unfinished, \`polpo run\` fails it, and \`polpo task retry ${record.id}\` then starts it again.`
-        : "Or move it away, and run the mission again.";
-      problems.push(
-        fail(
-          `The snapshot of ${record.id} in ${path} cannot be restored: ${problem}`,
-          `Restore the file from a backup. ${otherwise}`,
-        ),
-      );
+  for await (const found of records) {
+    count++;
+    if ("problem" in found) {
+      const fix =
+        "Restore it from a backup. Otherwise it is moved to damaged/ when it is next read, and what it held is lost.";
+      problems.push(fail(`${found.path} is damaged: ${found.problem}.`, fix));
+      continue;
     }
+    const { record, path } = found;
+    if (!("snapshot" in record)) continue;
+    const isTask = "history" in record;
+    if (isTask && !hasEnded(record.status)) onUnfinished(record);
+    const problem = restoreProblem(isTask ? taskMachine : missionMachine, record.snapshot);
+    if (!problem) continue;
+    const otherwise = isTask
+      ? `If the task is unfinished, \`polpo run\` fails it, and \`polpo task retry ${record.id}\` then starts it again.`
+      : "Or move it away, and run the mission again.";
+    problems.push(
+      fail(
+        `The snapshot of ${record.id} in ${path} cannot be restored: ${problem}`,
+        `Restore it from a backup. ${otherwise}`,
+      ),
+    );
   }
   return problemsOr(problems, `All records (${count}) can be read and restored.`);
 }
@@ -83,8 +88,8 @@ export function checkAssignees({ agents }: Config, unfinished: TaskRecord[]): No
   return problemsOr(problems, "Every unfinished task has its agent.");
 }
 
-export async function checkRuns({ state }: ProjectPaths, unfinished: TaskRecord[]): Promise<Note[]> {
-  const runs = openRunStore(state);
+export async function checkRuns(runsDir: string, unfinished: TaskRecord[]): Promise<Note[]> {
+  const runs = openRunStore(runsDir);
   const titles = new Map(unfinished.map(({ snapshot: { context } }) => [context.run?.id, context.spec.title]));
   const problems: Note[] = [];
   for (const runId of await runs.list()) {

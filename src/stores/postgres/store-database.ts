@@ -3,12 +3,13 @@ import { sql } from "drizzle-orm";
 import * as z from "zod";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
 import type { PostgresPlace } from "../../domain/ports/storage.js";
-import { type Database, driverError, type Session } from "../sql/database.js";
+import { asNoRoom, type Database, driverError, type Session } from "../sql/database.js";
 import type { PgDb, Queries } from "./link.js";
 import * as tables from "./schema.js";
 
+const DISK_FULL = "53100";
 const ADVICE: Record<string, string> = {
-  "53100": "the server's disk is full. Free some space there, then try again",
+  [DISK_FULL]: "the server's disk is full. Free some space there, then try again",
   "42501": "permission is denied. Let this role create the schema, or make it the schema's owner",
   "25006": "the server is read-only. Point settings.databaseUrl at the primary",
   "42P07": "the schema has another program's tables. Set settings.databaseSchema to a schema of its own",
@@ -44,5 +45,7 @@ function failure(name: string, error: unknown): PolpoError {
   if (error instanceof PolpoError) return error;
   const cause = driverError(error);
   const advice = ADVICE[systemCode(cause) ?? ""] ?? "the server reported an error. Check its log, then try again";
-  return new PolpoError("storage_failed", `Cannot use ${name}: ${advice}. (${messageOf(cause)})`, { cause });
+  return new PolpoError("storage_failed", `Cannot use ${name}: ${advice}. (${messageOf(cause)})`, {
+    cause: systemCode(cause) === DISK_FULL ? asNoRoom(cause) : cause,
+  });
 }

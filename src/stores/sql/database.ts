@@ -91,6 +91,11 @@ export function driverError(error: unknown): unknown {
   return error instanceof Error && "params" in error && error.cause ? error.cause : error;
 }
 
+/** A database's error as the system's, so that work waits for room as it does with files. */
+export function asNoRoom(cause: unknown): Error {
+  return Object.assign(new Error("The database cannot be written.", { cause }), { code: "ENOSPC" });
+}
+
 function nameOf(column: Column): SQL {
   return sql`${sql.identifier(column.name)}`;
 }

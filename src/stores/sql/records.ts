@@ -62,7 +62,7 @@ export class RecordRows {
   }
 
   about({ id }: RecordRow): string {
-    return `The row ${this.#collection}/${id} of ${this.#database.name}`;
+    return `Row ${this.#collection}/${id} of ${this.#database.name}`;
   }
 
   /** Gives each id its new version, where undefined removes it. Returns the damage that it set aside on the way. */
@@ -112,7 +112,7 @@ export class RecordRows {
       const found = this.decode(row);
       if (typeof found !== "string") sound.push(row);
       else {
-        const path = keepRow(stateDir, `${collection}-${row.id}`, row);
+        const path = keepRow(stateDir, row.id, row);
         damage.push({
           message: `${this.about(row)} is damaged: ${found}. It was moved to ${path}.`,
           collection,

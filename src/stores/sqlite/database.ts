@@ -8,7 +8,7 @@ import { drizzle } from "drizzle-orm/libsql/sqlite3";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
 import { ensureDir, syncDir } from "../durable.js";
 import { storageFailure, withStorage } from "../failure.js";
-import { type Database, driverError, type Session } from "../sql/database.js";
+import { asNoRoom, type Database, driverError, type Session } from "../sql/database.js";
 import * as tables from "./schema.js";
 
 /** How long to wait for another program, such as a backup, to let go. The process does nothing else meanwhile. */
@@ -17,6 +17,7 @@ const BUSY_MS = 2000;
 const DAMAGED =
   "it is damaged, or is not a SQLite database. It was left as it is. Move it away with its -wal and -shm files, then restore a backup with `polpo store import`";
 const NO_ACCESS = "it cannot be written. Give this user read and write access to it and its folder, then try again";
+const NO_ROOM = ["SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY"];
 const ADVICE: Record<string, string> = {
   SQLITE_FULL: "the disk is full. Free some space, then try again",
   SQLITE_IOERR: "the system refused a read or a write. Check that the disk is sound and has room, then try again",
@@ -64,6 +65,12 @@ export function sqliteDatabase(path: string): Database {
   };
 }
 
+/** Reads every page. Throws if one is damaged. */
+export async function verifyFile(database: Database): Promise<void> {
+  const [row] = await database.run(sql`PRAGMA quick_check(1)`);
+  if (row?.quick_check !== "ok") throw failure(database.name, new Error(String(row?.quick_check)), "SQLITE_CORRUPT");
+}
+
 function connect(path: string): Client {
   withStorage(path, () => {
     if (fs.existsSync(path)) return;
@@ -86,5 +93,7 @@ function failure(path: string, error: unknown, likelyCode = ""): unknown {
   const code = systemCode(cause) || likelyCode;
   if (/^E[A-Z]+$/.test(code)) return storageFailure(path, cause);
   const advice = ADVICE[code] ?? "SQLite reported an error. Run `polpo doctor` to check the file";
-  return new PolpoError("storage_failed", `Cannot use ${path}: ${advice}. (${messageOf(cause)})`, { cause });
+  return new PolpoError("storage_failed", `Cannot use ${path}: ${advice}. (${messageOf(cause)})`, {
+    cause: NO_ROOM.includes(code) ? asNoRoom(cause) : cause,
+  });
 }

@@ -1,0 +1,71 @@
+import fs from "node:fs";
+import type { PostgresPlace, StoragePlace } from "../domain/ports/storage.js";
+import type { Collection } from "../domain/records.js";
+import type { Surveyed } from "./file/survey.js";
+import type { Database } from "./sql/database.js";
+import type { SchemaVersion } from "./sql/ddl.js";
+import { withDrivers } from "./sql/drivers.js";
+
+export interface Inspection {
+  name: string;
+  /** Undefined if the tables are not made yet. */
+  version?: SchemaVersion;
+  /** Throws if the database's own check of its file fails. */
+  verify(): Promise<void>;
+  records(collections?: readonly Collection[]): AsyncIterable<Surveyed<Collection>>;
+}
+
+/** Gives `look` a view of a database, for which no lock is taken and nothing is created or changed. */
+export async function inspect<T>(
+  place: Exclude<StoragePlace, { kind: "file" }>,
+  look: (inspection: Inspection) => Promise<T>,
+): Promise<T> {
+  const { surveyRows } = await withDrivers(`storage "${place.kind}"`, () => import("./sql/survey.js"));
+  const view: View<T> = (name, found, verify = async () => {}) => {
+    const made = found?.version.found ? found : undefined;
+    async function* records(collections?: readonly Collection[]) {
+      if (made) yield* surveyRows(made.database, collections);
+    }
+    return look({ name, version: made?.version, verify, records });
+  };
+  return place.kind === "sqlite" ? inspectSqlite(place.path, view) : inspectPostgres(place, view);
+}
+
+type View<T> = (
+  name: string,
+  found?: { database: Database; version: SchemaVersion },
+  verify?: () => Promise<void>,
+) => Promise<T>;
+
+async function inspectSqlite<T>(path: string, view: View<T>): Promise<T> {
+  const [{ sqliteDatabase, verifyFile }, { schemaVersion }] = await withDrivers('storage "sqlite"', () =>
+    Promise.all([import("./sqlite/database.js"), import("./sqlite/migrations.js")]),
+  );
+  if (!fs.existsSync(path)) return view(path);
+  const database = sqliteDatabase(path);
+  try {
+    return await view(path, { database, version: await schemaVersion(database) }, () => verifyFile(database));
+  } finally {
+    await database.close();
+  }
+}
+
+async function inspectPostgres<T>(place: PostgresPlace, view: View<T>): Promise<T> {
+  const [{ connect }, { postgresDatabase }, { refuseUnfitServer, schemaVersion }] = await withDrivers(
+    'storage "postgres"',
+    () =>
+      Promise.all([
+        import("./postgres/link.js"),
+        import("./postgres/store-database.js"),
+        import("./postgres/migrations.js"),
+      ]),
+  );
+  const link = await connect(place);
+  try {
+    const database = postgresDatabase(link);
+    await refuseUnfitServer(database);
+    return await view(database.name, { database, version: await schemaVersion(link) });
+  } finally {
+    await link.close();
+  }
+}

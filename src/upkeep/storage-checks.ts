@@ -1,0 +1,57 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import type { Settings } from "../domain/config.js";
+import { PolpoError } from "../domain/errors.js";
+import type { Env } from "../domain/model.js";
+import type { ProjectPaths } from "../domain/paths.js";
+import { toolEnv } from "../domain/secrets.js";
+import type { TaskRecord } from "../domain/task.js";
+import { placeOf } from "../input/storage.js";
+import { inspect } from "../stores/inspect.js";
+import { withDrivers } from "../stores/sql/drivers.js";
+import { fail, type Note, ok } from "./findings.js";
+import { checkRecords } from "./state-checks.js";
+
+const GIT_TIMEOUT_MS = 20_000;
+
+/** For SQL storage. `records` is there if the database could be read. Throws `newer_format`. */
+export async function checkDatabase(
+  settings: Settings,
+  { paths, env }: { paths: ProjectPaths; env: Env },
+  onUnfinished: (task: TaskRecord) => void,
+): Promise<{ database: Note[]; records?: Note[] }> {
+  try {
+    const place = placeOf(settings, paths, env);
+    if (place.kind === "file") return { database: [] };
+    if (settings.runners === "queue") await withDrivers('runners "queue"', () => import("graphile-worker"));
+    return await inspect(place, async ({ name, version, verify, records }) => {
+      await verify();
+      const state = !version
+        ? "has no tables yet. The next command makes them"
+        : `is in version ${version.found}${version.found < version.known ? ". The next command upgrades it" : ""}`;
+      return {
+        database: [ok(`The drivers are installed, and ${name} ${state}.`)],
+        records: await checkRecords(records(), onUnfinished),
+      };
+    });
+  } catch (error) {
+    if (!(error instanceof PolpoError) || error.code === "newer_format") throw error;
+    return { database: [fail(error.message, "Mend that, and run `polpo doctor` again to check the records.")] };
+  }
+}
+
+/** Only that the repository has the remote. Whether it answers would take the network, and perhaps a login. */
+export async function checkRemote(
+  { gitRemote = "origin" }: Settings,
+  { dir }: ProjectPaths,
+  env: Env,
+): Promise<Note[]> {
+  const options = { cwd: dir, env: toolEnv(env, []), timeout: GIT_TIMEOUT_MS };
+  const exists = await promisify(execFile)("git", ["remote", "get-url", gitRemote], options).then(
+    () => true,
+    () => false,
+  );
+  if (exists) return [ok(`Work travels through the git remote "${gitRemote}".`)];
+  const fix = `Run \`git remote add ${gitRemote} URL\` with a repository that every worker can push to, or set settings.gitRemote.`;
+  return [fail(`Runners "queue" need the git remote "${gitRemote}", and there is none.`, fix)];
+}
