@@ -2,6 +2,7 @@
 // so that kills spread over all phases on a machine of any speed.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { kill, processesIn, readText } from "./observe.mjs";
 
 /** Five runner deaths in a row with no reply between them fail a task by design, so the killer stops at four. */
@@ -17,6 +18,7 @@ export class Killer {
   rivals = new Set();
   /** The pid of the latest supervisor. */
   supervisor;
+  #isDatabaseDue = false;
   #setting;
   #runners = new Map();
   #streaks = new Map();
@@ -25,26 +27,45 @@ export class Killer {
   #onMove;
   #fruitless = 0;
 
-  /** `titles` maps task ids to titles. `budget` is the most kills to make. */
+  /** `titles` maps task ids to titles. `budget` is the most kills to make. `server` is PostgreSQL, if it is used. */
   constructor(setting) {
     this.#setting = setting;
   }
 
   supervisorSpawned(pid) {
-    const { dir, random } = this.#setting;
+    const { dir, random, server } = this.#setting;
     const isInGit = () => processesIn(dir).some(({ parent, command }) => parent === pid && command.startsWith("git "));
     const after = (ms, kind) =>
       this.#later(ms, () => this.#kill({ pid, kind: isInGit() ? "supervisor, in git" : kind }));
+    // One that outlives its database starts again, and so draws another fate.
+    const atWork = () => {
+      if (!server || random() < 0.5) return after(random() * 1800, "supervisor, at work");
+      this.#later(random() * 1800, () => {
+        this.#isDatabaseDue = this.supervisor === pid;
+      });
+    };
     this.supervisor = pid;
+    this.#isDatabaseDue = false;
     this.#onSupervising = undefined;
     this.#onMove = undefined;
     if (this.#fruitless++ >= MAX_FRUITLESS_LIVES) this.#onMove = () => after(random() * 1800, "supervisor, at work");
     else if (random() < 0.2) after(random() * 700, "supervisor, starting");
-    else this.#onSupervising = (its) => its === pid && after(random() * 1800, "supervisor, at work");
+    else this.#onSupervising = (its) => its === pid && atWork();
   }
 
   supervising(pid) {
     this.#onSupervising?.(pid);
+  }
+
+  /** Kills the database if its time has come, and starts it again after a while. */
+  async restartDatabase() {
+    const { server, budget, random } = this.#setting;
+    if (!this.#isDatabaseDue || this.kills.length >= budget) return;
+    this.#isDatabaseDue = false;
+    this.kills.push({ kind: "database", drops: this.supervisor, at: performance.now() });
+    await server.kill();
+    await sleep(random() * 800);
+    await server.start();
   }
 
   taskMoved() {
@@ -92,7 +113,7 @@ export class Killer {
   }
 
   #refresh(runner) {
-    const folder = join(this.#setting.dir, ".polpo/state/runs", runner.runId);
+    const folder = join(this.#setting.runsDir, runner.runId);
     runner.claimed ||= JSON.parse(readText(join(folder, "claim.json")) || "{}").data?.runner?.pid === runner.pid;
     runner.ended ||= existsSync(join(folder, "result.json"));
     return runner;

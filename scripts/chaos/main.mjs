@@ -2,8 +2,9 @@
 import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { removeProviderVariables } from "../keyless-env.mjs";
+import { startPostgres } from "../postgres.mjs";
 import { root } from "../root.mjs";
 import { interruptedCalls, repeatedTurns, violationsOf } from "./checks.mjs";
 import { MAX_KILLS_IN_A_ROW } from "./killer.mjs";
@@ -11,20 +12,28 @@ import { createMission } from "./mission.mjs";
 import { stateHomeOf } from "./observe.mjs";
 import { seeded } from "./random.mjs";
 import { runRound } from "./round.mjs";
+import { STORAGE_KINDS } from "./storage.mjs";
 
 const command = new Command("npm run chaos --")
   .description("Kills supervisors and runners at random, and checks that a mission ends as it does with no kills.")
   .option("--kills <count>", "how many live processes to kill", wholeNumber, 100)
   .option("--seed <number>", "fixes the mission and the dice, though not the system's timing", wholeNumber, 1)
   .option("--isolation", "work in a git repository, each task in a checkout of its own")
+  .addOption(
+    new Option("--storage <kind>", "with postgres, a server of its own is killed too")
+      .choices(STORAGE_KINDS)
+      .default("file"),
+  )
   .parse();
-const { kills, seed, isolation = false } = command.opts();
+const { kills, seed, storage, isolation = false } = command.opts();
 if (!existsSync("/proc/self/cwd"))
   command.error("error: the soak reads the process table from /proc. Run it on Linux.");
 
 removeProviderVariables();
 const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
+const server =
+  storage === "postgres" ? await startPostgres().catch((error) => command.error(`error: ${error.message}`)) : undefined;
 const home = realpathSync(mkdtempSync(join(tmpdir(), "polpo-chaos-")));
 const figures = { missions: 0, tasks: 0, requests: 0, "repeated turns": 0, "interrupted calls": 0, violations: 0 };
 const kinds = [];
@@ -36,6 +45,7 @@ try {
 } catch (error) {
   if (!stop.signal.aborted) throw error;
 } finally {
+  await server?.stop();
   rmSync(figures.violations > 0 ? join(home, "build") : home, { recursive: true, force: true, maxRetries: 3 });
 }
 printFigures();
@@ -47,7 +57,16 @@ async function soak(dist) {
   for (let index = 0; !reference || kinds.length < kills; index++) {
     const dir = join(home, `round-${index}`);
     const budget = reference ? kills - kinds.length : 0;
-    const round = await runRound({ dir, dist, mission, budget, random: seeded(seed, index), signal: stop.signal });
+    const round = await runRound({
+      dir,
+      dist,
+      mission,
+      budget,
+      random: seeded(seed, index),
+      signal: stop.signal,
+      kind: storage,
+      server,
+    });
     stop.signal.throwIfAborted();
     reference ??= round;
     const violations = violationsOf(round, reference);
@@ -80,9 +99,10 @@ function report(dir, round, violations) {
   const turns = round.turns.map(({ title, at, request }) => ({ title, at, turn: request.turn, last: request.last }));
   const timeline = [...round.kills, ...turns].sort((a, b) => a.at - b.at);
   writeFileSync(join(dir, "timeline.jsonl"), timeline.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  writeFileSync(join(dir, "events.json"), JSON.stringify(round.events, null, 1));
   for (const violation of violations) console.error(`VIOLATION ${violation}`);
-  const options = `--kills ${kills} --seed ${seed}${isolation ? " --isolation" : ""}`;
-  console.error(`Found with ${options}. The project and its timeline.jsonl are kept in ${dir}`);
+  const options = `--kills ${kills} --seed ${seed} --storage ${storage}${isolation ? " --isolation" : ""}`;
+  console.error(`Found with ${options}. The project, timeline.jsonl and events.json are kept in ${dir}`);
 }
 
 function printFigures() {

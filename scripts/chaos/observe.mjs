@@ -48,8 +48,10 @@ export function storedVerdicts(dir) {
     textsIn(state, stored),
     ...folders.map(({ name }) => textsIn(join(state, name), stored, { recursive: true })),
   ];
-  return texts.flat().flatMap((text) => text.match(/verdict-\d+/g) ?? []);
+  return texts.flat().flatMap(verdictsIn);
 }
+
+export const verdictsIn = (text) => text.match(/verdict-\d+/g) ?? [];
 
 function textsIn(folder, pattern, options) {
   return listFolder(folder, options).flatMap((name) => (pattern.test(name) ? readText(join(folder, name)) : []));

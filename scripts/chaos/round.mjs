@@ -7,17 +7,9 @@ import { pathToFileURL } from "node:url";
 import { Killer } from "./killer.mjs";
 import { CAPS, effectsFile, SETTINGS } from "./mission.mjs";
 import { COST, startModel } from "./model.mjs";
-import {
-  followEvents,
-  kill,
-  listFolder,
-  processesIn,
-  readLedger,
-  readText,
-  stateHomeOf,
-  storedVerdicts,
-} from "./observe.mjs";
+import { kill, listFolder, processesIn, readLedger, readText, stateHomeOf } from "./observe.mjs";
 import { createRepository, isolationSettings, observeRepository } from "./repository.mjs";
+import { storageOf } from "./storage.mjs";
 
 const POLL_MS = 25;
 const STALL_MS = 45_000;
@@ -27,9 +19,10 @@ const EXIT_GRACE_MS = 2_000;
 /** All passed, a task failed, and a person is needed. */
 const ORDERLY_EXITS = [0, 1, 3];
 
-export async function runRound({ dir, dist, mission, random, budget, signal }) {
+export async function runRound({ dir, dist, mission, random, budget, signal, kind, server }) {
+  const storage = storageOf(kind, dir, server);
   const titles = new Map();
-  const killer = new Killer({ dir, titles, random, budget });
+  const killer = new Killer({ dir, titles, random, budget, server, runsDir: storage.runsDir });
   const model = await startModel({
     roles: mission.roles,
     isolation: mission.isolation,
@@ -38,7 +31,7 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
     supervisor: () => killer.supervisor,
   });
   try {
-    writeProject(dir, mission, model.baseUrl);
+    writeProject(dir, mission, model.baseUrl, storage);
     const userBefore = mission.isolation && createRepository(dir);
     process.env.XDG_STATE_HOME = stateHomeOf(dir);
     const { createOrchestrator } = await import(pathToFileURL(join(dist, "index.js")));
@@ -52,6 +45,7 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
       titles,
       killer,
       polpo,
+      storage,
       events: [],
       mishaps: [],
       raises: [],
@@ -93,13 +87,13 @@ export async function runRound({ dir, dist, mission, random, budget, signal }) {
       await sleep(POLL_MS);
     }
     await model.close();
+    await storage.close();
   }
 }
 
 /** Keeps a supervisor going, and plays the person, until the mission has ended and a supervisor has left by itself. */
 async function drive(round) {
-  const { events, killer, mishaps, signal, titles } = round;
-  const newEvents = followEvents(round.dir);
+  const { events, killer, mishaps, signal, storage, titles } = round;
   const has = (type) => events.some((event) => event.type === type);
   const began = performance.now();
   const deciding = [];
@@ -108,7 +102,7 @@ async function drive(round) {
   while (mishaps.length === 0) {
     signal.throwIfAborted();
     const ending = supervisor?.ending;
-    for (const event of newEvents()) {
+    for (const event of await storage.newEvents()) {
       const { type, data } = event;
       events.push(event);
       if (type === "task:created") titles.set(data.taskId, data.title);
@@ -120,10 +114,11 @@ async function drive(round) {
       if (type === "approval:requested") deciding.push((data.kind === "budget" ? raise : decide)(round, data));
     }
     if (ending === "left" && has("mission:completed")) break;
-    if (ending) for (const verdict of storedVerdicts(round.dir)) round.stored.add(verdict);
+    if (ending) for (const verdict of await storage.verdicts()) round.stored.add(verdict);
     // Given the file of a mission that has ended, `polpo run` would start it anew.
     if (!supervisor || ending) supervisor = startSupervisor(round, has("mission:executed") ? [] : ["mission.json"]);
     killer.look();
+    if (!has("mission:completed")) await killer.restartDatabase();
     if (performance.now() - movedAt > STALL_MS) mishaps.push(`no task has moved for ${STALL_MS / 1000} s`);
     if (performance.now() - began > ROUND_MS) mishaps.push(`the mission has not ended in ${ROUND_MS / 1000} s`);
     await sleep(POLL_MS);
@@ -201,13 +196,18 @@ async function insist({ random, mishaps }, what, act) {
   }
 }
 
-function writeProject(dir, { definition, isolation }, baseUrl) {
+function writeProject(dir, { definition, isolation }, baseUrl, storage) {
   for (const folder of [".polpo", "effects", "tmp"]) mkdirSync(join(dir, folder), { recursive: true });
   const models = ["coder", "brain"].map((id) => ({ id, contextWindow: 128_000, cost: COST }));
   const config = {
     agents: [{ name: "dev", model: "scripted:coder" }],
     providers: { scripted: { baseUrl, models } },
-    settings: { orchestratorModel: "scripted:brain", ...SETTINGS, ...(isolation && isolationSettings(dir)) },
+    settings: {
+      orchestratorModel: "scripted:brain",
+      ...SETTINGS,
+      ...storage.settings,
+      ...(isolation && isolationSettings(dir)),
+    },
   };
   writeFileSync(join(dir, ".polpo/polpo.json"), JSON.stringify(config, null, 2));
   writeFileSync(join(dir, "mission.json"), JSON.stringify(definition, null, 2));

@@ -76,6 +76,7 @@ function* sameTotal(name, usage, entries) {
   yield `${name} reports ${JSON.stringify(usage)}, and the ledger has ${JSON.stringify({ tokens, usd })}`;
 }
 
-const supervisorKill = (call, kills) => kills.find(({ pid }) => pid === call.supervisor);
+/** A supervisor that loses its database drops its session, with the calls that it has in flight. */
+const supervisorKill = (call, kills) => kills.find(({ pid, drops }) => (pid ?? drops) === call.supervisor);
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
 const isSameSum = (a, b) => Math.abs(a - b) < 1e-6;
