@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { PostgresPlace, StoragePlace } from "../domain/ports/storage.js";
 import type { Collection } from "../domain/records.js";
 import type { Surveyed } from "./file/survey.js";
+import type { Holder } from "./lock/holder.js";
 import type { Database } from "./sql/database.js";
 import type { SchemaVersion } from "./sql/ddl.js";
 import { withDrivers } from "./sql/drivers.js";
@@ -12,6 +13,8 @@ export interface Inspection {
   version?: SchemaVersion;
   /** Throws if the database's own check of its file fails. */
   verify(): Promise<void>;
+  /** Who holds the project's lock, where the database keeps it. */
+  lock?: { holder: Holder | undefined };
   records(collections?: readonly Collection[]): AsyncIterable<Surveyed<Collection>>;
 }
 
@@ -21,12 +24,12 @@ export async function inspect<T>(
   look: (inspection: Inspection) => Promise<T>,
 ): Promise<T> {
   const { surveyRows } = await withDrivers(`storage "${place.kind}"`, () => import("./sql/survey.js"));
-  const view: View<T> = (name, found, verify = async () => {}) => {
+  const view: View<T> = (name, found, more) => {
     const made = found?.version.found ? found : undefined;
     async function* records(collections?: readonly Collection[]) {
       if (made) yield* surveyRows(made.database, collections);
     }
-    return look({ name, version: made?.version, verify, records });
+    return look({ name, version: made?.version, verify: async () => {}, records, ...more });
   };
   return place.kind === "sqlite" ? inspectSqlite(place.path, view) : inspectPostgres(place, view);
 }
@@ -34,7 +37,7 @@ export async function inspect<T>(
 type View<T> = (
   name: string,
   found?: { database: Database; version: SchemaVersion },
-  verify?: () => Promise<void>,
+  more?: Partial<Inspection>,
 ) => Promise<T>;
 
 async function inspectSqlite<T>(path: string, view: View<T>): Promise<T> {
@@ -44,27 +47,33 @@ async function inspectSqlite<T>(path: string, view: View<T>): Promise<T> {
   if (!fs.existsSync(path)) return view(path);
   const database = sqliteDatabase(path);
   try {
-    return await view(path, { database, version: await schemaVersion(database) }, () => verifyFile(database));
+    return await view(
+      path,
+      { database, version: await schemaVersion(database) },
+      { verify: () => verifyFile(database) },
+    );
   } finally {
     await database.close();
   }
 }
 
 async function inspectPostgres<T>(place: PostgresPlace, view: View<T>): Promise<T> {
-  const [{ connect }, { postgresDatabase }, { refuseUnfitServer, schemaVersion }] = await withDrivers(
+  const [{ connect }, { postgresDatabase }, { refuseUnfitServer, schemaVersion }, { readLeader }] = await withDrivers(
     'storage "postgres"',
     () =>
       Promise.all([
         import("./postgres/link.js"),
         import("./postgres/store-database.js"),
         import("./postgres/migrations.js"),
+        import("./postgres/leader-name.js"),
       ]),
   );
   const link = await connect(place);
   try {
     const database = postgresDatabase(link);
     await refuseUnfitServer(database);
-    return await view(database.name, { database, version: await schemaVersion(link) });
+    const lock = { holder: (await readLeader(link))?.holder };
+    return await view(database.name, { database, version: await schemaVersion(link) }, { lock });
   } finally {
     await link.close();
   }

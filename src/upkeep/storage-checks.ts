@@ -8,6 +8,7 @@ import { toolEnv } from "../domain/secrets.js";
 import type { TaskRecord } from "../domain/task.js";
 import { placeOf } from "../input/storage.js";
 import { inspect } from "../stores/inspect.js";
+import type { Holder } from "../stores/lock/holder.js";
 import { withDrivers } from "../stores/sql/drivers.js";
 import { fail, type Note, ok } from "./findings.js";
 import { checkRecords } from "./state-checks.js";
@@ -24,13 +25,16 @@ export async function checkDatabase(
     const place = placeOf(settings, paths, env);
     if (place.kind === "file") return { database: [] };
     if (settings.runners === "queue") await withDrivers('runners "queue"', () => import("graphile-worker"));
-    return await inspect(place, async ({ name, version, verify, records }) => {
+    return await inspect(place, async ({ name, version, verify, lock, records }) => {
       await verify();
       const state = !version
         ? "has no tables yet. The next command makes them"
         : `is in version ${version.found}${version.found < version.known ? ". The next command upgrades it" : ""}`;
       return {
-        database: [ok(`The drivers are installed, and ${name} ${state}.`)],
+        database: [
+          ok(`The drivers are installed, and ${name} ${state}.`),
+          ...(lock ? [describeLock(lock.holder)] : []),
+        ],
         records: await checkRecords(records(), onUnfinished),
       };
     });
@@ -38,6 +42,15 @@ export async function checkDatabase(
     if (!(error instanceof PolpoError) || error.code === "newer_format") throw error;
     return { database: [fail(error.message, "Mend that, and run `polpo doctor` again to check the records.")] };
   }
+}
+
+/** The server frees the lock of a holder that is silent, so none can hang. */
+function describeLock(holder: Holder | undefined): Note {
+  if (!holder) return ok("The lock is free: no supervisor is running.");
+  const { role, pid, host, since } = holder;
+  return ok(
+    `${role === "supervisor" ? "A supervisor" : "A command"} (pid ${pid} on ${host}, since ${since}) holds the lock.`,
+  );
 }
 
 /** Only that the repository has the remote. Whether it answers would take the network, and perhaps a login. */

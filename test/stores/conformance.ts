@@ -96,6 +96,31 @@ export function describeStore(name: string, backend: StoreBackend): void {
       expect(await again.get("tasks", "a")).toEqual(task("a"));
     });
 
+    test("restores events with their seq, gaps and all, and numbers on", async () => {
+      const { store, reopen } = await start();
+      const events = [1500, 1501, 1700].map((seq) => ({ ...logEvent(`event ${seq}`), seq }));
+      await store.restoreEvents(events, { lastSeq: 1702 });
+      await expect(store.restoreEvents(events, { lastSeq: 1702 })).rejects.toMatchObject({ code: "invalid_input" });
+      expect(await store.events({ after: 0, limit: 9 })).toEqual(events);
+      expect(seqs(await (await reopen()).commit(change([], logEvents(1))))).toEqual([1703]);
+    });
+
+    test("sorts ids bytewise, and takes any text as a place or a filter", async () => {
+      const { store } = await start();
+      const sorted = ["a-b", "a0", "a_a", "aa"];
+      await store.commit(
+        change(
+          sorted.map((id) => task(id)),
+          logEvents(1),
+        ),
+      );
+      expect(ids(await store.live("tasks"))).toEqual(sorted);
+      expect(ids(await store.page("tasks", { after: "a0\u0000", limit: 9, order: "newest" }))).toEqual(["a0", "a-b"]);
+      for (const types of [[], ["%*", "l_g", "\u0000*", "LO*"]])
+        expect(await store.events({ after: 0, limit: 9, types })).toEqual([]);
+      expect(seqs(await store.events({ after: 0, limit: 9, types: ["*"] }))).toEqual([1]);
+    });
+
     test.each(["../a", "A", "", "a'; --", "a\u0000"])("treats %j as no id at all", async (id) => {
       const { store } = await start();
       await store.commit(change([task("a")]));

@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openRunStore } from "../../../src/stores/runs/run-store.js";
 import { tempDir } from "../../support/temp.js";
+import { describeRuns } from "../run-conformance.js";
+
+describeRuns("The folder", async () => undefined);
 
 const runner = { pid: 1, started: "a" };
 const activity = { filesCreated: [], filesEdited: [], toolCalls: 0, totalTokens: 0, lastUpdate: "" };
