@@ -23,21 +23,22 @@ export async function runCheck(core: Core, task: TaskContext, signal: AbortSigna
     throw new Error(`"${task.spec.title}" has no check left to run`);
   // The same check may still be running for a supervisor that was killed.
   await core.ports.workspaces.reapChecks();
-  return checkWith(core, task, expectation, core.commandEnv(task), signal);
+  return checkWith(core, task, expectation, task, signal);
 }
 
-/** Runs one check where the task works. */
+/** Runs one check where the task works, with the environment of the task that it belongs to. */
 export async function checkWith(
   core: Core,
   task: TaskContext,
   expectation: Exclude<Expectation, { type: "llm_review" }>,
-  env: Record<string, string>,
+  owner: TaskContext,
   signal: AbortSignal,
 ): Promise<CheckResult> {
   if (expectation.type === "custom") return customCheck(core, task, expectation, signal);
   const workspace = await core.ports.workspaces.open(task.spec);
   const timeoutMs = core.config.settings.checkTimeout;
-  return workspace.check(expectation, { taskId: task.spec.id, env, redact: core.secrets, timeoutMs, signal });
+  const [env, passEnv] = [core.commandEnv(owner), core.passEnv(owner)];
+  return workspace.check(expectation, { taskId: task.spec.id, env, passEnv, redact: core.secrets, timeoutMs, signal });
 }
 
 /** Asks the judges whose verdicts are missing, all at once, and hands the task each verdict as it comes. */

@@ -1,29 +1,21 @@
-import { resolve } from "node:path";
 import { MAX_DEPENDENCIES, systemPrompt, taskPrompt } from "../briefing/agent-prompt.js";
 import { paragraphs } from "../briefing/sections.js";
-import { acpLaunch } from "../domain/acp.js";
 import { engineOf, modelRefused } from "../domain/agent.js";
 import type { Veto } from "../domain/extensions.js";
-import { mcpSecrets } from "../domain/mcp-servers.js";
-import { type RunConfig, type RunSecrets, TOOL_NAMES } from "../domain/run.js";
+import type { RunOrder } from "../domain/order.js";
+import { TOOL_NAMES } from "../domain/run.js";
 import { needsOf, type TaskContext } from "../domain/task.js";
 import { notesForPrompt, notesPath, PROMPT_NOTES_LIMIT } from "../memory/notes.js";
 import type { Core } from "./core.js";
 import { beforeSpawn } from "./hooks.js";
-import { mcpLaunches } from "./mcp-launches.js";
 
-export interface Assignment {
-  config: RunConfig;
-  secrets: RunSecrets;
-}
-
-/** Everything that a runner needs for a task's planned run. Throws a `PolpoError` if the configuration rules it out. */
-export async function prepareAssignment(
+/** The order for a task's planned run. Throws a `PolpoError` if the configuration rules it out. */
+export async function prepareOrder(
   core: Core,
   task: TaskContext,
   ids: { runId: string; sessionId: string },
   signal: AbortSignal,
-): Promise<Assignment | Veto> {
+): Promise<RunOrder | Veto> {
   const { paths, workspaces } = core.ports;
   const { spec } = task;
   const agent = core.agent(spec.assignTo, core.missions.teamOf(spec.missionId));
@@ -32,7 +24,6 @@ export async function prepareAssignment(
   if (agent.acp && plan.model !== engineOf(agent)) {
     throw modelRefused(agent, plan.model, plan.model === task.escalation?.model ? "A fallback step" : "A hook");
   }
-  const model = agent.acp ? undefined : await core.model(plan.model);
   await core.budgets.warnOfUnpriced(spec, agent.acp ? agent : plan.model);
   const workspace = await workspaces.open(spec);
   const dependencies = await core.tasks.findAll(needsOf(task).slice(0, MAX_DEPENDENCIES));
@@ -44,32 +35,27 @@ export async function prepareAssignment(
     agentMemory: notesForPrompt(notesPath(paths, agent.name)),
     agentsFile: (await workspace.readText("AGENTS.md", PROMPT_NOTES_LIMIT)) ?? "",
   };
-  const toolEnv = core.commandEnv(task);
-  const mcpServers = mcpLaunches(agent, workspace.dir, core.ports.env);
-  // A team's agent is not in the configuration.
-  const redact = [...core.secrets, ...mcpSecrets(agent.mcpServers, core.ports.env)];
+  const passEnv = core.passEnv(task);
   const contexts = dependencies.map((record) => record.snapshot.context);
   return {
-    config: {
-      ...ids,
-      taskId: spec.id,
-      missionId: spec.missionId,
-      projectDir: paths.dir,
-      cwd: workspace.dir,
-      model: model?.spec,
-      systemPrompt: core.redactor.text(
-        paragraphs(systemPrompt(agent, notes, !agent.acp && tools.includes("ask")), ...plan.instructions),
-      ),
-      taskPrompt: core.redactor.text(taskPrompt(task, contexts)),
-      mail: task.mail,
-      tools,
-      allowedPaths: (agent.allowedPaths ?? ["."]).map((path) => resolve(workspace.dir, path)),
-      maxTurns: agent.maxTurns,
-      timeLeftMs: Math.max(1, task.limits.timeoutMs - task.workedMs),
-      outageTimeoutMs: core.config.settings.outageTimeout,
-      streamIdleMs: core.streamIdleMs,
-      allowance: core.budgets.allowance(spec),
-    },
-    secrets: { apiKey: model?.apiKey, toolEnv, redact, mcpServers, acp: agent.acp && acpLaunch(agent.acp, spec) },
+    ...ids,
+    taskId: spec.id,
+    missionId: spec.missionId,
+    agent: core.missions.teamOf(spec.missionId).includes(agent) ? agent : agent.name,
+    model: agent.acp ? undefined : plan.model,
+    readOnly: spec.readOnly,
+    passEnv,
+    label: agent.workerLabel,
+    systemPrompt: core.redactor.text(
+      paragraphs(systemPrompt(agent, notes, !agent.acp && tools.includes("ask")), ...plan.instructions),
+    ),
+    taskPrompt: core.redactor.text(taskPrompt(task, contexts)),
+    mail: task.mail,
+    tools,
+    maxTurns: agent.maxTurns,
+    timeLeftMs: Math.max(1, task.limits.timeoutMs - task.workedMs),
+    outageTimeoutMs: core.config.settings.outageTimeout,
+    streamIdleMs: core.streamIdleMs,
+    allowance: core.budgets.allowance(spec),
   };
 }

@@ -9,11 +9,11 @@ import type { ProjectPaths } from "../domain/paths.js";
 import type { Baselines, Checkouts } from "../domain/ports/checkouts.js";
 import type { Clock } from "../domain/ports/clock.js";
 import type { Ledger } from "../domain/ports/ledger.js";
-import type { Launcher, RunStore } from "../domain/ports/runs.js";
+import type { Dispatcher, Launcher, RunStore } from "../domain/ports/runs.js";
 import type { Store } from "../domain/ports/store.js";
 import type { Workspaces } from "../domain/ports/workspace.js";
 import { createRedactor, type Redactor } from "../domain/redact.js";
-import { secretValues, toolEnv } from "../domain/secrets.js";
+import { commandEnv, secretValues } from "../domain/secrets.js";
 import { nearest } from "../domain/suggest.js";
 import type { TaskContext, TaskSpec } from "../domain/task.js";
 import { knownSecrets } from "../input/known-secrets.js";
@@ -39,7 +39,7 @@ export interface Ports {
   store: Store;
   ledger: Ledger;
   runs: RunStore;
-  launcher: Launcher;
+  launcher: Launcher | Dispatcher;
   workspaces: Workspaces;
   checkouts: Checkouts;
   baselines: Baselines;
@@ -170,8 +170,13 @@ export class Core {
     return resolveModel(ref, this.config.providers, this.ports.env);
   }
 
-  /** Throws unless these agents' models, and the orchestrator's own, are known and have their keys. */
+  /** Throws unless these agents' models, and the orchestrator's own, are known and have their keys. Workers have their own. */
   async checkModels(agents: Pick<Agent, "model">[]): Promise<void> {
+    if (this.config.settings.runners === "queue") {
+      const ref = this.config.settings.orchestratorModel;
+      if (ref) await this.model(ref).catch((error) => this.complain("Finding the orchestrator's model", error));
+      return;
+    }
     const refs = new Set([...agents.map((agent) => agent.model), this.config.settings.orchestratorModel]);
     for (const ref of refs) if (ref) await this.model(ref);
   }
@@ -184,11 +189,14 @@ export class Core {
     this.redactor = createRedactor(this.secrets);
   }
 
-  /** The environment of a task's commands and checks. */
-  commandEnv({ spec, grantedEnv }: TaskContext): Record<string, string> {
+  /** The variables that are passed through to a task's commands and checks. */
+  passEnv({ spec, grantedEnv }: TaskContext): string[] {
     this.protect(grantedEnv);
-    const names = [...(this.agentOf(spec)?.env ?? []), ...grantedEnv];
-    return { ...toolEnv(this.ports.env, names), POLPO_TASK_ID: spec.id };
+    return [...(this.agentOf(spec)?.env ?? []), ...grantedEnv];
+  }
+
+  commandEnv(task: TaskContext): Record<string, string> {
+    return commandEnv(this.ports.env, this.passEnv(task), task.spec.id);
   }
 
   #tick(): void {

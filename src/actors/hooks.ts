@@ -87,7 +87,8 @@ async function ask<Said>(
   schema: z.ZodType<Said>,
   code: (call: HookCall) => unknown,
 ): Promise<Said | Veto> {
-  const { dir } = await core.ports.workspaces.open(task.spec);
+  const { dir, fetchFiles } = await core.ports.workspaces.open(task.spec);
+  await fetchFiles?.();
   try {
     const returned = await withinLimit(core.config.settings.checkTimeout, signal, (limited) =>
       code({ task: taskFacts(task), dir, signal: limited }),

@@ -55,7 +55,7 @@ export async function verify(core: Core, task: TaskContext, signal: AbortSignal)
   const due = dueChecks(task, commit === onto ? [] : others, isSameTree);
   if (due.length === 0) return [];
   const switchTo = (tree: string) => core.ports.checkouts.switchTo(tree, preparationOf(core, task, signal));
-  const run = ({ owner, expectation }: DueCheck) => checkWith(core, task, expectation, core.commandEnv(owner), signal);
+  const run = ({ owner, expectation }: DueCheck) => checkWith(core, task, expectation, owner, signal);
 
   await core.ports.workspaces.reapChecks();
   await switchTo(commit);

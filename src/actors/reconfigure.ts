@@ -4,11 +4,15 @@ import { resolveModel } from "../llm/models.js";
 import type { Core } from "./core.js";
 import { Outbox } from "./outbox.js";
 
+const FIXED_AT_START = ["storage", "databaseUrl", "databaseSchema", "runners", "gitRemote", "leaseTimeout"];
+
 /** Takes a new configuration, unless unfinished work could not go on under it. Resolves with whether it differed. */
 export async function reconfigure(core: Core, config: Config): Promise<boolean> {
   if (isDeepStrictEqual(config, core.config)) return false;
-  await checkUnfinished(core, config);
   const changes = changedKeys(core.config, config);
+  const fixed = changes.find((key) => FIXED_AT_START.includes(key));
+  if (fixed) throw new Error(`settings.${fixed} cannot change under a running supervisor. Restart it.`);
+  await checkUnfinished(core, config);
   await core.exclusive(async () => {
     const isSameOutbox = isDeepStrictEqual(config.settings.notifications, core.config.settings.notifications);
     if (!isSameOutbox) await core.outbox.close();
@@ -38,6 +42,7 @@ async function checkUnfinished(core: Core, config: Config): Promise<void> {
     else if (core.agentOf(spec))
       throw new Error(`"${spec.title}" still needs the agent "${spec.assignTo}". Keep it until that task ends.`);
   }
+  if (config.settings.runners === "queue") return;
   for (const ref of models) if (ref) await resolveModel(ref, config.providers, core.ports.env);
 }
 

@@ -1,9 +1,10 @@
+import { type Assignment, equip } from "../assignment/equip.js";
 import { lacksRoom, messageOf, PolpoError } from "../domain/errors.js";
 import { taskIdOf } from "../domain/ids.js";
 import type { RunState } from "../domain/ports/runs.js";
 import type { TaskContext } from "../domain/task.js";
 import type { Launch, Remains } from "../machines/task/events.js";
-import { type Assignment, prepareAssignment } from "./assignment.js";
+import { prepareOrder } from "./assignment.js";
 import type { Core } from "./core.js";
 import { orBroken, prepareWorkplace } from "./workplace.js";
 
@@ -43,13 +44,19 @@ export class RunKeeper {
       await Promise.all(earlier.map((id) => this.#release(id)));
       const unready = await orBroken(prepareWorkplace)(this.#core, task, signal);
       if (unready) return { refused: unready.broken };
-      const prepared = await prepareAssignment(this.#core, task, { runId: run.id, sessionId }, signal);
-      if ("veto" in prepared) return { refused: { code: "vetoed", message: prepared.veto } };
-      assignment = prepared;
+      const order = await prepareOrder(this.#core, task, { runId: run.id, sessionId }, signal);
+      if ("veto" in order) return { refused: { code: "vetoed", message: order.veto } };
       signal.throwIfAborted();
-      const runner = await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake());
-      if (this.#core.budgets.wasCutSince(spec, assignment.config.allowance)) await launcher.stop(run.id);
-      return { pid: runner.pid };
+      let launch: Launch;
+      if ("dispatch" in launcher) launch = await launcher.dispatch(order, signal);
+      else {
+        const { config, secrets, ports } = this.#core;
+        assignment = await equip(order, { ...ports, config, secrets }, (await ports.workspaces.open(spec)).dir);
+        signal.throwIfAborted();
+        launch = { pid: (await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake())).pid };
+      }
+      if (this.#core.budgets.wasCutSince(spec, order.allowance)) await launcher.stop(run.id);
+      return launch;
     } catch (error) {
       if ((assignment || (error as PolpoError).code === "storage_failed") && lacksRoom(error)) throw error;
       const message = this.#core.redactor.text(messageOf(error));

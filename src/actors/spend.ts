@@ -5,7 +5,12 @@ import { addUsage, NO_USAGE } from "../domain/usage.js";
 import type { Core } from "./core.js";
 
 const RECORD_ID = "ledger";
-const placeSchema = z.object({ cursor: z.string(), day: z.object({ id: z.string(), spent: spentSchema }).optional() });
+const placeSchema = z.object({
+  cursor: z.string().optional(),
+  /** In place of `cursor`, for ledgers that have ids. */
+  cursors: z.record(z.string(), z.string()).optional(),
+  day: z.object({ id: z.string(), spent: spentSchema }).optional(),
+});
 
 /**
  * Carries the ledger's entries over to their tasks and their day. Its place in the ledger is stored with them, so each
@@ -13,7 +18,7 @@ const placeSchema = z.object({ cursor: z.string(), day: z.object({ id: z.string(
  */
 export class Spend {
   readonly #core: Core;
-  #place: Partial<z.infer<typeof placeSchema>> = {};
+  #place: z.infer<typeof placeSchema> = {};
 
   constructor(core: Core) {
     this.#core = core;
@@ -21,7 +26,8 @@ export class Spend {
 
   /** Every sum that the supervisor holds is the sum up to here. */
   get cursor(): string | undefined {
-    return this.#place.cursor;
+    const { id } = this.#core.ports.ledger;
+    return id === undefined ? this.#place.cursor : this.#place.cursors?.[id];
   }
 
   spentOn(day: string): Spent {
@@ -34,6 +40,8 @@ export class Spend {
     // With the place lost, to read from the start would count everything again for the tasks. The day's sum is lost too.
     if (place.success) this.#place = place.data;
     else this.#moveOn(await ledger.read());
+    // After a move to another store or folder, the sums hold all that there is.
+    if (this.cursor === undefined) this.#moveOn({ ...(await ledger.read()), entries: [] });
   }
 
   /** Call through `core.exclusive`. */
@@ -63,7 +71,9 @@ export class Spend {
   #moveOn({ entries, cursor }: { entries: LedgerEntry[]; cursor: string }): void {
     const id = dayOf(Date.now());
     const spent = entries.filter(({ at }) => dayOf(at) === id).reduce(addSpent, this.spentOn(id));
-    this.#place = { cursor, day: { id, spent } };
+    const ledgerId = this.#core.ports.ledger.id;
+    const place = ledgerId === undefined ? { cursor } : { cursors: { ...this.#place.cursors, [ledgerId]: cursor } };
+    this.#place = { ...place, day: { id, spent } };
     this.#core.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: this.#place } });
   }
 }

@@ -26,7 +26,9 @@ export function waitingOn(core: Core, record: TaskRecord): string | undefined {
   const wait = core.waits.of(record.id) ?? (isWorking ? state.status?.waiting : undefined);
   if (wait) return describeWait(wait);
   if (isWorking && record.status === "execution") return silentAgent(core, record);
-  if (core.supervisingSince) return workOnFiles(core, record) ?? ownWork(record);
+  const { launcher } = core.ports;
+  const worker = "dispatch" in launcher ? launcher.waitingFor(record.id) : undefined;
+  if (core.supervisingSince) return worker ?? workOnFiles(core, record) ?? ownWork(record);
   if (isIn(record, { execution: "paused" })) return `${NO_SUPERVISOR} (its agent is paused)`;
   if (state?.result) return `${NO_SUPERVISOR} (its agent's run has ended)`;
   return state?.runner && !isWorking ? `${NO_SUPERVISOR} (its runner died, and will be resumed)` : NO_SUPERVISOR;

@@ -36,6 +36,12 @@ export async function prepareWorkplace(
   signal: AbortSignal,
 ): Promise<Broken | undefined> {
   const dependencies = (await core.tasks.findAll(needsOf(task))).map(({ snapshot }) => snapshot.context);
+  if (!task.spec.isolated && core.config.settings.runners === "queue") {
+    return broken(
+      core,
+      'It was made to work in the project\'s own folder, which no worker has. Add it again, or set runners to "local".',
+    );
+  }
   if (!task.spec.isolated) return void (await prepareFolder(core, task, dependencies));
 
   const unseen = await uncommittedWork(core, task, dependencies);

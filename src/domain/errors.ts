@@ -40,7 +40,8 @@ export function systemCode(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
-const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM"];
+/** The last stands for a git remote that does not answer. */
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM", "EREMOTEIO"];
 
 /** Whether a write failed, here or further down, in a way that a person can put right while the work waits. */
 export function lacksRoom(error: unknown): boolean {

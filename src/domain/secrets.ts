@@ -57,6 +57,11 @@ export function toolEnv(env: Env, passThrough: string[]): Record<string, string>
   return result;
 }
 
+/** The environment of one task's commands and checks. */
+export function commandEnv(env: Env, passThrough: string[], taskId: string): Record<string, string> {
+  return { ...toolEnv(env, passThrough), POLPO_TASK_ID: taskId };
+}
+
 /** The values of these variables that are worth redacting, and the passwords in those that are addresses. */
 export function secretValues(env: Env, names: string[]): string[] {
   const values = names.flatMap((name) => {

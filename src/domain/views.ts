@@ -164,6 +164,7 @@ export const runSchema = z.object({
   title: z.string(),
   agentName: z.string(),
   pid: z.number(),
+  worker: z.string().optional().describe("The worker whose machine the pid belongs to"),
   sessionId: z.string(),
   activity: activitySchema,
 });

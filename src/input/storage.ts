@@ -40,6 +40,10 @@ export function postgresPlaceOf(settings: StorageSettings, env: Env): PostgresPl
   return { kind: "postgres", url, schema: settings.databaseSchema ?? "polpo", leaseMs };
 }
 
+export function remoteNameOf({ gitRemote }: Pick<Settings, "gitRemote">): string {
+  return gitRemote ?? "origin";
+}
+
 /** The password in the database's URL, as it is written and as it is meant. */
 export function databaseSecrets(settings: Pick<Settings, "databaseUrl"> | undefined, env: Env): string[] {
   try {

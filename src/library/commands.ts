@@ -1,4 +1,6 @@
 // What the CLI alone can do. The package exports none of it. Each command loads its own code when it is called.
 import type { Internals } from "../interfaces/cli/session.js";
 
-export const internals: Internals = {};
+export const internals: Internals = {
+  runWorker: async (...args) => (await import("./worker.js")).runWorker(...args),
+};

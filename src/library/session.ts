@@ -13,10 +13,8 @@ import { perform } from "../operations/perform.js";
 import { TEMP_SUFFIX } from "../stores/durable.js";
 import type { Lock } from "../stores/lock/lock.js";
 import { createBaselines } from "../workspace/baselines.js";
-import { createCheckouts } from "../workspace/checkouts/index.js";
-import { createLocalWorkspaces } from "../workspace/local.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
-import { openStorage } from "./storage.js";
+import { openPorts } from "./ports.js";
 
 export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig"> & {
   /** An error stands for a broken file beside a live supervisor, which this process can call but not replace. */
@@ -63,12 +61,11 @@ export async function openSession(
   try {
     if (config instanceof PolpoError) throw config;
     const place = placeOf(config.settings, paths, env);
-    const storage = await openStorage({ paths, env, place, link: lock.link, onDamage, holdsLock });
-    const checkouts = createCheckouts(paths, env);
+    const warn = (message: string, taskId: string) => core?.log("warn", message, taskId);
+    const ports = await openPorts(config.settings, { paths, env, place, link: lock.link, onDamage, holdsLock }, warn);
     const context = baselineContextOf(() => core as Core);
     const baselines = createBaselines(paths, undefined, context);
-    const workspaces = createLocalWorkspaces(paths, checkouts.dirOf);
-    core = new Core({ ...setting, ...storage, workspaces, checkouts, baselines, holdsLock }, config);
+    core = new Core({ ...setting, ...ports, baselines, holdsLock }, config);
     early.forEach(onDamage);
     keepOutOfGit(paths.home);
     await load(core);

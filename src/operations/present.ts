@@ -184,6 +184,7 @@ export async function presentRuns(core: Core): Promise<Run[]> {
       title: spec.title,
       agentName: spec.assignTo,
       pid: state.runner.pid,
+      worker: state.runner.worker,
       sessionId,
       activity: state.status?.activity ?? blank,
     });

@@ -2,6 +2,8 @@ import type { LedgerEntry, ProviderWait } from "../spend.js";
 
 /** Spend and provider waits, shared by the supervisor and every runner, with or without a supervisor alive. */
 export interface Ledger {
+  /** Set where a project may have several. A cursor is good only for the ledger that gave it. */
+  readonly id?: string;
   /** Appends durably. Safe from many processes at once. */
   book(entry: LedgerEntry): Promise<void>;
   /** The entries booked after `cursor` (all, without one), and the cursor to read on from. */

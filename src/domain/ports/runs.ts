@@ -1,8 +1,12 @@
+import type { RunOrder } from "../order.js";
 import type { Mail, ProcessId, RunConfig, RunResult, RunSecrets, RunStatus, TranscriptMessage } from "../run.js";
+
+/** One on a worker has that worker's name, and is as it was when its run was read. */
+export type Runner = ProcessId & { worker?: string; isGone?: boolean };
 
 export interface RunState {
   /** The runner that claimed the run, if one has. */
-  runner?: ProcessId;
+  runner?: Runner;
   status?: RunStatus;
   result?: RunResult;
 }
@@ -37,7 +41,7 @@ export interface Launcher {
   launch(config: RunConfig, secrets: RunSecrets, onExit: () => void): Promise<ProcessId>;
   /** A hint: this many tasks wait for a runner, beyond those that have begun. */
   expect?(count: number): void;
-  isAlive(runner: ProcessId): boolean;
+  isAlive(runner: Runner): boolean;
   /**
    * Ends a run in whatever state it is: bars a late claim, asks a live runner to pause, kills it if it will not,
    * and reaps every process that its tools started. Resolves once all are gone. A result that it left stays.
@@ -49,4 +53,18 @@ export interface Launcher {
   sweep(keep: ReadonlySet<string>): Promise<void>;
   /** Lets go of everything that would keep this process alive. Runners go on. */
   close(): Promise<void>;
+}
+
+/** Why a worker could not start on a run, where trying again would not help. */
+export interface Refusal {
+  code: "runner_error" | "workspace_error";
+  message: string;
+}
+
+/** Has workers start and end the runners. */
+export interface Dispatcher extends Omit<Launcher, "launch"> {
+  /** Queues the run, unless it is queued already, and waits until a worker has started it. Rejects if that worker is lost. */
+  dispatch(order: RunOrder, signal: AbortSignal): Promise<{ pid: number } | { refused: Refusal }>;
+  /** What keeps the task's run or check from starting, to follow "waiting on". */
+  waitingFor(taskId: string): string | undefined;
 }

@@ -24,6 +24,8 @@ export interface CheckOptions {
   taskId: string;
   /** The command's whole environment. */
   env: Record<string, string>;
+  /** The variables in `env` that are passed through by name. A worker fills them from its own environment. */
+  passEnv?: string[];
   /** Values to keep out of the result. */
   redact: string[];
   /** For an expectation with no `timeout` of its own. */
@@ -35,6 +37,8 @@ export interface CheckOptions {
 export interface Workspace {
   /** The folder that the agent works in. */
   readonly dir: string;
+  /** Where the agent works on another machine: puts a copy of its files in `dir`. */
+  fetchFiles?(): Promise<void>;
   /** The start of a text file, or undefined if there is none. */
   readText(path: string, limit: number): Promise<string | undefined>;
   /** Whether a `file_exists` check would find this path or glob. */

@@ -46,3 +46,15 @@ export function relink(place: PostgresPlace, onConnect: (link: Link) => Promise<
     },
   };
 }
+
+/** A connection for each call, so that nothing stays open. */
+export function oneShot(place: PostgresPlace): Queries {
+  const withLink = async <T>(work: (link: Link) => Promise<T>): Promise<T> => {
+    const link = await connect(place);
+    return work(link).finally(link.close);
+  };
+  return {
+    use: (work) => withLink((link) => link.use(work)),
+    query: (text, values) => withLink((link) => link.query(text, values)),
+  };
+}

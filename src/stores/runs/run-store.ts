@@ -18,6 +18,7 @@ export interface FileRunStore extends RunStore {
   folder(runId: string): RunFolder;
   /** Finishes any `clear` that a kill cut short. */
   removeCleared(): void;
+  transcriptPath(sessionId: string): string;
   /** For the runner that holds the conversation: opening repairs the file. */
   openTranscript(sessionId: string): Transcript;
 }
@@ -41,6 +42,7 @@ export function openRunStore(stateDir: string): FileRunStore {
     ...transcriptPruning(join(stateDir, "transcripts")),
     folder,
     removeCleared,
+    transcriptPath,
     create(runId) {
       const run = folder(runId);
       run.create();

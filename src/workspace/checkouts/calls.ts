@@ -2,6 +2,7 @@
 import { readdir } from "node:fs/promises";
 import { PolpoError } from "../../domain/errors.js";
 import type { Checkouts, KeptWork } from "../../domain/ports/checkouts.js";
+import { createTurns } from "../../domain/turns.js";
 import { undefinedIfMissing } from "../read-text.js";
 import { changeSetOf, patchOf } from "./change-set.js";
 import { changesManifest, cut, move, readWork, reopen, rescue } from "./checkout.js";
@@ -9,19 +10,10 @@ import { commitToLand, type Kept, keep, keptRefs, landedBetween, readKept, treeO
 import { discard, folderOf, readFacts, writeFacts } from "./facts.js";
 import { isFolder, sizeOfTree } from "./folders.js";
 import { holdsLanded } from "./holding.js";
-import { idOf, nameOf } from "./layout.js";
+import { idOf, nameOf, type Site } from "./layout.js";
 import { advance, startOf, type Tip, tipOf } from "./lines.js";
 import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
-import {
-  headOf,
-  isPolpos,
-  projectPath,
-  type Repository,
-  recover,
-  type Site,
-  viewOf,
-  withRepository,
-} from "./repository.js";
+import { headOf, isPolpos, projectPath, type Repository, recover, viewOf, withRepository } from "./repository.js";
 import { putBack, saveNamed, setAside } from "./strays.js";
 import { mergeTrees } from "./three-way.js";
 
@@ -32,8 +24,8 @@ type Call<Name extends keyof Checkouts> = (
 
 const MAX_STRAYS = 50;
 
-/** The last call in line for each checkout and each repository's branches, whichever orchestrator in this process made it. */
-const turns = new Map<string, Promise<unknown>>();
+/** For each checkout and each repository's branches, whichever orchestrator in this process makes the call. */
+const inTurn = createTurns();
 
 export function createCalls(site: Site): Omit<Checkouts, "dirOf"> {
   const forTask = <T>(taskId: string, work: (repo: Repository) => Promise<T>) =>
@@ -200,7 +192,11 @@ async function lastKept(repo: Repository, taskId: string): Promise<Kept> {
   throw new PolpoError("invalid_config", message);
 }
 
-async function requireAll(repo: Repository, { branch, commit }: Tip, needs: string[]): Promise<void> {
+export async function requireAll(
+  repo: Repository,
+  { branch, commit }: Omit<Tip, "claim">,
+  needs: string[],
+): Promise<void> {
   for (const needed of needs) {
     if (await holdsLanded(repo, commit, needed)) continue;
     const message = `The branch ${branch} lacks commit ${needed.slice(0, 12)}, the work of a task that this one depends on. Merge that commit into the branch (with \`git merge -s ours\` if its work is there in another form), then retry.`;
@@ -210,10 +206,4 @@ async function requireAll(repo: Repository, { branch, commit }: Tip, needs: stri
 
 function pinsOf({ namespace }: Repository, taskId: string): string {
   return `${namespace}/pins/${nameOf(taskId)}/`;
-}
-
-function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-  const turn = (turns.get(key) ?? Promise.resolve()).then(work, work);
-  turns.set(key, turn);
-  return turn.finally(() => turns.get(key) === turn && turns.delete(key));
 }

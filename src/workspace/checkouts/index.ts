@@ -5,23 +5,21 @@
 // - A sparse project gets full checkouts. A shallow one, a linked worktree, a subfolder and a detached HEAD all work.
 // Commits and refs survive a power cut. A checkout's own files are not synced, so they survive only a kill.
 // A checkout that was deleted comes back as its last review found it. Before the first review, nothing is kept of it.
-import { join } from "node:path";
 import type { Env } from "../../domain/model.js";
 import type { ProjectPaths } from "../../domain/paths.js";
 import type { Checkouts } from "../../domain/ports/checkouts.js";
-import { layoutOf, nameOf } from "./layout.js";
+import { siteOf } from "./layout.js";
 
 /** Runs no git and loads nothing heavy until a call needs it. */
 export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts {
-  const layout = layoutOf(paths.dir, env);
-  const dirOf = (taskId: string) => join(layout.root, nameOf(taskId), layout.prefix);
+  const site = siteOf(paths, env);
   let loading: Promise<Omit<Checkouts, "dirOf">> | undefined;
   const load = () => {
-    loading ??= import("./calls.js").then(({ createCalls }) => createCalls({ ...layout, paths, env, dirOf }));
+    loading ??= import("./calls.js").then(({ createCalls }) => createCalls(site));
     return loading;
   };
   return {
-    dirOf,
+    dirOf: site.dirOf,
     uncommitted: async () => (await load()).uncommitted(),
     prepare: async (...args) => (await load()).prepare(...args),
     snapshot: async (...args) => (await load()).snapshot(...args),

@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../domain/model.js";
+import type { ProjectPaths } from "../../domain/paths.js";
 
 export interface Layout {
   /** Holds a checkout for each task, named after it. */
@@ -12,6 +13,12 @@ export interface Layout {
   top: string;
   /** The project's folder within that, or "". */
   prefix: string;
+}
+
+export interface Site extends Layout {
+  paths: ProjectPaths;
+  env: Env;
+  dirOf(taskId: string): string;
 }
 
 export function layoutOf(projectDir: string, env: Env): Layout {
@@ -26,6 +33,13 @@ export function layoutOf(projectDir: string, env: Env): Layout {
   const top = topOf(dir) ?? dir;
   const root = join(stateHome ?? join(homedir(), ".local", "state"), "polpo", "checkouts", name);
   return { root, top, prefix: relative(top, dir) };
+}
+
+/** With a `role`, the checkouts are apart from those of a supervisor that runs its agents in the same project folder. */
+export function siteOf(paths: ProjectPaths, env: Env, role?: string): Site {
+  const { root: shared, top, prefix } = layoutOf(paths.dir, env);
+  const root = role ? `${shared}.${role}` : shared;
+  return { root, top, prefix, paths, env, dirOf: (taskId) => join(root, nameOf(taskId), prefix) };
 }
 
 /** A task's id as one part of a path or a ref. */

@@ -10,7 +10,7 @@ import { nameOf } from "./layout.js";
 import { deleteRefs, isAncestor, readRefs, setRef } from "./refs.js";
 import { headOf, type Repository } from "./repository.js";
 
-const HEADS = "refs/heads/";
+export const HEADS = "refs/heads/";
 const CLAIM = /^refs\/polpo\/\w+\/lines\/[^/]+\/(\d+)\/(.+)$/;
 /** In characters, of up to four bytes each: the name of a ref's lock file must fit in 255. */
 const LONGEST_NAME = 60;
@@ -64,11 +64,7 @@ export async function advance(repo: Repository, line: Line, from: Tip, commit: s
 async function claim(repo: Repository, line: Line, commit: string): Promise<Tip> {
   const refs = [...(await readRefs(repo, HEADS, "refs/polpo/")).keys()];
   const taken = refs.flatMap((ref) => (ref.startsWith(HEADS) ? ref.slice(HEADS.length) : (CLAIM.exec(ref)?.[2] ?? [])));
-  // A branch named `polpo` rules out all below it, and where case is ignored `Polpo/x` would lend its spelling.
-  const folder = numbered("polpo", (name) =>
-    taken.some((other) => fold(other) === name || (fold(other).startsWith(`${name}/`) && !other.startsWith(name))),
-  );
-  const branch = numbered(`${folder}/${slugOf(line.name)}`, (name) => taken.some((other) => clash(other, name)));
+  const branch = freeBranch(line, taken);
   const serial = ((await claimsOf(repo, line)).at(-1)?.serial ?? 0) + 1;
   const tip = { branch, commit, claim: `${repo.namespace}/lines/${nameOf(line.id)}/${serial}/${branch}` };
   if (line.followsHead) await setRef(repo, makingRef(repo, line), commit);
@@ -76,6 +72,15 @@ async function claim(repo: Repository, line: Line, commit: string): Promise<Tip>
   if (!(await setRef(repo, HEADS + branch, commit, ""))) return claim(repo, line, commit);
   if (line.followsHead) await deleteRefs(repo, [makingRef(repo, line)]);
   return tip;
+}
+
+/** A name for the line's branch that clashes with none of these. */
+export function freeBranch(line: Line, taken: string[]): string {
+  // A branch named `polpo` rules out all below it, and where case is ignored `Polpo/x` would lend its spelling.
+  const folder = numbered("polpo", (name) =>
+    taken.some((other) => fold(other) === name || (fold(other).startsWith(`${name}/`) && !other.startsWith(name))),
+  );
+  return numbered(`${folder}/${slugOf(line.name)}`, (name) => taken.some((other) => clash(other, name)));
 }
 
 /** Tells a branch that a kill left unmade from one that the user deleted. */
@@ -98,7 +103,7 @@ async function claimsOf(repo: Repository, line: Line): Promise<(Tip & { serial: 
 }
 
 /** In any worktree, also one whose HEAD is detached for a rebase or a bisection of the branch. */
-async function isCheckedOut({ git, commonDir }: Repository, ref: string): Promise<boolean> {
+export async function isCheckedOut({ git, commonDir }: Repository, ref: string): Promise<boolean> {
   if ((await git(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return true;
   const linked = (await readdir(join(commonDir, "worktrees")).catch(undefinedIfMissing)) ?? [];
   for (const dir of [commonDir, ...linked.map((name) => join(commonDir, "worktrees", name))]) {

@@ -5,14 +5,12 @@ import { realpathSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
-import type { Env } from "../../domain/model.js";
-import type { ProjectPaths } from "../../domain/paths.js";
 import { MARKERS_VARIABLE, toolEnv } from "../../domain/secrets.js";
 import { reapScope, recordCommand } from "../../processes/scope.js";
 import { isTooOld, OLDEST_GIT } from "../probe.js";
 import { undefinedIfMissing } from "../read-text.js";
 import { removeTree } from "./folders.js";
-import type { Layout } from "./layout.js";
+import type { Layout, Site } from "./layout.js";
 import { releasePackedRefs } from "./refs.js";
 import { createGit, type Git, toText } from "./run-git.js";
 
@@ -25,13 +23,7 @@ const FALLBACK_IDENTITY = { "user.name": "Polpo", "user.email": "polpo@localhost
 const OVERRIDES = `core.hooksPath=/dev/null core.fsmonitor= core.sparseCheckout=false core.splitIndex=false
   core.untrackedCache=false core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=false
   submodule.recurse=false gc.auto=0 i18n.commitEncoding=UTF-8 i18n.logOutputEncoding=UTF-8 merge.renames=true
-  merge.directoryRenames=false merge.conflictStyle=merge merge.verbosity=2`.split(/\s+/);
-
-export interface Site extends Layout {
-  paths: ProjectPaths;
-  env: Env;
-  dirOf(taskId: string): string;
-}
+  merge.directoryRenames=false merge.conflictStyle=merge merge.verbosity=2 protocol.version=2`.split(/\s+/);
 
 export interface RepositoryView extends Site {
   git: Git;

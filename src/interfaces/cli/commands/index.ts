@@ -17,6 +17,7 @@ import { serveCommands } from "./serve.js";
 import { taskCommands } from "./tasks.js";
 import { tuiCommands } from "./tui.js";
 import { cleanCommand, doctorCommand } from "./upkeep.js";
+import { workerCommand } from "./worker.js";
 
 /** Every command, in the order of the help. */
 export const commands: CommandSpec[] = [
@@ -24,6 +25,7 @@ export const commands: CommandSpec[] = [
   runCommand,
   statusCommand,
   ...serveCommands,
+  workerCommand,
   ...tuiCommands,
   ...chatCommands,
   ...mcpCommands,
@@ -44,7 +46,7 @@ export const commands: CommandSpec[] = [
 ];
 
 /** The commands that refuse `--url`. */
-export const LOCAL_ONLY: readonly string[] = ["init", "serve", "doctor"];
+export const LOCAL_ONLY: readonly string[] = ["init", "serve", "worker", "doctor"];
 
 /** The operations that have no command, and why. */
 export const OMITTED: Record<string, string> = { "runs.list": "`polpo status` shows the live runs" };

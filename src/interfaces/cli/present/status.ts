@@ -8,7 +8,10 @@ export function statusLines(status: ProjectStatus, session: Session): Line[] {
   const { supervisor, tasks, runs, unfinished, unlisted } = status;
   const rows = unfinished.map((task) => {
     const run = runs.find(({ taskId }) => taskId === task.id);
-    const doing = [run && `${run.agentName}, pid ${run.pid}: ${activityText(run)}`, waitText(task)];
+    const doing = [
+      run && `${run.agentName}, pid ${run.pid}${run.worker ? ` on ${run.worker}` : ""}: ${activityText(run)}`,
+      waitText(task),
+    ];
     return [task.id, stateSpan(task), task.title, elapsedText(task), dim(doing.filter(Boolean).join("; "))];
   });
   const rest = unlisted

@@ -1,0 +1,114 @@
+import fs from "node:fs";
+import { dirname } from "node:path";
+import type { RunOrder } from "../domain/order.js";
+import { reaching } from "../queue/checkouts.js";
+import type { Bench } from "../queue/rows.js";
+import { ensureDir, writeFileAtomic } from "../stores/durable.js";
+import { splitLines } from "../stores/reading.js";
+import { isShown } from "../stores/runs/pager.js";
+import { workRefs } from "../workspace/checkouts/remote.js";
+import { commitWork } from "./checkout.js";
+import type { Hold, Write } from "./hold.js";
+import type { Shop } from "./shop.js";
+
+const IF_HELD = "EXISTS (SELECT FROM held)";
+
+/** Copies a run's heartbeat, transcript and files to where other machines can reach them. */
+export class Mirror {
+  readonly #shop: Shop;
+  readonly #hold: Hold;
+  readonly #order: RunOrder;
+  readonly #path: string;
+  /** How far the database has the transcript. `place` counts the lines that are shown. */
+  #sent = { bytes: 0, lines: 0, place: 0 };
+  #last: { work: string; position: number };
+  #pushing: Promise<void> = Promise.resolve();
+
+  constructor(shop: Shop, hold: Hold, order: RunOrder, { work, position }: Bench) {
+    [this.#shop, this.#hold, this.#order] = [shop, hold, order];
+    this.#path = shop.runs.transcriptPath(order.sessionId);
+    this.#last = { work, position };
+  }
+
+  /** Gives the runner the conversation up to the checkpoint. What a lost run added after it is dropped by the next `send`. */
+  async restore(): Promise<void> {
+    const rows = await this.#shop.db.query<{ line: string }>(
+      "SELECT line FROM transcript_lines WHERE session_id = $1 AND n < $2 ORDER BY n",
+      [this.#order.sessionId, this.#last.position],
+    );
+    const text = rows.map(({ line }) => `${line}\n`).join("");
+    ensureDir(dirname(this.#path));
+    writeFileAtomic(this.#path, text, { sync: false });
+    const place = rows.filter(({ line }) => isShown(line)).length;
+    this.#sent = { bytes: Buffer.byteLength(text), lines: rows.length, place };
+  }
+
+  /** Stores the run's status and new messages, and `set` with them. */
+  async send(set: Write["set"], { isQuiet = false } = {}): Promise<void> {
+    const status = this.#shop.runs.folder(this.#order.runId).status();
+    const { from, lines, bytes } = this.#unsent();
+    let { place } = from;
+    const places = lines.map((line) => (isShown(line) ? ++place : null));
+    const total = from.lines + lines.length;
+    await this.#hold.write({
+      set: { ...(status && { status: JSON.stringify(status) }), ...set },
+      isQuiet,
+      also: [
+        `DELETE FROM transcript_lines WHERE session_id = :session AND n >= :total AND ${IF_HELD}`,
+        `INSERT INTO transcript_lines (session_id, n, place, line)
+        SELECT :session, :first + i - 1, place, line FROM unnest(:places::int[], :lines::text[]) WITH ORDINALITY AS new (place, line, i)
+        WHERE ${IF_HELD} ON CONFLICT (session_id, n) DO UPDATE SET place = excluded.place, line = excluded.line`,
+      ],
+      values: { session: this.#order.sessionId, first: from.lines, total, places, lines },
+    });
+    this.#sent = { bytes: from.bytes + bytes, lines: total, place };
+  }
+
+  /**
+   * Call it after `send`, while no tool runs. It resolves once the files are in a commit. That is pushed beside the next
+   * model call, but before the next checkpoint is taken.
+   */
+  async checkpoint({ isFinal }: { isFinal: boolean }): Promise<void> {
+    const [shop, hold, { taskId, runId }] = [this.#shop, this.#hold, this.#order];
+    const position = this.#sent.lines;
+    if (position === this.#last.position && !isFinal) return;
+    const before = this.#last.work;
+    const work = await hold.persist(() => commitWork(shop, taskId, before, { isFinal }));
+    this.#last = { work, position };
+    await this.#pushing;
+    const ref = work === before ? null : workRefs(taskId) + runId;
+    const push = async () => {
+      if (ref) await hold.persist(() => reaching(shop, ({ remote }) => remote.push(work, ref)));
+      await hold.write({
+        set: { is_saved: true },
+        isQuiet: true,
+        also: [
+          `UPDATE benches SET work = :work, shown = :work, position = :position, checked = '[]', worker_id = held.worker_id,
+            refs = array_remove(array_append(array_remove(refs, :ref), :ref), NULL)
+          FROM held WHERE benches.task_id = held.task_id AND attempt = held.session_id`,
+        ],
+        values: { work, position, ref },
+      });
+    };
+    this.#pushing = push();
+    this.#pushing.catch(() => {});
+    if (isFinal) await this.#pushing;
+  }
+
+  /** Whole lines only: the last one may still be on its way. */
+  #unsent(): { from: { bytes: number; lines: number; place: number }; lines: string[]; bytes: number } {
+    const size = fs.statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
+    // A runner that finds its transcript damaged starts a new one.
+    const from = size < this.#sent.bytes ? { bytes: 0, lines: 0, place: 0 } : this.#sent;
+    if (size === from.bytes) return { from, lines: [], bytes: 0 };
+    const buffer = Buffer.allocUnsafe(size - from.bytes);
+    const fd = fs.openSync(this.#path, "r");
+    try {
+      const read = buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, from.bytes));
+      const { lines, rest } = splitLines(read);
+      return { from, lines, bytes: read.length - rest.length };
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}
