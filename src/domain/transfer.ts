@@ -1,13 +1,13 @@
 import type { StoragePlace } from "./ports/storage.js";
 
-/** How many things of each kind: every collection by its name, `events`, `transcripts`, `runs` and `files`. */
+/** How many things of each kind, such as `tasks`, `events` and `transcripts`. */
 export type Counts = Record<string, number>;
 
 export interface TransferReport {
   /** False where all was in place already. */
   changed: boolean;
   counts: Counts;
-  /** What could not be read, and so was left out. */
+  /** What could not be read in the source. */
   damage: string[];
   warnings: string[];
   /** The backup of what was replaced. */
@@ -17,6 +17,7 @@ export interface TransferReport {
 export interface MigrateOptions {
   to: StoragePlace["kind"];
   from?: StoragePlace["kind"];
+  fromUrl?: string;
   databaseUrl?: string;
   databaseSchema?: string;
   replace?: boolean;

@@ -3,4 +3,5 @@ import type { Internals } from "../interfaces/cli/session.js";
 
 export const internals: Internals = {
   runWorker: async (...args) => (await import("./worker.js")).runWorker(...args),
+  transfers: async () => (await import("./transfer.js")).transfers,
 };

@@ -9,6 +9,7 @@ import type { Link } from "../stores/postgres/link.js";
 import { openRunStore } from "../stores/runs/run-store.js";
 import type { Archive } from "../stores/sql/archive.js";
 import { withArchive } from "../stores/sql/spool.js";
+import { refuseHalfFilled } from "../transfer/mark.js";
 
 export interface StorageContext extends Pick<Ports, "paths" | "env" | "holdsLock"> {
   place: StoragePlace;
@@ -26,6 +27,7 @@ export async function openStorage(
   const { paths, env, place, link, onDamage, holdsLock, onWarning = (message) => onDamage({ message }) } = context;
   const { store, archive } = await openStore(place, { stateDir: paths.state, link, onDamage, holdsLock });
   try {
+    await refuseHalfFilled(store);
     const warning = await leftBehind(store, place, paths.state);
     if (warning) onWarning(warning);
     const dir = runsDirOf(place.kind, paths);

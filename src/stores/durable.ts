@@ -10,7 +10,11 @@ export const TEMP_SUFFIX = ".tmp";
  * when a process is killed, but not when the power fails. `tempDir`, on the same file system, is where the
  * text is written first; by default that is beside the file.
  */
-export function writeFileAtomic(path: string, data: string, options: { sync?: boolean; tempDir?: string } = {}): void {
+export function writeFileAtomic(
+  path: string,
+  data: string | Buffer,
+  options: { sync?: boolean; tempDir?: string } = {},
+): void {
   const sync = options.sync ?? true;
   const temp = join(options.tempDir ?? dirname(path), `${basename(path)}.${uniqueName()}${TEMP_SUFFIX}`);
   const fd = fs.openSync(temp, "wx", 0o600);

@@ -51,7 +51,11 @@ function describe(command: Command, options: Record<string, OptionSpec> | undefi
   for (const [flags, spec] of Object.entries(all)) {
     const option = new Option(flags, typeof spec === "string" ? spec : spec.help);
     // Still parsed there, so that it can be refused with a reason.
-    if (flags in REMOTE_OPTIONS && LOCAL_ONLY.includes(command.name())) option.hideHelp();
+    if (
+      flags in REMOTE_OPTIONS &&
+      LOCAL_ONLY.some((name) => [command.name(), `${command.parent?.name()} ${command.name()}`].includes(name))
+    )
+      option.hideHelp();
     command.addOption(typeof spec === "string" ? option : option.argParser(spec.parse));
   }
   return command.addHelpText("after", `\nExamples:\n${shown.map((example) => `  polpo ${example}`).join("\n")}`);

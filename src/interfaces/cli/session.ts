@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Diagnosis } from "../../domain/diagnosis.js";
 import { PolpoError } from "../../domain/errors.js";
 import { projectPaths } from "../../domain/paths.js";
+import type { Transfers } from "../../domain/transfer.js";
 import type { WorkerOptions } from "../../domain/worker.js";
 import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
 import type { Relay } from "../inspector/relay.js";
@@ -18,6 +19,7 @@ export interface Library {
 /** What only the CLI can do, and the package does not export. `src/library/commands.ts` supplies it. */
 export interface Internals {
   runWorker(dir: string, options: WorkerOptions): Promise<void>;
+  transfers(): Promise<Transfers>;
 }
 
 /** Each is called only by a command that needs it, so that help costs next to nothing. */

@@ -14,6 +14,7 @@ import { planCommands } from "./planning.js";
 import { agentCommands, runCommand, statusCommand } from "./project.js";
 import { scheduleCommands } from "./schedules.js";
 import { serveCommands } from "./serve.js";
+import { storeCommands } from "./store.js";
 import { taskCommands } from "./tasks.js";
 import { tuiCommands } from "./tui.js";
 import { cleanCommand, doctorCommand } from "./upkeep.js";
@@ -41,12 +42,21 @@ export const commands: CommandSpec[] = [
   ...memoryCommands,
   ...configCommands,
   ...machineCommands,
+  ...storeCommands,
   doctorCommand,
   cleanCommand,
 ];
 
 /** The commands that refuse `--url`. */
-export const LOCAL_ONLY: readonly string[] = ["init", "serve", "worker", "doctor"];
+export const LOCAL_ONLY: readonly string[] = [
+  "init",
+  "serve",
+  "worker",
+  "doctor",
+  "store migrate",
+  "store export",
+  "store import",
+];
 
 /** The operations that have no command, and why. */
 export const OMITTED: Record<string, string> = { "runs.list": "`polpo status` shows the live runs" };
@@ -61,6 +71,7 @@ export const groups: Record<string, { summary: string; options?: Record<string, 
   notification: { summary: "See and test what is sent to people" },
   session: { summary: "List and read chats with the orchestrator" },
   config: { summary: "Apply a changed configuration" },
+  store: { summary: "Move, back up and restore the stored state" },
   agent: { summary: "List the agents" },
   memory: { summary: "Read and write what agents are always told", options: memoryTarget },
 };
