@@ -45,8 +45,10 @@ export async function fill(target: Vault, source: Source, options: FillOptions):
     const digest = tally.digest(sections);
     const unchanged = { changed: false, counts: tally.counts(sections), warnings: [] };
     if (digest === (await Tally.of(itemsOf(target))).digest(sections)) return unchanged;
-    if (digest === mark?.digest && from !== "backup" && !options.replace) {
-      return { ...unchanged, warnings: [`This data was moved before, and ${target.name} has been in use since.`] };
+    // With --replace too: a command that is merely repeated must not undo the work done since.
+    if (digest === mark?.digest && from !== "backup") {
+      const warning = `This data was moved before, and ${target.name} has been in use since. To go back to it all the same, export it and import that with --replace.`;
+      return { ...unchanged, warnings: [warning] };
     }
     if (await holdsWork(target)) {
       if (!options.replace) throw occupied(target);

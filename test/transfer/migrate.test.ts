@@ -66,7 +66,10 @@ test("the setting may change first, and a later repeat leaves newer work alone",
   expect(await transfers.migrate(home.dir, { to: "sqlite" })).toMatchObject({ from: "file", changed: true });
   await home.change(home.sqlite, addTask("later"));
   const used = await home.items(home.sqlite);
-  expect(await transfers.migrate(home.dir, { to: "sqlite" })).toMatchObject({ changed: false, settings: {} });
+  expect(await transfers.migrate(home.dir, { to: "sqlite", replace: true })).toMatchObject({
+    changed: false,
+    settings: {},
+  });
   expect(await home.items(home.sqlite)).toEqual(used);
 });
 
