@@ -97,6 +97,8 @@ const PI_EDITS = {
   ],
   // The gateway loads the one provider that it needs.
   "stream.js": [['import "./providers/register-builtins.js";', ""]],
+  // These modules serve only the search for keys, and a runner is handed its key.
+  "env-api-keys.js": [["(process.versions?.node || process.versions?.bun)", "false"]],
   // A runner is handed its model's entry, so it needs no table.
   "models.js": [['import { MODELS } from "./models.generated.js";', "const MODELS = {};"]],
 };

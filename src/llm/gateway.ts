@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AssistantMessage, Context } from "@mariozechner/pi-ai";
+import type { AssistantMessage, Context, Message } from "@mariozechner/pi-ai";
 import { createStopwatch } from "../domain/awake.js";
 import type { ResolvedModel } from "../domain/model.js";
 import type { Ledger } from "../domain/ports/ledger.js";
@@ -7,6 +7,7 @@ import type { Redactor } from "../domain/redact.js";
 import type { LedgerEntry, ProviderWait } from "../domain/spend.js";
 import { ModelError } from "./errors.js";
 import { diagnose, type Setback } from "./failure.js";
+import { onceEach } from "./memo.js";
 import { usageOf, wholeReply } from "./reply.js";
 import { sendRequest } from "./request.js";
 
@@ -52,7 +53,7 @@ export interface Gateway {
   /**
    * Resolves only with a whole reply, and otherwise throws `ModelError`. After a `length` stop the unfinished tool
    * calls are gone, which may leave no content at all. The reply is redacted but for its tool calls, which must run
-   * as they were written: redact those before storing them.
+   * as they were written: redact those before storing them. A message, once passed, must not be changed.
    */
   complete(context: Context, options: CallOptions): Promise<AssistantMessage>;
 }
@@ -61,16 +62,19 @@ type Call = GatewayOptions & CallOptions & { now: () => number };
 
 /** The one way to call a model: admitted, redacted, booked, and retried through an outage. */
 export function createGateway(options: GatewayOptions): Gateway {
+  const { redactor, now = Date.now } = options;
+  const redacted = onceEach((message: Message) => redactor.deep(message));
   return {
-    complete: (context, { purpose, signal, sessionId }) =>
-      complete({ ...options, purpose, signal, sessionId, now: options.now ?? Date.now }, context),
+    async complete({ systemPrompt, messages, tools }, { purpose, signal, sessionId }) {
+      const declared = tools?.map(({ name, description, parameters }) => ({ name, description, parameters }));
+      const context = { ...redactor.deep({ systemPrompt, tools: declared }), messages: messages.map(redacted) };
+      return complete({ ...options, purpose, signal, sessionId, now }, context);
+    },
   };
 }
 
-async function complete(call: Call, { systemPrompt, messages, tools }: Context): Promise<AssistantMessage> {
+async function complete(call: Call, context: Context): Promise<AssistantMessage> {
   const { provider, ref } = call.model.spec;
-  const declared = tools?.map(({ name, description, parameters }) => ({ name, description, parameters }));
-  const context: Context = call.redactor.deep({ systemPrompt, messages, tools: declared });
   let heldMs = 0;
   let outageMs = 0;
   let failures = 0;

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { uniqueId } from "./unique-id.js";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
@@ -9,7 +9,7 @@ const RECORD_NAME = /^([0-9a-f-]{36})\.draft$/;
  * meanwhile, so that reaping removes what a killed process left among the user's files.
  */
 export async function withDraft(scopeDir: string, dir: string, use: (path: string) => Promise<void>): Promise<void> {
-  const id = randomUUID();
+  const id = uniqueId();
   const record = join(scopeDir, `${id}.draft`);
   const path = join(dir, draftName(id));
   mkdirSync(scopeDir, { recursive: true, mode: 0o700 });

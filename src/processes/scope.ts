@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { uniqueId } from "./unique-id.js";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -36,7 +36,7 @@ export async function reapScope(scopeDir: string): Promise<void> {
 
 /** Call this before the spawn, so that there is no moment at which a process runs unrecorded. */
 export function recordCommand(scopeDir: string): CommandRecord {
-  const marker = randomUUID();
+  const marker = uniqueId();
   const file = join(scopeDir, `${marker}.pids`);
   mkdirSync(scopeDir, { recursive: true, mode: 0o700 });
   writeFileSync(file, "");

@@ -3,6 +3,7 @@ import { type Context, createAssistantMessageEventStream } from "@mariozechner/p
 import type { Call, Message, Reply } from "../../domain/conversation.js";
 import type { ModelSpec } from "../../domain/model.js";
 import type { Gateway } from "../gateway.js";
+import { onceEach } from "../memo.js";
 import { fromPiReply, toPiMessage, toPiReply } from "./messages.js";
 
 export interface LoopTool {
@@ -37,11 +38,12 @@ export interface LoopHost {
 export async function runLoop(host: LoopHost, unfinished?: Reply): Promise<void> {
   const { model, signal, sessionId, systemPrompt } = host;
   const tools = host.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const converted = onceEach(toPiMessage);
   let replay = unfinished;
   let calls: Call[] = [];
 
   async function request(): Promise<Reply> {
-    const context: Context = { systemPrompt, messages: (await host.beforeRequest()).map(toPiMessage), tools };
+    const context: Context = { systemPrompt, messages: (await host.beforeRequest()).map(converted), tools };
     return host.onReply(fromPiReply(await host.gateway.complete(context, { purpose: "agent", signal, sessionId })));
   }
 

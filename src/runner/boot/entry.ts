@@ -7,6 +7,9 @@ import { openCodeCache } from "./code-cache.js";
 /** Written by the build: the first chunk, and the installed packages that a lazy chunk imports at its top. */
 declare const MANIFEST: { main: string; packages: Record<string, string[]> };
 
+/** Each takes milliseconds to load, and many a run imports it without calling it. */
+const SELDOM_USED = ["node:crypto", "node:child_process", "node:os"];
+
 const cache = openCodeCache([
   join(__dirname, "cache"),
   join(process.env.TMPDIR || "/tmp", `polpo-code-${process.getuid?.()}`),
@@ -18,12 +21,21 @@ const modules = new Map<string, { exports: unknown }>();
 function load(name: string): unknown {
   const known = modules.get(name);
   if (known) return known.exports;
-  if (!name.startsWith("./")) return require(name);
+  if (!name.startsWith("./")) return SELDOM_USED.includes(name) ? loadOnUse(name) : require(name);
   const module = { exports: {} };
   modules.set(name, module);
   const path = join(__dirname, name);
   cache.compile(path, fs.readFileSync(path)).runInThisContext()(module, load, loadLazily);
   return module.exports;
+}
+
+/** A chunk looks an import up each time that it uses it. */
+function loadOnUse(name: string): object {
+  return new Proxy({}, {
+    get: (_, key) => require(name)[key],
+    ownKeys: () => Object.keys(require(name)),
+    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+  });
 }
 
 /** Stands in for `import()`, which cached code cannot use. */

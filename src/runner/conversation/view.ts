@@ -1,16 +1,21 @@
-import type { Compaction, Entry, Message } from "../../domain/conversation.js";
+import type { Compaction, Entry, Message, Reply } from "../../domain/conversation.js";
 import { excerpt } from "../../domain/text.js";
 import { mailOf, turnsBackwards } from "./position.js";
 
 /** Providers refuse an assistant message with nothing in it, as one cut off in its first tool call is. */
 const NO_TEXT = "(no text)";
 
+/** What came before a compaction never changes, and working it out means reading the whole history. */
+const heads = new WeakMap<Compaction, Message[]>();
+
 /** The conversation as the model is shown it: all of it, or what the latest compaction leaves. */
 export function viewOf(entries: readonly Entry[]): Message[] {
   const at = entries.findLastIndex((entry) => entry.type === "compaction");
   const compaction = entries[at];
   if (compaction?.type !== "compaction") return messagesOf(entries);
-  return [...compacted(entries.slice(0, at), compaction), ...messagesOf(entries.slice(at))];
+  const head = heads.get(compaction) ?? compacted(entries.slice(0, at), compaction);
+  heads.set(compaction, head);
+  return [...head, ...messagesOf(entries.slice(at))];
 }
 
 function compacted(entries: readonly Entry[], { keepFrom, digest, clip }: Compaction): Message[] {
@@ -38,12 +43,14 @@ function instructionsBefore(entries: readonly Entry[], keepFrom: number): Messag
 }
 
 function messagesOf(entries: readonly Entry[]): Message[] {
-  return entries.flatMap((entry): Message[] => {
-    if (entry.type === "started" || entry.type === "acp" || entry.type === "compaction") return [];
-    if (entry.type !== "reply") return [entry];
-    const hasContent = entry.blocks.some(
-      (block) => block.type === "toolCall" || (block.type === "text" && block.text.trim() !== ""),
-    );
-    return [hasContent ? entry : { ...entry, blocks: [{ type: "text", text: NO_TEXT }] }];
-  });
+  return entries
+    .filter((entry) => entry.type !== "started" && entry.type !== "acp" && entry.type !== "compaction")
+    .map((entry) => (entry.type === "reply" ? withContent(entry) : entry));
+}
+
+function withContent(reply: Reply): Reply {
+  const hasContent = reply.blocks.some(
+    (block) => block.type === "toolCall" || (block.type === "text" && block.text.trim() !== ""),
+  );
+  return hasContent ? reply : { ...reply, blocks: [{ type: "text", text: NO_TEXT }] };
 }
