@@ -1,6 +1,6 @@
-import { uniqueId } from "./unique-id.js";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { uniqueId } from "./unique-id.js";
 
 const RECORD_NAME = /^([0-9a-f-]{36})\.draft$/;
 

@@ -1,4 +1,3 @@
-import { uniqueId } from "./unique-id.js";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +7,7 @@ import { removeDrafts } from "./drafts.js";
 import { familyOf, keyOf } from "./family.js";
 import { signalProcess } from "./identity.js";
 import { type ProcessInfo, processTable } from "./table.js";
+import { uniqueId } from "./unique-id.js";
 
 const RECORD_NAME = /^([0-9a-f-]{36})\.pids$/;
 const POLL_MS = 25;

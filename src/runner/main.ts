@@ -5,11 +5,14 @@ import { wireApi } from "../llm/apis.js";
 import { installLightGlobals } from "../llm/http/light-globals.js";
 import { type Assignment, assignmentSchema, startArguments } from "./assignment.js";
 import { serveRun } from "./serve.js";
+import { warmUp } from "./warm-up.js";
 
 /** A runner's life: it gets ready, waits for one assignment, works on that run, and exits. */
 export async function main(saveCode: () => void): Promise<never> {
   const { api, hasMcp, spareLog } = startArguments(process.argv.slice(2));
   await prepare(api, hasMcp);
+  // A spare that could not warm up is only slower.
+  if (spareLog && wireApi(api)?.light) await warmUp(api).catch(() => {});
   const assignment = readAssignment();
   if (!assignment) {
     if (spareLog) fs.rmSync(spareLog, { force: true });

@@ -91,7 +91,8 @@ export function createMonitor(run: RunFolder): Monitor {
         counts.remark = { turn: counts.turns, text: excerpt(text, REMARK_LENGTH) };
       }
       signOfLife();
-      publish(true);
+      // A tool call or the result follows at once, and wakes the supervisor itself.
+      publish(counts.remark?.turn === counts.turns);
     },
     toolStarted(name) {
       activity.lastTool = oneLine(name, SUMMARY_LENGTH);

@@ -31,11 +31,14 @@ function load(name: string): unknown {
 
 /** A chunk looks an import up each time that it uses it. */
 function loadOnUse(name: string): object {
-  return new Proxy({}, {
-    get: (_, key) => require(name)[key],
-    ownKeys: () => Object.keys(require(name)),
-    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
-  });
+  return new Proxy(
+    {},
+    {
+      get: (_, key) => require(name)[key],
+      ownKeys: () => Object.keys(require(name)),
+      getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+    },
+  );
 }
 
 /** Stands in for `import()`, which cached code cannot use. */

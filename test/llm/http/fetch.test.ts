@@ -1,0 +1,174 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import type { RequestListener, ServerResponse } from "node:http";
+import { join } from "node:path";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { httpFetch } from "../../../src/llm/http/fetch.js";
+import { proxyFor } from "../../../src/llm/http/proxy.js";
+import { project } from "../../runner/harness.js";
+import { tempDir } from "../../support/temp.js";
+import { gatewayTo, scripted, textOf } from "../support.js";
+import { listen, startProxy } from "./servers.js";
+
+const LOGIN = "me:p@ss/word";
+const KEYS = { authorization: "Bearer k", "x-api-key": "k", "some-new-key": "k" };
+const echo: RequestListener = (request, response) => request.pipe(response);
+const post = (url: string, env = {}) => httpFetch(url, { method: "POST", body: "é", headers: KEYS }, env);
+const said = async (url: string, env = {}) => (await post(url, env)).text();
+/** Still loopback, but not exempt from proxies. Nothing listens there: the test's proxy knows where to go. */
+const afar = (url: string) => url.replace("127.0.0.1", "127.0.0.2");
+
+function certificate(names = "IP:127.0.0.1,IP:127.0.0.2") {
+  const dir = tempDir({ "x.cnf": `[req]\ndistinguished_name=dn\n[dn]\n[ext]\nsubjectAltName=${names}\n` });
+  const curve = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -pkeyopt ec_param_enc:named_curve";
+  const args = `req -x509 ${curve} -nodes -keyout key.pem -out ca.pem -subj /CN=t -config x.cnf -extensions ext`;
+  execFileSync("openssl", args.split(" "), { cwd: dir, stdio: "ignore" });
+  const [key, cert] = ["key.pem", "ca.pem"].map((name) => readFileSync(join(dir, name)));
+  return { tls: { key, cert }, trust: { NODE_EXTRA_CA_CERTS: join(dir, "ca.pem") } };
+}
+
+test("a conversation's calls share one connection", async () => {
+  const { baseUrl } = await scripted(() => "Hi");
+  const relay = await listen(async (request, response) => {
+    const body = Buffer.concat(await request.toArray());
+    const reply = await httpFetch(`${baseUrl}/chat/completions`, { method: "POST", body });
+    response.writeHead(200, { "content-type": "text/event-stream" }).end(await reply.text());
+  });
+  const { ask } = await gatewayTo({ baseUrl: relay.url });
+  for (let call = 0; call < 3; call++) expect(textOf(await ask())).toBe("Hi");
+  expect(relay.sockets).toHaveLength(1);
+});
+
+test.for(Object.entries({ gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync }))(
+  "%s is decoded, and is an error if cut short",
+  async ([encoding, compress]) => {
+    const bytes = compress("word ".repeat(100));
+    const { url } = await listen((request, response) => {
+      response
+        .writeHead(200, { "content-encoding": encoding })
+        .end(request.url === "/cut" ? bytes.subarray(0, -4) : bytes);
+    });
+    expect(await said(url)).toBe("word ".repeat(100));
+    await expect(said(`${url}/cut`)).rejects.toThrow("unexpected end");
+  },
+);
+
+test("a body is read as it comes, and an abort ends it and its connection", async () => {
+  const server = await listen((_request, response) => response.write("first"));
+  const stop = new AbortController();
+  const reader = (await httpFetch(server.url, { signal: stop.signal })).body?.getReader();
+  expect(new TextDecoder().decode((await reader?.read())?.value)).toBe("first");
+  stop.abort(new Error("enough"));
+  await expect(reader?.read()).rejects.toThrow("enough");
+  await expect.poll(() => server.sockets[0]?.destroyed).toBe(true);
+});
+
+test("an abort ends a request that has no reply yet, and one whose body is not being read", async () => {
+  const stop = new AbortController();
+  const server = await listen((request, response) =>
+    request.url === "/mute" ? stop.abort(new Error("enough")) : response.write("x"),
+  );
+  const unread = await httpFetch(server.url, { signal: stop.signal });
+  await expect(httpFetch(`${server.url}/mute`, { signal: stop.signal })).rejects.toThrow("enough");
+  await expect(unread.text()).rejects.toThrow("enough");
+  await expect(httpFetch(server.url, { signal: stop.signal })).rejects.toThrow("enough");
+  expect(server.requests).toHaveLength(2);
+});
+
+test("a connection that is lost midway is an error, not an end", async () => {
+  const { url } = await listen((_request, response) => response.write("half", () => response.destroy()));
+  await expect(said(url)).rejects.toThrow("the connection was lost");
+});
+
+test("keys follow a redirect within the origin only, and a loop ends", async () => {
+  const other = await listen(echo);
+  const to = (response: ServerResponse, status: number, location: string) =>
+    response.writeHead(status, { location }).end();
+  const home = await listen((request, response) => {
+    if (request.url === "/loop") return to(response, 307, "/loop");
+    if (request.url === "/see") return to(response, 303, other.url);
+    return to(response, 308, request.url === "/" ? "/moved" : other.url);
+  });
+  expect(await said(home.url)).toBe("é");
+  expect(home.requests[1]?.headers).toMatchObject(KEYS);
+  expect(Object.keys(other.requests[0]?.headers ?? KEYS).filter((name) => name in KEYS)).toEqual([]);
+  expect(await said(`${home.url}/see`)).toBe("");
+  expect(other.requests[1]?.method).toBe("GET");
+  await expect(post(`${home.url}/loop`)).rejects.toThrow("more than 20 redirects");
+});
+
+test("https needs a trusted certificate, and goes through a proxy's tunnel with its login", async () => {
+  const { tls, trust } = certificate();
+  const server = await listen(echo, tls);
+  await expect(post(server.url)).rejects.toThrow(/self.signed/);
+  expect(await said(server.url, trust)).toBe("é");
+
+  for (const proxy of [await startProxy(LOGIN), await startProxy(LOGIN, tls)]) {
+    const env = { ...trust, HTTPS_PROXY: proxy.withLogin() };
+    for (let call = 0; call < 2; call++) expect(await said(afar(server.url), env)).toBe("é");
+    expect(proxy.requests.map(({ url }) => url)).toEqual([`127.0.0.2:${server.port}`]);
+    expect(proxy.requests[0]?.headers).not.toHaveProperty("authorization");
+    expect(server.requests.at(-1)?.headers).not.toHaveProperty("proxy-authorization");
+    await expect(post(afar(server.url), { ...env, HTTPS_PROXY: proxy.withLogin("me:wrong") })).rejects.toThrow(
+      `the proxy 127.0.0.1:${proxy.port} answered HTTP 407. Check the login in HTTPS_PROXY`,
+    );
+  }
+});
+
+test("through a tunnel, the certificate must still name the server", async () => {
+  const { tls, trust } = certificate("IP:127.0.0.1,DNS:localhost");
+  const [server, proxy] = [await listen(echo, tls), await startProxy(LOGIN)];
+  await expect(post(afar(server.url), { ...trust, HTTPS_PROXY: proxy.withLogin() })).rejects.toThrow("does not match");
+});
+
+test("the orchestrator's calls and a runner's go through HTTP_PROXY", async () => {
+  const proxy = await startProxy(LOGIN);
+  const p = await project(["Done."], { env: { HTTP_PROXY: proxy.withLogin() } });
+  const baseUrl = afar(p.model.baseUrl);
+  expect((await p.run({ model: { ...p.model, baseUrl } })).outcome.kind).toBe("finished");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("http_proxy", proxy.withLogin()).stubEnv("no_proxy", ",");
+  expect(textOf(await (await gatewayTo({ baseUrl })).ask())).toBe("Done.");
+  expect(proxy.requests.map(({ url }) => url)).toEqual(Array(2).fill(`${baseUrl}/chat/completions`));
+});
+
+test.for(["at once", "after a redirect"])(
+  "a runner trusts NODE_EXTRA_CA_CERTS, when it meets https %s",
+  async (when) => {
+    const { tls, trust } = certificate();
+    const p = await project(["Done."], { env: trust });
+    const redirect =
+      (base: string): RequestListener =>
+      (_request, response) =>
+        response.writeHead(307, { location: base }).end();
+    const secure = await listen(redirect(p.model.baseUrl), tls);
+    const baseUrl = when === "at once" ? secure.url : (await listen(redirect(secure.url))).url;
+    expect((await p.run({ model: { ...p.model, baseUrl }, outageTimeoutMs: 1 })).outcome.kind).toBe("finished");
+    expect(secure.requests).toHaveLength(1);
+  },
+);
+
+test.for<[string, string, boolean]>([
+  ["https://api.example.test", "", true],
+  ["http://api.example.test", "", false],
+  ["https://localhost", "", false],
+  ["https://[::1]:8", "", false],
+  ["https://api.example.test", "*", false],
+  ["https://api.example.test", "other.test, .Example.test", false],
+  ["https://api.example.test", "ample.test", true],
+  ["https://api.example.test", "*.example.test:443", false],
+  ["https://api.example.test", "example.test:8443", true],
+  ["https://10.1.2.3", "10.0.0.0/8", false],
+  ["https://10.1.2.3", "10.9.0.0/16,2.3,10.0.0.0/99,fd00::/8", true],
+  ["https://[fd00::1]", "fd00::1", false],
+])("%s with NO_PROXY=%s uses HTTPS_PROXY: %s", ([url, NO_PROXY, isProxied]) => {
+  const proxy = proxyFor(new URL(url), { HTTPS_PROXY: "proxy.test:3128", NO_PROXY });
+  expect(proxy?.href).toBe(isProxied ? "http://proxy.test:3128/" : undefined);
+});
+
+test("a proxy that is not HTTP is refused by its variable's name, without its password", () => {
+  expect(() => proxyFor(new URL("https://a.test"), { https_proxy: "socks5://me:secret@proxy.test" })).toThrow(
+    /^https_proxy is not the address of an HTTP proxy. Write it as http:\/\/host:port$/,
+  );
+});
