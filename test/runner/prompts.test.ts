@@ -1,0 +1,28 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call } from "../support/model-server.js";
+import { scriptedProject } from "../support/project.js";
+import { until } from "./harness.js";
+
+test("in a chain, requests are short and only grow at their end, and a spare waits for the next task", async () => {
+  const project = await scriptedProject(async ({ turn, first }) => {
+    if (!first.includes("Second")) await until(() => waiting().some((name) => name.startsWith("spare-")));
+    return turn === 0 ? call("write", { path: "a.txt", content: "a" }) : "Wrote a.txt.";
+  });
+  const waiting = () => readdirSync(join(project.dir, ".polpo/tmp"));
+  const polpo = await project.open();
+  await polpo.start();
+  const task = { description: "Write a.txt", expectations: [{ type: "file_exists" as const, paths: ["a.txt"] }] };
+  const tasks = [
+    { ...task, title: "First" },
+    { ...task, title: "Second", dependsOn: ["First"] },
+  ];
+  expect((await polpo.missions.run({ name: "chain", tasks })).allPassed).toBe(true);
+  expect(waiting()).toEqual([]);
+
+  const [first, next, other] = project.server.requests;
+  expect(first?.bytes).toBeLessThanOrEqual(6_000);
+  expect({ ...next?.body, messages: next?.body.messages.slice(0, 2) }).toEqual(first?.body);
+  expect([other?.system, other?.body.tools]).toEqual([first?.system, first?.body.tools]);
+});
