@@ -61,11 +61,12 @@ export async function scriptedProject(script: Parameters<typeof startModelServer
 /** Ends every runner recorded in the project at `dir`, with whatever its tools started. */
 export async function endRunners(dir: string): Promise<void> {
   const paths = projectPaths(dir);
-  if (!existsSync(join(paths.state, "runs"))) return;
+  const stateDir = [join(paths.state, "spool"), paths.state].find((folder) => existsSync(join(folder, "runs")));
+  if (!stateDir) return;
   const { createLauncher } = await import("../../src/runner/launcher.js");
   const { openRunStore } = await import("../../src/stores/runs/run-store.js");
-  const runs = openRunStore(paths.state);
-  const launcher = createLauncher({ paths, runs, env: process.env });
+  const runs = openRunStore(stateDir);
+  const launcher = createLauncher({ paths, runs, env: process.env, stateDir });
   await Promise.all((await runs.list()).map((runId) => launcher.stop(runId)));
   await launcher.close();
 }

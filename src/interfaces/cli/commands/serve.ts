@@ -57,11 +57,11 @@ async function serve(session: Session, given: Given): Promise<number> {
   const { stopping, release } = watchSignals();
   const stopped = new Promise((resolve) => stopping.addEventListener("abort", resolve));
   try {
-    let hasLed = false;
-    const stopListening = polpo.on("orchestrator:started", () => {
-      hasLed = true;
+    let isLeading = false;
+    polpo.on("orchestrator:started", ({ pid }) => {
+      isLeading = pid === process.pid;
     });
-    await polpo.start({ standby }).finally(stopListening);
+    await polpo.start({ standby });
     polpo.config.watch();
     // A warning that comes again is news again, as when a file is broken in the same way twice.
     session.warnsOfLogs = false;
@@ -72,12 +72,13 @@ async function serve(session: Session, given: Given): Promise<number> {
     output.progress([`Serving ${session.dir} at ${server.url}`, `The token is in ${tokenFile ?? "POLPO_TOKEN"}.`]);
     // Anywhere but on a terminal, it would end up in a log.
     if (process.stderr.isTTY) output.note([`Web UI: ${server.url}/#token=${encodeURIComponent(token)}`]);
-    if (!hasLed) output.note(["Another supervisor has this project. Standing by, and serving through it."]);
+    if (!isLeading) output.note(["Another supervisor has this project. Standing by, and serving through it."]);
     if (inspector) output.note(inspectorLines(inspector));
     if (!server.isLoopback)
       output.warn(["Other machines can connect, and the token travels unencrypted. Put TLS in front."]);
     await stopped;
-    output.progress([given.keepRunners ? "Stopping. The agents go on working." : "Stopping, and pausing the agents."]);
+    const pauses = isLeading && !given.keepRunners;
+    output.progress([pauses ? "Stopping, and pausing the agents." : "Stopping. The agents go on working."]);
     return EXIT.ok;
   } finally {
     await server.close();
