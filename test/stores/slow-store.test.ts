@@ -66,14 +66,16 @@ function during(method: string, work: () => Promise<unknown>): Promise<unknown> 
 }
 
 test("status counts a task once when it ends meanwhile, and a report is of one moment", async () => {
-  const polpo = await (await scriptedProject(never, { settings: { maxConcurrency: 1 } })).open();
-  const gate = { requireApproval: true };
+  const project = await scriptedProject(never, { settings: { maxConcurrency: 1 } });
+  const polpo = await project.open();
   await polpo.start();
   const titles = ["a", "b", "c", "d", "e", "f"];
   const { id } = await polpo.missions.execute({
-    definition: { name: "m", tasks: titles.map((title) => fileTask(title, gate)) },
+    definition: { name: "m", tasks: titles.map((title) => fileTask(title)) },
   });
-  const cancelled = during("countEnded", () => polpo.tasks.cancel({ id: "b" }));
+  await expect.poll(() => project.server.requests).toHaveLength(1);
+  const second = await polpo.tasks.show({ id: "b" });
+  const cancelled = during("countEnded", () => polpo.tasks.cancel({ id: second.id }));
   const { tasks } = await polpo.status.show();
   expect(Object.values(tasks).reduce((sum, count) => sum + count)).toBe(6);
   await cancelled;
