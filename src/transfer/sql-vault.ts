@@ -3,7 +3,6 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import type { StoragePlace } from "../domain/ports/storage.js";
-import { QUEUE_TABLES } from "../queue/tables.js";
 import { runsDirOf } from "../stores/open.js";
 import { openRunStore } from "../stores/runs/run-store.js";
 import type { Archive } from "../stores/sql/archive.js";
@@ -35,7 +34,7 @@ export async function openSqlVault(
     const open = () => openSqlStore(database, { stateDir, holdsLock, onDamage: ({ message }) => damage.add(message) });
     let store = await open();
     const archive = openArchive(database, holdsLock);
-    const queue = place.kind === "postgres" && QUEUE_TABLES.length > 0 ? queueRowsIn(database) : undefined;
+    const queue = place.kind === "postgres" ? queueRowsIn(database) : undefined;
     return {
       kind: place.kind,
       name: nameOf(place),

@@ -31,5 +31,5 @@ test("a project moves to PostgreSQL, works on there, and is backed up beside its
   expect(counts).toMatchObject({ tasks: 2, missions: 2 });
 
   elsewhere.configure({ storage: "postgres", databaseUrl: url, databaseSchema: freshDatabase().schema });
-  expect(counts).toMatchObject((await transfers.import(elsewhere.dir, file, {})).counts);
+  expect((await transfers.import(elsewhere.dir, file, {})).counts).toEqual(counts);
 });

@@ -6,8 +6,11 @@ import { settingsSchema } from "../../src/domain/config.js";
 import { projectPaths } from "../../src/domain/paths.js";
 import { createOrchestrator } from "../../src/index.js";
 import { transfers } from "../../src/library/transfer.js";
+import { openSharedLedger } from "../../src/queue/ledger.js";
 import { acquireLock } from "../../src/stores/lock/lock.js";
+import type { Queries } from "../../src/stores/postgres/link.js";
 import { openRunStore } from "../../src/stores/runs/run-store.js";
+import { exportTo, importFrom, openBackup } from "../../src/transfer/backups.js";
 import { fill } from "../../src/transfer/fill.js";
 import { migrate } from "../../src/transfer/migrate.js";
 import { routeOf, settingsToChange } from "../../src/transfer/places.js";
@@ -43,6 +46,38 @@ test("everything survives the way from files through SQLite and PostgreSQL back 
   await away.change(FILE, addTask("later"));
   await migrate({ sources: [FILE], target: link.place }, away.access, { replace: true });
   expect(await away.items(link.place)).toEqual(await away.items(FILE));
+});
+
+test("workers' spending and checkpoints are restored in place, and leave PostgreSQL only once counted", async () => {
+  const [link, otherLink] = [pgliteLink(), pgliteLink()];
+  const [home, other] = [project(link), project(otherLink)];
+  const book = (db: Queries) =>
+    openSharedLedger(db).book({ at: 1, model: "m", purpose: "agent", tokens: 7, usd: null });
+  const countTo = (queue: string) =>
+    home.change(link.place, ({ store }) => {
+      const record = { id: "ledger", status: "current", value: { cursors: { queue } } } as const;
+      return store.commit({ put: [{ collection: "meta", record }], remove: [], events: [] });
+    });
+  await countTo("1");
+  for (const _ of [1, 2]) await book(link);
+  await link.query(
+    "INSERT INTO benches (task_id, attempt, since, base, work, shown, refs) VALUES ('t', 'a', 's', 'b', 'w', '', '{x}')",
+  );
+  await link.query("INSERT INTO lines VALUES ('m', 'polpo/m', NULL)");
+
+  const file = join(home.dir, "backup");
+  await exportTo(file, link.place, home.access());
+  const backup = await openBackup(file);
+  const { counts } = await importFrom(backup, otherLink.place, other.access, { replace: false }).finally(backup.close);
+  expect(counts).toMatchObject({ spend: 2, checkpoints: 1, branches: 1 });
+  await book(otherLink);
+  expect((await openSharedLedger(otherLink).read("1")).entries).toHaveLength(2);
+
+  const leave = () => migrate({ sources: [link.place], target: FILE }, home.access, { replace: false });
+  await expect(leave()).rejects.toThrow("not yet counted");
+  await countTo("2");
+  expect((await leave()).warnings).toEqual([expect.stringContaining("checkpoints")]);
+  expect(JSON.stringify(await home.items(FILE))).not.toContain("cursors");
 });
 
 test("the source stays as it is, its damage is reported every time, and a repeat changes nothing", async () => {
