@@ -1,0 +1,107 @@
+import { expect, test } from "vitest";
+import { isAlive } from "../../src/processes/identity.js";
+import { cli, cliJson } from "../support/cli.js";
+import { git } from "../support/git.js";
+import { call } from "../support/model-server.js";
+import { startPostgres } from "../support/postgres.js";
+import { fileTask, gate, titleOf } from "../support/scripts.js";
+import { serve } from "../support/serve.js";
+import { cluster } from "./cluster.js";
+
+const TASKS = 60;
+const CHAINS = 6;
+const PATIENT = { timeout: 120_000, interval: 50 };
+
+test("60 tasks land once each while a worker, the leader and the database are killed, and a worker is frozen", {
+  timeout: 400_000,
+}, async () => {
+  const postgres = await startPostgres();
+  /** Set to catch a worker in the middle of a run: the next agent there to report back waits for `release`. */
+  let trap: { worker: string; sprung: ReturnType<typeof gate>; release: ReturnType<typeof gate> } | undefined;
+  const project = await cluster(
+    async (request) => {
+      const title = titleOf(request);
+      // It appends, so that a turn which took effect twice would show.
+      if (request.turn === 0) return call("bash", { command: `echo ${title} >> ${title}.txt; echo $WORKER` });
+      const caught = trap;
+      if (caught?.worker === request.last.trim()) {
+        trap = undefined;
+        caught.sprung.open();
+        await caught.release.opened;
+      }
+      return "Done.";
+    },
+    {
+      database: { url: postgres.url, schema: "polpo" },
+      agents: [{ name: "dev", env: ["WORKER"] }],
+      settings: { leaseTimeout: "5s", maxConcurrency: CHAINS, maxRetries: 0, maxFixAttempts: 0 },
+    },
+  );
+  const leader = await serve({ dir: project.clone() });
+  const standby = await serve({ dir: project.clone() });
+  const start = (name: string) => project.worker(name, { args: ["--concurrency", "2"] });
+  const [killed, frozen] = await Promise.all([start("killed"), start("frozen"), start("steady")]);
+
+  const titles = Array.from({ length: TASKS }, (_, index) => `t${index}`);
+  const tasks = titles.map((title, index) => {
+    const dependsOn = index < CHAINS ? [] : [`t${index - CHAINS}`];
+    // One check for all, so that a merge has only one to repeat.
+    return fileTask(title, {
+      dependsOn,
+      expectations: [{ type: "test", command: "! grep -c . t*.txt /dev/null | grep -v ':[01]$'" }],
+    });
+  });
+  const started = await standby.api("POST", "/missions/execute", { definition: { name: "big", tasks } });
+  expect(started.json).toMatchObject({ status: "active" });
+  const commits = () =>
+    git(project.remote, "log", "--format=%(trailers:key=Polpo-Task,valueonly)", "--branches=polpo/*").match(/\S+/g) ??
+    [];
+  const landed = (count: number) =>
+    expect.poll(() => commits().length, { ...PATIENT, interval: 250 }).toBeGreaterThanOrEqual(count);
+  async function midRun(worker: string, act: () => void) {
+    const [sprung, release] = [gate(), gate()];
+    trap = { worker, sprung, release };
+    await sprung.opened;
+    act();
+    release.open();
+  }
+
+  await landed(4);
+  await midRun("frozen", () => frozen.child.kill("SIGSTOP"));
+  await expect.poll(() => leader.stderr(), PATIENT).toContain("The worker frozen let its lease run out");
+  frozen.child.kill("SIGCONT");
+  await landed(15);
+  await midRun("killed", () => killed.child.kill("SIGKILL"));
+  await landed(25);
+  await leader.stop("SIGKILL");
+  await landed(38);
+  await postgres.kill();
+  const atCrash = commits().length;
+  await postgres.start();
+  await landed(TASKS);
+
+  const dir = project.clone();
+  await expect
+    .poll(async () => (await standby.api("GET", `/missions/${started.json.id}`)).json.status, PATIENT)
+    .toBe("completed");
+  const { json: listed } = await cliJson(["task", "list", "--dir", dir]);
+  expect(atCrash).toBeLessThan(TASKS);
+  expect(listed).toMatchObject(titles.map((title) => ({ title, status: "done", verified: true, retries: 0 })));
+  expect(commits().sort()).toEqual(listed.map(({ id }: { id: string }) => id).sort());
+  expect(git(project.remote, "grep", "-h", ".", "polpo/big", "--", "t*.txt").split("\n").sort()).toEqual(
+    titles.toSorted(),
+  );
+  expect(frozen.news()).toContainEqual(expect.objectContaining({ type: "dropped", reason: "its lease ran out" }));
+  expect(killed.runners().filter(isAlive)).toEqual([]);
+
+  const printed = await cli(["events", "--json", "--dir", dir]);
+  const events = printed.stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
+  expect(events.filter(({ type }) => type === "merge:landed")).toHaveLength(TASKS);
+  expect(events.filter(({ type, data }) => type === "task:transition" && data.to === "done")).toHaveLength(TASKS);
+  const supervisors = events.filter(({ type }) => type === "orchestrator:started").map(({ data }) => data.pid);
+  expect([...new Set(supervisors)]).toEqual([leader.pid, standby.pid]);
+});
