@@ -3,34 +3,19 @@
 import { PolpoError } from "../domain/errors.js";
 import type { Checkouts } from "../domain/ports/checkouts.js";
 import { createTurns } from "../domain/turns.js";
-import type { Queries } from "../stores/postgres/link.js";
 import { createCalls, requireAll } from "../workspace/checkouts/calls.js";
 import { changeSetOf, patchOf } from "../workspace/checkouts/change-set.js";
 import { commitToLand, landedBetween, treeOf } from "../workspace/checkouts/commits.js";
-import type { Site } from "../workspace/checkouts/layout.js";
 import { isAncestor } from "../workspace/checkouts/refs.js";
-import { remoteOf, requireRemote, workRefs } from "../workspace/checkouts/remote.js";
-import { headOf, recover, viewOf, withRepository } from "../workspace/checkouts/repository.js";
+import { requireRemote, workRefs } from "../workspace/checkouts/remote.js";
+import { headOf, recover, viewOf } from "../workspace/checkouts/repository.js";
 import { mergeTrees } from "../workspace/checkouts/three-way.js";
-import { advance, type Reach, startOf, tipOf } from "./lines.js";
+import { advance, startOf, tipOf } from "./lines.js";
+import { type Office, reaching } from "./reach.js";
 import { benchOf, findBench } from "./rows.js";
 
-export interface Office {
-  db: Queries;
-  site: Site;
-  remoteName: string;
-  /** Removes the supervisor's own copy of a task's files. */
-  dropView(taskId: string): Promise<void>;
-}
-
-export function reaching<T>(
-  { db, site, remoteName }: Omit<Office, "dropView">,
-  work: (reach: Reach) => Promise<T>,
-): Promise<T> {
-  return withRepository(site, (repo) => work({ db, repo, remote: remoteOf(repo, remoteName) }));
-}
-
-export function queuedCheckouts(office: Office): Checkouts {
+/** `dropView` removes the supervisor's own copy of a task's files. */
+export function queuedCheckouts(office: Office, dropView: (taskId: string) => Promise<void>): Checkouts {
   const { db, site } = office;
   const inTurn = createTurns();
   const show = (taskId: string, commit?: string) =>
@@ -101,8 +86,8 @@ export function queuedCheckouts(office: Office): Checkouts {
         const tip = await inTurn(line.id, async () => {
           for (;;) {
             const now = await tipOf(reach, line);
-            if (await isAncestor(reach.repo, commit, now.commit)) return now;
-            if (now.commit !== onto) return undefined;
+            if (now.commit !== onto || commit === onto)
+              return (await isAncestor(reach.repo, commit, now.commit)) ? now : undefined;
             await reach.remote.fetch(commit);
             // If this fails, it may be that a deposed supervisor has just landed this very commit.
             const moved = await advance(reach, line, now, commit);
@@ -111,7 +96,7 @@ export function queuedCheckouts(office: Office): Checkouts {
         });
         if (!tip) return undefined;
         // The work has landed, whatever becomes of these.
-        await Promise.allSettled([reach.remote.dropWork(taskId), office.dropView(taskId)]);
+        await Promise.allSettled([reach.remote.dropWork(taskId), dropView(taskId)]);
         await db.query("DELETE FROM benches WHERE task_id = $1", [taskId]);
         return { branch: tip.branch, ...(commit !== onto && { commit }) };
       }),

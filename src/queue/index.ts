@@ -52,7 +52,7 @@ export async function openQueue({ link, archive, paths, env, remoteName, warn }:
     // A call that outlasts the lock is still paid for.
     ledger: openSharedLedger({ query: (text, values) => (link.isOpen() ? link : spare).query(text, values) }),
     workspaces: queuedWorkspaces(link, desk, views, createLocalWorkspaces(paths, office.site.dirOf)),
-    checkouts: queuedCheckouts({ ...office, dropView: views.drop }),
+    checkouts: queuedCheckouts(office, views.drop),
   };
 }
 

@@ -1,17 +1,10 @@
 // The branches that tasks land on. They live on the remote, and the database knows which is whose.
 import type { Line } from "../domain/ports/checkouts.js";
-import type { Queries } from "../stores/postgres/link.js";
 import { holds } from "../workspace/checkouts/holding.js";
 import { freeBranch, HEADS, isCheckedOut } from "../workspace/checkouts/lines.js";
 import { isAncestor, readRefs, setRef } from "../workspace/checkouts/refs.js";
-import type { Remote } from "../workspace/checkouts/remote.js";
-import { headOf, type Repository } from "../workspace/checkouts/repository.js";
-
-export interface Reach {
-  db: Queries;
-  repo: Repository;
-  remote: Remote;
-}
+import { headOf } from "../workspace/checkouts/repository.js";
+import type { Reach } from "./reach.js";
 
 export interface Tip {
   branch: string;

@@ -5,7 +5,7 @@ import { createTurns } from "../domain/turns.js";
 import { folderOf } from "../workspace/checkouts/facts.js";
 import { removeTree } from "../workspace/checkouts/folders.js";
 import { gitIn } from "../workspace/checkouts/repository.js";
-import { type Office, reaching } from "./checkouts.js";
+import { type Office, reaching } from "./reach.js";
 import { benchOf } from "./rows.js";
 
 export interface Views {
@@ -16,7 +16,7 @@ export interface Views {
   dropAll(): Promise<void>;
 }
 
-export function createViews(office: Omit<Office, "dropView">): Views {
+export function createViews(office: Office): Views {
   const { db, site } = office;
   const inTurn = createTurns();
   const commits = new Map<string, string>();

@@ -4,7 +4,7 @@ import { PolpoError } from "../domain/errors.js";
 import type { CheckResult } from "../domain/expectation.js";
 import type { Preparation } from "../domain/ports/checkouts.js";
 import { commandEnv, secretValues } from "../domain/secrets.js";
-import { reaching } from "../queue/checkouts.js";
+import { reaching } from "../queue/reach.js";
 import type { Bench } from "../queue/rows.js";
 import { changesManifest, cut, move, readWork, reopen } from "../workspace/checkouts/checkout.js";
 import { treeOf } from "../workspace/checkouts/commits.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import type { RunOrder } from "../domain/order.js";
-import { reaching } from "../queue/checkouts.js";
+import { reaching } from "../queue/reach.js";
 import type { Bench } from "../queue/rows.js";
 import { ensureDir, writeFileAtomic } from "../stores/durable.js";
 import { splitLines } from "../stores/reading.js";

@@ -64,6 +64,7 @@ export function writeFacts(layout: Layout, taskId: string, facts: Facts): Facts 
 /** The facts go first, so that what a kill leaves of the folder is never taken for work. */
 export async function discard(layout: Layout, taskId: string): Promise<void> {
   await rm(`${folderOf(layout, taskId)}.json`, { force: true });
+  await rm(`${folderOf(layout, taskId)}.index`, { force: true });
   await removeTree(asideOf(layout, taskId));
   await removeTree(folderOf(layout, taskId));
 }

@@ -40,7 +40,8 @@ export function requireRemote({ config, top }: RepositoryView, name: string): vo
   );
 }
 
-export function remoteOf(repo: Repository, name: string): Remote {
+/** `present` collects the commits that are known to be here. */
+export function remoteOf(repo: Repository, name: string, present: Set<string>): Remote {
   requireRemote(repo, name);
   // Unlike a check, git needs the user's credentials, wherever they are.
   const own = Object.entries(repo.env).filter(
@@ -71,17 +72,24 @@ export function remoteOf(repo: Repository, name: string): Remote {
       return new Map(lines.map((line) => line.split("\t").reverse() as [string, string]));
     },
     async fetch(...commits) {
-      const wanted = [...new Set(commits)];
+      const wanted = [...new Set(commits)].filter((commit) => !present.has(commit));
+      const [first] = wanted;
+      if (!first) return;
       const isHere = await repo.git(["rev-list", "--quiet", "--objects", ...wanted, "--not", "--all", "--"]).then(
         () => true,
         () => false,
       );
-      if (isHere) return;
-      const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
-      await talk(["fetch", ...flags], ...wanted);
-      await setRef(repo, FETCHED, wanted[0] ?? "").catch(() => {});
+      if (!isHere) {
+        const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
+        await talk(["fetch", ...flags], ...wanted);
+        await setRef(repo, FETCHED, first).catch(() => {});
+      }
+      for (const commit of wanted) present.add(commit);
     },
-    push: async (commit, ref) => void (await push("--force", `${commit}:${ref}`)),
+    async push(commit, ref) {
+      await push("--force", `${commit}:${ref}`);
+      present.add(commit);
+    },
     swap: (commit, ref, expected) =>
       push(`--force-with-lease=${ref}:${expected}`, `${commit}:${ref}`).then(
         () => true,

@@ -23,7 +23,8 @@ const FALLBACK_IDENTITY = { "user.name": "Polpo", "user.email": "polpo@localhost
 const OVERRIDES = `core.hooksPath=/dev/null core.fsmonitor= core.sparseCheckout=false core.splitIndex=false
   core.untrackedCache=false core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=false
   submodule.recurse=false gc.auto=0 i18n.commitEncoding=UTF-8 i18n.logOutputEncoding=UTF-8 merge.renames=true
-  merge.directoryRenames=false merge.conflictStyle=merge merge.verbosity=2 protocol.version=2`.split(/\s+/);
+  merge.directoryRenames=false merge.conflictStyle=merge merge.verbosity=2 protocol.version=2
+  core.trustctime=true core.checkStat=default`.split(/\s+/);
 
 export interface RepositoryView extends Site {
   git: Git;
@@ -46,8 +47,12 @@ export interface Repository extends RepositoryView {
 const inUse = new Set<string>();
 
 /** Every git process of `work` is on record, so that `recover` can end one that outlives this process. */
-export async function withRepository<T>(site: Site, work: (repo: Repository) => Promise<T>): Promise<T> {
-  const found = await viewOf(site);
+export async function withRepository<T>(
+  site: Site,
+  work: (repo: Repository) => Promise<T>,
+  view?: RepositoryView,
+): Promise<T> {
+  const found = view ?? (await viewOf(site));
   const scratch = join(site.root, ".scratch", randomUUID());
   inUse.add(scratch);
   try {
@@ -70,10 +75,13 @@ export async function recover({ root, commonDir }: Repository): Promise<void> {
   }
 }
 
+export type GitIn = Git & { dir: string; index: string };
+
 /** Git for the files in `dir`, with the project's objects and config, and an empty index that nothing else uses. */
-export function gitIn({ git, gitDir, scratch }: Repository, dir: string): Git & { index: string } {
+export function gitIn({ git, gitDir, scratch }: Repository, dir: string): GitIn {
   const index = join(scratch, `index-${randomUUID()}`);
   return Object.assign(git.with({ cwd: dir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index } }), {
+    dir,
     index,
   });
 }

@@ -1,5 +1,6 @@
 // Turns folders into git trees. Paths here are from the repository's top, with a character for each byte.
-import { gitIn, isPolpos, type Repository } from "./repository.js";
+import { link, rm } from "node:fs/promises";
+import { type GitIn, gitIn, isPolpos, type Repository } from "./repository.js";
 import { asInput, type Git } from "./run-git.js";
 
 /** Each file's "<mode> <object>", by its path. */
@@ -25,9 +26,8 @@ export async function writeTree(repo: Repository, listing: Listing): Promise<str
  * that are neither ignored nor at or below a path in `excluded`. `.polpo/` and submodules stay as `from` has them.
  * A repository that the agent cloned or made inside counts as plain files, since its commits would be lost.
  */
-export async function scan(repo: Repository, git: Git, from: string, excluded: string[]): Promise<Listing> {
-  await git(["read-tree", from]);
-  await git(["update-index", "-q", "--ignore-submodules", "--refresh"], { mayDecline: true });
+export async function scan(repo: Repository, git: GitIn, from: string, excluded: string[]): Promise<Listing> {
+  await refresh(git, from);
   const differing = await git.entries(["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"]);
   const [gone, edited]: [string[], string[]] = [[], []];
   for (let at = 0; at < differing.length; at += 2) {
@@ -53,6 +53,22 @@ export async function scan(repo: Repository, git: Git, from: string, excluded: s
     for (const path of nested) opened.add(`${path}.polpo-entry`);
     await addEntries(git, new Map([...opened].map((path) => [path, entry])));
   }
+}
+
+/**
+ * Fills the index from a commit, and notes which files are as it has them. The result is kept beside the folder, so that
+ * the next scan hashes only what has changed. It is linked, not copied: git goes by an index's own time to tell which
+ * files may have changed in the second that it was written.
+ */
+async function refresh(git: GitIn, from: string): Promise<void> {
+  const kept = `${git.dir}.index`;
+  await link(kept, git.index).catch(() => {});
+  await git(["read-tree", "--reset", from]).catch(() =>
+    rm(git.index, { force: true }).then(() => git(["read-tree", from])),
+  );
+  await git(["update-index", "-q", "--ignore-submodules", "--refresh"], { mayDecline: true });
+  await rm(kept, { force: true });
+  await link(git.index, kept).catch(() => {});
 }
 
 export function residueBetween(meant: Listing, seen: Listing): Residue[] {
