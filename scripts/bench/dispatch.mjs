@@ -13,6 +13,7 @@ import { migrate } from "../../dist/stores/postgres/migrations.js";
 import { Holds } from "../../dist/worker/holds.js";
 import { takeJobs } from "../../dist/worker/pool.js";
 import { loadModelServer } from "../demo/server.mjs";
+import { removeProviderVariables } from "../keyless-env.mjs";
 import { startPostgres } from "../postgres.mjs";
 import { root } from "../root.mjs";
 
@@ -27,7 +28,7 @@ const WORKERS = 3;
 
 const postgres = await startPostgres();
 const home = mkdtempSync(join(tmpdir(), "polpo-bench-"));
-process.env.XDG_STATE_HOME = home;
+removeProviderVariables();
 try {
   console.log(`Node ${process.version}, ${availableParallelism()} cores, load average ${loadavg()[0].toFixed(1)}`);
   console.log(`The queue alone, ${orders} orders: ${(await ordersPerSecond()).toFixed(0)} a second`);

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { OverBudget } from "../domain/allowance.js";
 import { type ChatInput, type ChatOptions, type ChatReply, chatInputSchema } from "../domain/chat.js";
@@ -59,7 +60,7 @@ async function begin({ invoke }: ChatContext, { message, sessionId, history = []
   const known = sessionId === undefined && history.length > 0 ? { history, tip: tipOf(history) } : { sessionId };
   for (let tries = 0; ; tries++) {
     try {
-      const session = (await invoke("chat.begin", { message, pid: process.pid, ...known })) as Begun;
+      const session = (await invoke("chat.begin", { message, pid: process.pid, host: hostname(), ...known })) as Begun;
       // A "yes" that was sent before the question was put is no answer to it.
       return tries === 0 ? session : { ...session, pending: undefined };
     } catch (error) {

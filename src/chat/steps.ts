@@ -1,5 +1,6 @@
 // The parts of a turn that need the store, done by whoever holds the lock. They are not in the registry, so no
 // interface can store a pending action that the person was never shown.
+import { hostname } from "node:os";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
 import type { Allowance } from "../domain/allowance.js";
@@ -25,7 +26,11 @@ const RECOGNISED = 100;
 
 const BROKE_OFF = "(This reply broke off. Some of its calls may have run, so look before repeating any.)";
 
-const beginSchema = chatInputSchema.extend({ pid: z.int().min(1), tip: z.string().optional() });
+const beginSchema = chatInputSchema.extend({
+  pid: z.int().min(1),
+  host: z.string().optional(),
+  tip: z.string().optional(),
+});
 const endSchema = sessionRecordSchema
   .pick({ id: true, exposed: true, plan: true, tip: true, pending: true })
   .extend({ turnId: z.string(), reply: chatMessageSchema.omit({ at: true, role: true }) });
@@ -48,7 +53,7 @@ export function performChatStep(core: Core, step: string, input: unknown): Promi
 }
 
 async function begin(core: Core, input: z.infer<typeof beginSchema>): Promise<Begun> {
-  const { message, sessionId, history = [], tip, pid } = input;
+  const { message, sessionId, history = [], tip, pid, host } = input;
   const known = sessionId === undefined ? await recognise(core, tip) : await findSession(core, sessionId);
   if (known && isBusy(known)) {
     throw new PolpoError("conflict", `The session ${known.id} is still answering a message. Wait for that reply.`);
@@ -56,7 +61,7 @@ async function begin(core: Core, input: z.infer<typeof beginSchema>): Promise<Be
   const session = known?.turn
     ? add(core, known, { role: "assistant", text: BROKE_OFF })
     : (known ?? create(core, history, message));
-  const turn = { id: newId("turn"), pid, until: Date.now() + MAX_TURN_MS };
+  const turn = { id: newId("turn"), pid, host, until: Date.now() + MAX_TURN_MS };
   const stored = add(core, { ...session, turn, pending: undefined, tip: undefined }, { role: "user", text: message });
   return { ...stored, pending: session.pending, turnId: turn.id };
 }
@@ -119,6 +124,8 @@ function storable(core: Core, message: Omit<ChatMessage, "at">): ChatMessage {
 
 function isBusy({ turn }: SessionRecord): boolean {
   if (!turn || turn.until < Date.now()) return false;
+  // A process on another machine cannot be looked for.
+  if (turn.host !== undefined && turn.host !== hostname()) return true;
   try {
     return process.kill(turn.pid, 0);
   } catch (error) {

@@ -50,7 +50,7 @@ export const sessionRecordSchema = sessionSchema.extend({
   /** A hash of the conversation as its client has it, by which a stateless client is recognised. */
   tip: z.string().optional(),
   /** The turn under way. */
-  turn: z.object({ id: z.string(), pid: z.int(), until: z.number() }).optional(),
+  turn: z.object({ id: z.string(), pid: z.int(), host: z.string().optional(), until: z.number() }).optional(),
 });
 export type SessionRecord = z.infer<typeof sessionRecordSchema>;
 

@@ -171,7 +171,7 @@ export const runSchema = z.object({
 export type Run = z.infer<typeof runSchema>;
 
 export const projectStatusSchema = z.object({
-  supervisor: z.object({ pid: z.number(), since: z.string() }).nullable(),
+  supervisor: z.object({ pid: z.number(), host: z.string(), since: z.string() }).nullable(),
   tasks: tallySchema,
   runs: z.array(runSchema),
   unlisted: z

@@ -3,11 +3,10 @@ import type { Ports } from "../actors/core.js";
 import type { Settings } from "../domain/config.js";
 import { PolpoError } from "../domain/errors.js";
 import { remoteNameOf } from "../input/storage.js";
-import { openStore } from "../stores/open.js";
 import { withDrivers } from "../stores/sql/drivers.js";
 import { createCheckouts } from "../workspace/checkouts/index.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
-import { openStorage, type StorageContext } from "./storage.js";
+import { openStorage, openWholeStore, type StorageContext } from "./storage.js";
 
 type Chosen = Pick<Ports, "store" | "runs" | "launcher" | "ledger" | "workspaces" | "checkouts">;
 
@@ -20,7 +19,7 @@ export async function openPorts(
   const { paths, env, place, link } = context;
   if (settings.runners === "queue") {
     const { openQueue } = await withDrivers('runners "queue"', () => import("../queue/index.js"));
-    const { store, archive } = await openStore(place, { ...context, stateDir: paths.state });
+    const { store, archive } = await openWholeStore(context);
     if (!link || !archive) throw new PolpoError("internal", "The queue was opened without PostgreSQL.");
     return { store, ...(await openQueue({ link, archive, paths, env, remoteName: remoteNameOf(settings), warn })) };
   }

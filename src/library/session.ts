@@ -62,7 +62,15 @@ export async function openSession(
     if (config instanceof PolpoError) throw config;
     const place = placeOf(config.settings, paths, env);
     const warn = (message: string, taskId: string) => core?.log("warn", message, taskId);
-    const ports = await openPorts(config.settings, { paths, env, place, link: lock.link, onDamage, holdsLock }, warn);
+    // Not stored: that would put the first event into a store that a migration is yet to fill.
+    const onWarning = (message: string) =>
+      setting.publish({
+        type: "log",
+        at: new Date(setting.clock.now()).toISOString(),
+        data: { level: "warn", message },
+      });
+    const storage = { paths, env, place, link: lock.link, onDamage, onWarning, holdsLock };
+    const ports = await openPorts(config.settings, storage, warn);
     const context = baselineContextOf(() => core as Core);
     const baselines = createBaselines(paths, undefined, context);
     core = new Core({ ...setting, ...ports, baselines, holdsLock }, config);

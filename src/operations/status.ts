@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
 import { canMove } from "../actors/holds.js";
@@ -37,7 +38,7 @@ function presentLive(core: Core) {
   const { board, supervisingSince } = core;
   const count = Object.values(board.liveTally).reduce((sum, each) => sum + each, -MAX_UNFINISHED);
   return {
-    supervisor: supervisingSince ? { pid: process.pid, since: supervisingSince } : null,
+    supervisor: supervisingSince ? { pid: process.pid, host: hostname(), since: supervisingSince } : null,
     tasks: { ...board.liveTally },
     unfinished: board.mostPressing(MAX_UNFINISHED).map((record) => presentTask(core, record)),
     unlisted: count > 0 ? { count, see: "polpo task list" } : undefined,

@@ -1,10 +1,10 @@
 // Imports optional packages: load it through `withDrivers`.
 import { sql } from "drizzle-orm";
 import { PolpoError, systemCode } from "../../domain/errors.js";
-import { QUEUE_TABLES } from "../../queue/tables.js";
 import type { Session } from "../sql/database.js";
 import { refuseNewer, type SchemaVersion, storeTables } from "../sql/ddl.js";
 import { COMMAND_TABLES } from "./command-tables.js";
+import { QUEUE_TABLES } from "./queue-tables.js";
 import { type PlacedQueries, postgresDatabase } from "./store-database.js";
 
 /** A schema's version is the number of these that it has had. A released step never changes: add one. */

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import type { ProjectStatus } from "../../../domain/views.js";
 import { activityText, elapsedText, tallyText, waitText } from "../../wording.js";
 import { dim, type Line, section, table } from "../lines.js";
@@ -18,7 +19,7 @@ export function statusLines(status: ProjectStatus, session: Session): Line[] {
     ? [`and ${unlisted.count} more. To see all, with what they wait on: ${session.command("task", "list")}`]
     : [];
   return [
-    `Supervisor: ${supervisor ? `pid ${supervisor.pid}, since ${supervisor.since}` : "not running"}`,
+    `Supervisor: ${supervisor ? `pid ${supervisor.pid}${supervisor.host === hostname() ? "" : ` on ${supervisor.host}`}, since ${supervisor.since}` : "not running"}`,
     `Tasks: ${tallyText(tasks)}`,
     ...section("Unfinished", [...table(rows), ...rest]),
     ...section("Next", [

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { PolpoError } from "../../../domain/errors.js";
 import type { EventMap, LiveEvent, StoredEvent } from "../../../domain/events.js";
 import { hasEnded } from "../../../domain/task.js";
@@ -71,7 +72,10 @@ export class Follower {
     const events = await this.#catchUp(0);
     view.update(frame);
     // It may have lost its lock, and won it back. A supervisor on another machine may have the same pid.
-    this.supervising = frame.status.supervisor?.pid === process.pid && (this.supervising || (await this.#supervise()));
+    this.supervising =
+      frame.status.supervisor?.pid === process.pid &&
+      frame.status.supervisor.host === hostname() &&
+      (this.supervising || (await this.#supervise()));
     const canMove = this.supervising || !frame.mission ? frame.status.canMove : frame.mission.canMove;
     const wasIdle = this.#isIdle;
     this.#isIdle = !canMove && !view.isAsking();
