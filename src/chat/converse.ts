@@ -4,9 +4,9 @@ import type { ModelSpec } from "../domain/model.js";
 import { excerpt } from "../domain/text.js";
 import { runLoop } from "../llm/agent/loop.js";
 import { notesForPrompt } from "../memory/notes.js";
+import type { Begun } from "../operations/chat-steps.js";
 import { evidence } from "../review/evidence.js";
 import { type ChatContext, openModel } from "./model.js";
-import type { Begun } from "./steps.js";
 import { chatTools } from "./tools.js";
 import type { Turn } from "./turn.js";
 

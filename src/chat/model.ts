@@ -5,13 +5,10 @@ import type { Env, ModelSpec } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import type { Ledger } from "../domain/ports/ledger.js";
 import { createRedactor, type Redactor } from "../domain/redact.js";
-import { knownSecrets } from "../input/known-secrets.js";
-import { postgresPlaceOf } from "../input/storage.js";
 import { createGateway, type Gateway } from "../llm/gateway.js";
 import { resolveModel } from "../llm/models.js";
 import type { Invoke } from "../operations/registry.js";
-import { openFileLedger } from "../stores/ledger.js";
-import { withDrivers } from "../stores/sql/drivers.js";
+import { knownSecrets } from "../secrets/known.js";
 import type { Turn } from "./turn.js";
 
 /** A person is waiting, so an outage is reported soon. */
@@ -23,6 +20,7 @@ export interface ChatContext {
   config: Config;
   paths: ProjectPaths;
   env: Env;
+  openLedger(): Promise<Ledger>;
   onError(error: unknown): void;
 }
 
@@ -34,7 +32,7 @@ export function redactorOf(context: ChatContext): Redactor {
 export async function openModel(context: ChatContext, turn: Turn): Promise<{ spec: ModelSpec; gateway: Gateway }> {
   const { settings, providers } = context.config;
   const model = await resolveModel(orchestratorModelOf(settings), providers, context.env);
-  const ledger = await ledgerOf(context);
+  const ledger = await context.openLedger();
   let isMidReply = false;
   let heldMs = 0;
   const inner = createGateway({
@@ -69,10 +67,4 @@ export async function openModel(context: ChatContext, turn: Turn): Promise<{ spe
     return reply;
   };
   return { spec: model.spec, gateway: { complete } };
-}
-
-async function ledgerOf({ config: { settings }, paths, env, onError }: ChatContext): Promise<Ledger> {
-  if (settings.runners !== "queue") return openFileLedger(paths.state, { onDamage: ({ message }) => onError(message) });
-  const { openLedgerAt } = await withDrivers('runners "queue"', () => import("../queue/index.js"));
-  return openLedgerAt(postgresPlaceOf(settings, env));
 }

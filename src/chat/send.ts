@@ -5,11 +5,11 @@ import { OverBudget } from "../domain/allowance.js";
 import { type ChatInput, type ChatOptions, type ChatReply, chatInputSchema } from "../domain/chat.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import { ModelError } from "../llm/errors.js";
+import { type Begun, type Ending, MAX_TURN_MS } from "../operations/chat-steps.js";
 import { parseInput } from "../operations/perform.js";
 import { isConfirmation, statementOf } from "./consent.js";
 import { converse } from "./converse.js";
 import { type ChatContext, redactorOf } from "./model.js";
-import { type Begun, type Ending, MAX_TURN_MS } from "./steps.js";
 import { Turn } from "./turn.js";
 
 const CONFIRM_WITHIN_MS = 3_600_000;

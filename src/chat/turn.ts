@@ -5,10 +5,10 @@ import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Redactor } from "../domain/redact.js";
 import { oneLine } from "../domain/text.js";
 import { INVALID_ARGUMENTS } from "../llm/gateway.js";
+import type { Begun } from "../operations/chat-steps.js";
 import { parseInput } from "../operations/perform.js";
 import { type Api, bindApi, type Invoke, operations } from "../operations/registry.js";
 import { bind, couldHide, disarm, type Grounds, mustHold, UNEXPOSING } from "./consent.js";
-import type { Begun } from "./steps.js";
 import { HIDDEN_FIELDS } from "./tools.js";
 
 const MAX_HELD = 10;

@@ -1,6 +1,6 @@
 import { messageOf, PolpoError } from "../domain/errors.js";
-import { MAX_PAGE_SIZE, type Page, ROUTES, type Route, requestFor } from "../interfaces/http/routes.js";
 import type { Api, CallOptions } from "../operations/registry.js";
+import { MAX_PAGE_SIZE, type Page, ROUTES, type Route, requestFor } from "./routes.js";
 import { linked, type Transport } from "./transport.js";
 
 type Input = Record<string, unknown>;

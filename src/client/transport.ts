@@ -1,5 +1,5 @@
 import { type ErrorCode, messageOf, PolpoError } from "../domain/errors.js";
-import { API_PREFIX } from "../interfaces/http/routes.js";
+import { API_PREFIX } from "./routes.js";
 
 export interface TransportOptions {
   /** Where the server is, as `polpo serve` prints it. A path under which it is mounted is kept. */

@@ -4,7 +4,7 @@ import { createStopwatch, type Stopwatch } from "../domain/awake.js";
 import { PolpoError } from "../domain/errors.js";
 import { type BoundedChangeSet, MAX_GUARDED_TEXT } from "../domain/guarded.js";
 import type { FileChange, Flag } from "../domain/work.js";
-import { globMatcher, timeLimited } from "../workspace/pattern.js";
+import { globMatcher, timeLimited } from "../files/pattern.js";
 import { compareChecks } from "./checks/compare.js";
 import { type Reach, type Read, reachOf } from "./checks/reach.js";
 import { isSettingsFile } from "./checks/settings.js";

@@ -44,19 +44,6 @@ export function remoteNameOf({ gitRemote }: Pick<Settings, "gitRemote">): string
   return gitRemote ?? "origin";
 }
 
-/** The password in the database's URL, as it is written and as it is meant. */
-export function databaseSecrets(settings: Pick<Settings, "databaseUrl"> | undefined, env: Env): string[] {
-  try {
-    const url = expand(settings?.databaseUrl ?? "", "settings.databaseUrl", env);
-    const password = /^[\w+]+:\/\/[^/:@]*:([^/]+)@/.exec(url)?.[1] ?? /[?&]password=([^&]+)/.exec(url)?.[1];
-    // A password such as "postgres" is an everyday word too, and is hidden only within the URL.
-    if (!password || /^[a-z]{1,10}$/.test(password)) return password ? [url] : [];
-    return [url, password, decodeURIComponent(password)];
-  } catch {
-    return [];
-  }
-}
-
 const writtenSchema = z.object({ settings: z.object({ isolation: z.string() }) });
 
 /** `written` is the configuration before defaults. */

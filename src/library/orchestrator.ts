@@ -98,7 +98,7 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
     chat: {
       async send(input, options = {}) {
         const signal = AbortSignal.any([lifetime.signal, ...(options.signal ? [options.signal] : [])]);
-        const { send } = await import("../chat/send.js");
+        const { send } = await import("./chat.js");
         const context = { invoke, config: connection.config, paths, env: process.env, onError };
         return send(context, input, { ...options, signal });
       },

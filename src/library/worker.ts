@@ -4,8 +4,8 @@ import { PolpoError } from "../domain/errors.js";
 import { projectPaths } from "../domain/paths.js";
 import type { WorkerOptions } from "../domain/worker.js";
 import { loadConfig } from "../input/config.js";
-import { knownSecrets } from "../input/known-secrets.js";
 import { parseInput } from "../operations/perform.js";
+import { knownSecrets } from "../secrets/known.js";
 import { withDrivers } from "../stores/sql/drivers.js";
 
 const optionsSchema = z.object({

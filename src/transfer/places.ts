@@ -7,8 +7,9 @@ import type { Env } from "../domain/model.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import type { StoragePlace } from "../domain/ports/storage.js";
 import type { MigrateOptions } from "../domain/transfer.js";
-import { databaseSecrets, placeOf } from "../input/storage.js";
+import { placeOf } from "../input/storage.js";
 import { expand } from "../llm/keys.js";
+import { databaseSecrets } from "../secrets/known.js";
 
 type Kind = StoragePlace["kind"];
 const KINDS: readonly Kind[] = ["file", "sqlite", "postgres"];

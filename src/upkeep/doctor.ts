@@ -5,7 +5,7 @@ import type { ProjectPaths } from "../domain/paths.js";
 import { quoted } from "../domain/quoted.js";
 import { createRedactor } from "../domain/redact.js";
 import type { TaskRecord } from "../domain/task.js";
-import { knownSecrets } from "../input/known-secrets.js";
+import { knownSecrets } from "../secrets/known.js";
 import { runsDirOf } from "../stores/open.js";
 import { checkAllowedPaths, checkChannels, checkConfig, checkEnv, checkKeys, checkMemory } from "./config-checks.js";
 import { fail, type Note } from "./findings.js";

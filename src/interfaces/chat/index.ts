@@ -6,8 +6,6 @@ import { complete, MODEL } from "./completions.js";
 import { errorResponse } from "./errors.js";
 import { completionRequestSchema } from "./request.js";
 
-export { OMITTED, offeredOperations } from "../../chat/tools.js";
-
 /** The OpenAI-compatible routes, to mount at /v1, and their OpenAPI path items. */
 export function openAiRoutes(polpo: Orchestrator): { app: Hono; paths: Record<string, object> } {
   const model = { id: MODEL, object: "model", created: 0, owned_by: "polpo" };

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { API_PREFIX } from "../../client/routes.js";
 import { excerpt } from "../../domain/text.js";
 import type { Orchestrator } from "../../operations/orchestrator.js";
 import { openAiRoutes } from "../chat/index.js";
@@ -7,7 +8,6 @@ import { failure, refusal } from "./errors.js";
 import { type GuardOptions, Guards } from "./guards.js";
 import { openApiDocument } from "./openapi.js";
 import { restRoutes } from "./rest.js";
-import { API_PREFIX } from "./routes.js";
 import { streamRoutes } from "./streams/index.js";
 import { webFile } from "./web-files.js";
 

@@ -1,7 +1,7 @@
+import { ID_ELSEWHERE } from "../../client/routes.js";
 import { PolpoError } from "../../domain/errors.js";
 import { nearest } from "../../domain/suggest.js";
 import type { Endpoint, Schema } from "./endpoints.js";
-import { ID_ELSEWHERE } from "./routes.js";
 
 type Input = Record<string, unknown>;
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { API_PREFIX, hasBody, ID_ELSEWHERE } from "../../client/routes.js";
 import { missionDefinitionSchema, taskDefinitionSchema } from "../../domain/definition.js";
 import { storedEventSchema } from "../../domain/events.js";
 import { transcriptMessageSchema } from "../../domain/run.js";
@@ -7,7 +8,6 @@ import { usageSchema } from "../../domain/usage.js";
 import * as views from "../../domain/views.js";
 import { type Endpoint, endpoints, type Schema } from "./endpoints.js";
 import { STATUS_OF } from "./errors.js";
-import { API_PREFIX, hasBody, ID_ELSEWHERE } from "./routes.js";
 import { Components, ref } from "./schemas.js";
 
 const errorSchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page } from "../../client/routes.js";
 import { PolpoError } from "../../domain/errors.js";
 import type { Endpoint } from "./endpoints.js";
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page } from "./routes.js";
 
 type Item = Record<string, unknown>;
 type Mark = string | number;

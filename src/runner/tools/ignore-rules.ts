@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { timeLimited } from "../../workspace/pattern.js";
-import type { WalkFilter } from "../../workspace/walk.js";
+import { timeLimited } from "../../files/pattern.js";
+import type { WalkFilter } from "../../files/walk.js";
 import { isInside } from "./confine.js";
 
 const LARGEST_RULES_FILE = 2 ** 20;

@@ -18,7 +18,7 @@ export function lsTool(context: ToolContext): Tool {
       const bounds = confinement(context);
       const real = bounds.resolve(path, "list");
       if (!(await statExisting(real, path)).isDirectory()) return basename(real);
-      const { listFolder } = await import("../../workspace/walk.js");
+      const { listFolder } = await import("../../files/walk.js");
       const listing = createListing(MOST_ENTRIES, "Use glob with a pattern.");
       for (const entry of await listFolder(real)) {
         if (bounds.shows(entry.path) && !listing.add(entry.relative + SUFFIX[entry.kind])) break;

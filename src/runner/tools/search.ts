@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { createStopwatch } from "../../domain/awake.js";
-import { type Entry, walk } from "../../workspace/walk.js";
+import { type Entry, walk } from "../../files/walk.js";
 import type { Confinement } from "./confine.js";
 import { ignoreFilter } from "./ignore-rules.js";
 
-export { globMatcher, parseGlob, timeLimited } from "../../workspace/pattern.js";
+export { globMatcher, parseGlob, timeLimited } from "../../files/pattern.js";
 
 const SEARCH_SECONDS = 30;
 

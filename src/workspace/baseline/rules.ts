@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { holdsScriptSettings, MAX_GUARDED_TEXT } from "../../domain/guarded.js";
-import type { Entry, WalkFilter } from "../walk.js";
+import type { Entry, WalkFilter } from "../../files/walk.js";
 
 /** The text of each folder's ignore rules, by the folder's path from the project's. */
 export type Rules = Map<string, string>;

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { createStopwatch } from "../../domain/awake.js";
 import { PolpoError, systemCode } from "../../domain/errors.js";
-import { type WalkFilter, walk } from "../walk.js";
+import { type WalkFilter, walk } from "../../files/walk.js";
 
 export const LIMITS = { files: 100_000, ms: 60_000 };
 /** A larger file is known by its size and times alone. */

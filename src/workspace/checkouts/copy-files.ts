@@ -3,9 +3,9 @@ import { copyFile, lstat, mkdir, readlink, stat, symlink } from "node:fs/promise
 import { dirname, join, relative, resolve } from "node:path";
 import { PolpoError } from "../../domain/errors.js";
 import type { Preparation } from "../../domain/ports/checkouts.js";
-import { parseGlob } from "../pattern.js";
+import { parseGlob } from "../../files/pattern.js";
+import { type Entry, walk } from "../../files/walk.js";
 import { undefinedIfMissing } from "../read-text.js";
-import { type Entry, walk } from "../walk.js";
 import type { Layout } from "./layout.js";
 import { toBytes } from "./run-git.js";
 

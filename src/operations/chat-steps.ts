@@ -15,7 +15,7 @@ import {
 import { PolpoError, systemCode } from "../domain/errors.js";
 import { newId } from "../domain/ids.js";
 import { excerpt, oneLine } from "../domain/text.js";
-import { findSession } from "../operations/sessions.js";
+import { findSession } from "./sessions.js";
 
 export const MAX_TURN_MS: number = 30 * 60_000;
 /** A session is one record, written twice a turn. These bound what that costs. */
