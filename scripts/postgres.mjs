@@ -24,9 +24,9 @@ const SETTINGS = {
 
 /**
  * Starts a server on a free loopback port, in a temp folder. `kill` ends it with SIGKILL, `start` brings it back on the
- * same port, and `stop` removes it, as the end of this process does too.
+ * same port, and `stop` removes it, as the end of this process does too. `overrides` are PostgreSQL settings.
  */
-export async function startPostgres() {
+export async function startPostgres(overrides = {}) {
   const bin = findPrograms();
   const dir = mkdtempSync(join(tmpdir(), "polpo-postgres-"));
   const user = process.getuid() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : undefined;
@@ -48,7 +48,10 @@ export async function startPostgres() {
   }
 
   async function start() {
-    const settings = Object.entries({ ...SETTINGS, port }).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
+    const settings = Object.entries({ ...SETTINGS, ...overrides, port }).flatMap(([name, value]) => [
+      "-c",
+      `${name}=${value}`,
+    ]);
     for (let starts = 1; !server; starts++) {
       server = spawn(join(bin, "postgres"), ["-D", data, ...settings], {
         ...options,
