@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { SHARED_FILE, TEST_FILE } from "./mission.mjs";
 import { listFolder, readText, stateHomeOf } from "./observe.mjs";
 
-export const BRANCH = "polpo/chaos";
+const BRANCH = "polpo/chaos";
 /** What the soak and the orchestrator keep in the project's folder. */
 const IGNORED = [".polpo", "effects", "tmp", "mission.json", "supervisors.log"];
 

@@ -40,10 +40,6 @@ export interface ChatTool {
   parameters: Record<string, unknown>;
 }
 
-export function offeredOperations(): string[] {
-  return [...operations.keys()].filter((name) => !(name in OMITTED));
-}
-
 /** In the registry's order and the same every time, so that providers can cache the prompt's prefix. */
 export function chatTools(): ChatTool[] {
   return [...operations]

@@ -1,7 +1,9 @@
 // Budgets as every caller of a model checks them. These schemas use zod/mini because every runner loads them.
+
 import * as z from "zod/mini";
 import type { Ledger } from "./ports/ledger.js";
 import type { LedgerEntry } from "./spend.js";
+import { createSingleFile } from "./turns.js";
 
 /** What counts against a cap. Unlike `Usage`, it keeps the dollars that are known when some calls have no price. */
 export const spentSchema = z.object({ tokens: z.number(), usd: z.number() });
@@ -40,7 +42,7 @@ export class OverBudget extends Error {
 /** The check before each model call. It follows the ledger itself, so it needs no supervisor. Throws `OverBudget`. */
 export function createAdmission(ledger: Ledger, allowance: Allowance): () => Promise<void> {
   let { accounts, cursor } = allowance;
-  let latest: Promise<unknown> = Promise.resolve();
+  const singleFile = createSingleFile();
   async function admit(): Promise<void> {
     if (accounts.length === 0) return;
     const read = await ledger.read(cursor);
@@ -60,11 +62,7 @@ export function createAdmission(ledger: Ledger, allowance: Allowance): () => Pro
     if (spent) throw new OverBudget(spent);
   }
   // One at a time, or two callers would each count the same entries.
-  return () => {
-    const result = latest.then(admit);
-    latest = result.catch(() => {});
-    return result;
-  };
+  return () => singleFile(admit);
 }
 
 export function addSpent(sum: Spent, more: { tokens: number; usd: number | null }): Spent {

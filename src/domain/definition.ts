@@ -13,7 +13,7 @@ import {
 } from "./policy.js";
 import { timingSchema } from "./timing.js";
 
-export const MAX_TASKS = 50_000;
+const MAX_TASKS = 50_000;
 
 const prose = z.string().max(1_000_000);
 const metadata = z.unknown().optional().describe("Your own data. It is stored and never read.");

@@ -6,7 +6,7 @@ import { slaStageSchema } from "./sla.js";
 import { snapshotSchema } from "./snapshot.js";
 import { TASK_STATUSES } from "./task.js";
 
-export const MISSION_STATUSES = ["draft", "scheduled", "active", "completed", "failed", "cancelled"] as const;
+const MISSION_STATUSES = ["draft", "scheduled", "active", "completed", "failed", "cancelled"] as const;
 export const missionStatusSchema = z.enum(MISSION_STATUSES);
 export type MissionStatus = z.infer<typeof missionStatusSchema>;
 

@@ -7,7 +7,7 @@ import { scheduleRecordSchema } from "./schedule.js";
 import { taskRecordSchema } from "./task.js";
 
 /** A small named value of the supervisor's own, such as its place in the ledger. */
-export const metaRecordSchema = z.object({ id: z.string(), status: z.literal("current"), value: z.unknown() });
+const metaRecordSchema = z.object({ id: z.string(), status: z.literal("current"), value: z.unknown() });
 
 /** Every kind of stored record. One whose `status` is in `ended` is history; any other is live. */
 export const COLLECTIONS = {

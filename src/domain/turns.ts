@@ -9,3 +9,13 @@ export function createTurns(): InTurn {
     return turn.finally(() => turns.get(key) === turn && turns.delete(key));
   };
 }
+
+/** The same for work that has no key. */
+export function createSingleFile(): <T>(work: () => T | Promise<T>) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(() => work());
+    last = result.catch(() => {});
+    return result;
+  };
+}

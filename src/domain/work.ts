@@ -1,15 +1,14 @@
 // What a task changed, and what becomes of it.
 import * as z from "zod";
 
-export const changedFilesSchema = z.object({
+const changedFilesSchema = z.object({
   created: z.array(z.string()),
   edited: z.array(z.string()),
   deleted: z.array(z.string()),
 });
-export type ChangedFiles = z.infer<typeof changedFilesSchema>;
 
 /** The list may grow. */
-export const flagKindSchema = z.enum([
+const flagKindSchema = z.enum([
   "test_deleted",
   "test_skipped",
   "test_focused",

@@ -22,7 +22,7 @@ export const MARKER_FD = 23;
 
 let bootId: string | undefined;
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   get(pid) {
     const stat = readProc(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
     // The program's name comes before the fields, and may hold spaces and brackets.

@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
-import { toolEnv } from "../domain/secrets.js";
+import { askGit } from "./run-git.js";
 
-const TIMEOUT_MS = 20_000;
 const MAX_OUTPUT = 2 ** 20;
 
 /** `diff-index`, unlike `diff`, never takes the index's lock, which an agent's own git command may need just then. */
@@ -33,14 +31,6 @@ function entries(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }
 
-/** The start of what git prints, or undefined if it fails. An agent can configure the repository, so git gets no secret. */
 function git(cwd: string, args: string[]): Promise<string | undefined> {
-  const flags = ["--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"];
-  const env = toolEnv(process.env, []);
-  return new Promise((resolve) => {
-    const options = { cwd, env, timeout: TIMEOUT_MS, killSignal: "SIGKILL" as const, maxBuffer: MAX_OUTPUT };
-    execFile("git", [...flags, ...args], options, (error, stdout) =>
-      resolve(!error || error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" ? stdout : undefined),
-    );
-  });
+  return askGit(cwd, process.env, ["--literal-pathspecs", ...args], MAX_OUTPUT);
 }

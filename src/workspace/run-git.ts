@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process";
-import { awakeTimeout } from "../../domain/awake.js";
-import { PolpoError } from "../../domain/errors.js";
+import { awakeTimeout } from "../domain/awake.js";
+import { PolpoError } from "../domain/errors.js";
+import type { Env } from "../domain/model.js";
+import { toolEnv } from "../domain/secrets.js";
 
 const TIMEOUT_MS = 600_000;
+const QUESTION_TIMEOUT_MS = 20_000;
 const MAX_OUTPUT = 2 ** 28;
 const MAX_COMPLAINT = 2000;
 const NO_ROOM = { ENOSPC: "No space left", EDQUOT: "quota exceeded", EROFS: "Read-only file system" };
@@ -15,6 +18,7 @@ export interface GitOptions {
   mayDecline?: boolean;
   /** Stops git once it has printed more bytes than this. */
   limit?: number;
+  timeoutMs?: number;
 }
 
 export interface Git {
@@ -40,6 +44,15 @@ export function createGit(config: string[], defaults: GitOptions): Git {
   });
 }
 
+/** The first `limit` bytes that git prints, or undefined if it fails. An agent can configure the repository, so git gets no secret. */
+export function askGit(cwd: string, env: Env, args: string[], limit?: number): Promise<string | undefined> {
+  const options = { cwd, env: toolEnv(env, []), limit, timeoutMs: QUESTION_TIMEOUT_MS };
+  return runGit(["core.fsmonitor=false", "core.quotePath=false"], args, options).then(
+    ({ output }) => output.toString("utf8", 0, limit),
+    () => undefined,
+  );
+}
+
 /** The reverse of `entries`. */
 export function asInput(entries: string[]): Buffer {
   return Buffer.from(entries.map((entry) => `${entry}\0`).join(""), "latin1");
@@ -54,7 +67,7 @@ export function toText(bytes: string): string {
 }
 
 function runGit(config: string[], args: string[], options: GitOptions): ReturnType<Git["run"]> {
-  const { cwd, env, input, mayDecline, limit } = options;
+  const { cwd, env, input, mayDecline, limit, timeoutMs = TIMEOUT_MS } = options;
   return new Promise((resolve, reject) => {
     // Detached, so that Ctrl-C in the terminal does not fail a step that the supervisor is about to wait for.
     const child = spawn("git", [...config.flatMap((setting) => ["-c", setting]), ...args], {
@@ -69,7 +82,7 @@ function runGit(config: string[], args: string[], options: GitOptions): ReturnTy
       child.kill();
       reject(failure(args, reason));
     };
-    const cancelTimeout = awakeTimeout(TIMEOUT_MS, () => giveUp(`it took more than ${TIMEOUT_MS / 60_000} minutes`));
+    const cancelTimeout = awakeTimeout(timeoutMs, () => giveUp(`it took more than ${timeoutMs / 60_000} minutes`));
     child.on("error", (error) => {
       cancelTimeout();
       reject(error);

@@ -1,7 +1,5 @@
 import { type CliOptions, startCli } from "./cli.js";
 
-export type Served = Awaited<ReturnType<typeof serve>>;
-
 /** Starts a real `polpo serve` on a project, such as a `scriptedProject`. It is killed if it outlives the test. */
 export async function serve({ dir }: { dir: string }, { args = [], env }: { args?: string[] } & CliOptions = {}) {
   const started = startCli(["serve", "--port", "0", "--json", "--dir", dir, ...args], {

@@ -3,7 +3,7 @@ import type { Size } from "../cli/run/screen.js";
 import { wrap } from "./text.js";
 
 /** Where a key takes a position, or undefined if it is not a key that moves. */
-export function moved(key: string, at: number, page: number, last: number): number | undefined {
+function moved(key: string, at: number, page: number, last: number): number | undefined {
   const steps: Record<string, number> = {
     up: -1,
     k: -1,

@@ -5,6 +5,7 @@ import pg from "pg";
 import { awakeTimeout } from "../../domain/awake.js";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
 import type { PostgresPlace } from "../../domain/ports/storage.js";
+import { createSingleFile } from "../../domain/turns.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const MIN_PATIENCE_MS = 10_000;
@@ -62,9 +63,9 @@ export async function connect(place: PostgresPlace): Promise<Link> {
   });
 
   const db = drizzle(client);
-  let turn: Promise<unknown> = Promise.resolve();
+  const singleFile = createSingleFile();
   function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = turn.then(async () => {
+    return singleFile(async () => {
       if (cause) throw connectionFailure(client, cause);
       // A network that drops packets reports nothing, for hours.
       const patienceMs = Math.max(MIN_PATIENCE_MS, 2 * place.leaseMs);
@@ -78,8 +79,6 @@ export async function connect(place: PostgresPlace): Promise<Link> {
         cancel();
       }
     });
-    turn = result.catch(() => {});
-    return result;
   }
 
   const link: Link = {

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { PolpoError } from "../../domain/errors.js";
 import { FORMAT_VERSION } from "../../domain/format.js";
+import { parseJson } from "../reading.js";
 
 const envelopeSchema = z.object({ format: z.number(), data: z.unknown() });
 
@@ -20,12 +21,4 @@ export function unseal<T>(text: string, schema: z.ZodMiniType<T>, path: string):
     );
   }
   return schema.safeParse(envelope.data).data;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { callsOf, type Entry, textOf } from "../../domain/conversation.js";
 import type { TranscriptMessage } from "../../domain/run.js";
+import { unlessMissing } from "../reading.js";
 import { unseal } from "./envelope.js";
-import { ifPresent } from "./files.js";
 import { lineSchema, NEWLINE } from "./transcript.js";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -25,7 +25,7 @@ export function createPager(): Pager {
   }
 
   return (path, { after, limit }) => {
-    const fd = ifPresent(() => fs.openSync(path, "r"));
+    const fd = unlessMissing(() => fs.openSync(path, "r"));
     if (fd === undefined) return [];
     try {
       const ends = endsOf(path, fs.fstatSync(fd));

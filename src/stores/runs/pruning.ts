@@ -3,7 +3,8 @@ import { extname, join } from "node:path";
 import { isId } from "../../domain/ids.js";
 import type { RunStore } from "../../domain/ports/runs.js";
 import { syncDir } from "../durable.js";
-import { ifPresent, safeId } from "./files.js";
+import { unlessMissing } from "../reading.js";
+import { safeId } from "./files.js";
 
 const TRANSCRIPT = ".jsonl";
 const MARK = ".pruned";
@@ -16,7 +17,7 @@ export function transcriptPruning(dir: string): Pick<RunStore, "conversations" |
   const path = (sessionId: string, suffix: string) => join(dir, safeId(sessionId) + suffix);
   return {
     async conversations() {
-      const names = ifPresent(() => fs.readdirSync(dir)) ?? [];
+      const names = unlessMissing(() => fs.readdirSync(dir)) ?? [];
       const ids = names.flatMap((name) =>
         [TRANSCRIPT, MARK].includes(extname(name)) ? name.slice(0, name.lastIndexOf(".")) : [],
       );

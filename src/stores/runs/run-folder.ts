@@ -13,8 +13,8 @@ import {
   runStatusSchema,
 } from "../../domain/run.js";
 import { ensureDir, TEMP_SUFFIX, writeFileAtomic } from "../durable.js";
+import { unlessMissing } from "../reading.js";
 import { seal, unseal } from "./envelope.js";
-import { ifPresent } from "./files.js";
 
 const CLAIM = "claim.json";
 const RESULT = "result.json";
@@ -57,7 +57,8 @@ export function runFolder(dir: string): RunFolder {
   const statusFile = join(dir, "live", "status.json");
   const inboxDir = join(dir, "inbox");
   const scopeDir = join(dir, "scope");
-  const letterNames = () => (ifPresent(() => fs.readdirSync(inboxDir)) ?? []).filter((name) => name.endsWith(".json"));
+  const letterNames = () =>
+    (unlessMissing(() => fs.readdirSync(inboxDir)) ?? []).filter((name) => name.endsWith(".json"));
 
   return {
     dir,
@@ -82,7 +83,7 @@ export function runFolder(dir: string): RunFolder {
       const name = `${encodeURIComponent(mail.id)}.json`;
       const names = letterNames();
       if (names.includes(name)) return;
-      ifPresent(() => writeFileAtomic(join(inboxDir, name), seal({ serial: names.length, mail })));
+      unlessMissing(() => writeFileAtomic(join(inboxDir, name), seal({ serial: names.length, mail })));
     },
     inbox: () =>
       letterNames()
@@ -93,7 +94,7 @@ export function runFolder(dir: string): RunFolder {
 }
 
 export function readSealed<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
-  const text = ifPresent(() => fs.readFileSync(path, "utf8"));
+  const text = unlessMissing(() => fs.readFileSync(path, "utf8"));
   return text === undefined ? undefined : unseal(text, schema, path);
 }
 

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { isId } from "../../domain/ids.js";
 import type { RunStore } from "../../domain/ports/runs.js";
 import { syncDir } from "../durable.js";
-import { ifPresent, safeId } from "./files.js";
+import { unlessMissing } from "../reading.js";
+import { safeId } from "./files.js";
 import { createPager } from "./pager.js";
 import { transcriptPruning } from "./pruning.js";
 import { type RunFolder, runFolder, WATCHED_NAMES } from "./run-folder.js";
@@ -28,7 +29,7 @@ export function openRunStore(stateDir: string): FileRunStore {
   const runsDir = join(stateDir, "runs");
   const folder = (runId: string) => runFolder(join(runsDir, safeId(runId)));
   const transcriptPath = (sessionId: string) => join(stateDir, "transcripts", `${safeId(sessionId)}.jsonl`);
-  const names = () => ifPresent(() => fs.readdirSync(runsDir)) ?? [];
+  const names = () => unlessMissing(() => fs.readdirSync(runsDir)) ?? [];
   const page = createPager();
   const watches = new Set<{ runId: string; onChange: () => void; watcher: fs.FSWatcher | undefined }>();
 
@@ -67,7 +68,7 @@ export function openRunStore(stateDir: string): FileRunStore {
     async clear(runId) {
       // Removing file by file would leave a moment with a folder and no claim, in which a late runner could take it.
       const { dir } = folder(runId);
-      ifPresent(() => {
+      unlessMissing(() => {
         fs.renameSync(dir, `${dir}.${process.pid}-${Date.now()}${CLEARED_SUFFIX}`);
         syncDir(runsDir);
       });

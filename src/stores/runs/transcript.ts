@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { type Entry, entrySchema } from "../../domain/conversation.js";
 import { appendDurably, damagedPath, ensureDir, setAside, writeFileAtomic } from "../durable.js";
+import { unlessMissing } from "../reading.js";
 import { seal, unseal } from "./envelope.js";
-import { ifPresent } from "./files.js";
 
 export const NEWLINE = 0x0a;
 
@@ -23,7 +23,7 @@ export interface Transcript {
 /** Loads a transcript, setting aside a torn last line, or the whole file if the damage lies further in. */
 export function openTranscript(stateDir: string, path: string): Transcript {
   ensureDir(dirname(path));
-  const bytes = ifPresent(() => fs.readFileSync(path)) ?? Buffer.alloc(0);
+  const bytes = unlessMissing(() => fs.readFileSync(path)) ?? Buffer.alloc(0);
   let { entries, size } = readSoundPart(bytes, path);
   const warnings: string[] = [];
 
@@ -52,7 +52,7 @@ export function openTranscript(stateDir: string, path: string): Transcript {
     warnings,
     append(entry) {
       const line = seal({ n: entries.length, at: new Date().toISOString(), entry });
-      if (torn) ifPresent(() => fs.truncateSync(path, size));
+      if (torn) unlessMissing(() => fs.truncateSync(path, size));
       torn = true;
       appendDurably(path, line);
       torn = false;

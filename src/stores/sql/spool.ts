@@ -1,5 +1,6 @@
 import { taskIdOf } from "../../domain/ids.js";
 import type { Launcher, RunStore } from "../../domain/ports/runs.js";
+import { createSingleFile } from "../../domain/turns.js";
 import { storageFailure } from "../failure.js";
 import type { FileRunStore } from "../runs/run-store.js";
 import { type SpoolPlace, SpoolTranscripts } from "./spool-transcripts.js";
@@ -14,12 +15,10 @@ export function withArchive(
 ): { runs: RunStore; launcher: Launcher } {
   const { archive } = place;
   const transcripts = new SpoolTranscripts(place);
-  let turn: Promise<unknown> = Promise.resolve();
+  const singleFile = createSingleFile();
   /** A conversation must not be put away while it is being fetched. */
   function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = turn.then(work).catch((error) => Promise.reject(storageFailure(place.dir, error)));
-    turn = result.catch(() => {});
-    return result;
+    return singleFile(work).catch((error) => Promise.reject(storageFailure(place.dir, error)));
   }
 
   async function clear(runId: string): Promise<void> {
@@ -81,7 +80,7 @@ export function withArchive(
       ...launcher,
       launch,
       async close() {
-        await turn;
+        await singleFile(() => {});
         await launcher.close();
       },
     },

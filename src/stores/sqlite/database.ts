@@ -1,4 +1,5 @@
 // Imports optional packages: load it through `withDrivers`.
+
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -6,6 +7,7 @@ import { type Client, createClient } from "@libsql/client/sqlite3";
 import { sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/libsql/sqlite3";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
+import { createSingleFile } from "../../domain/turns.js";
 import { ensureDir, syncDir } from "../durable.js";
 import { storageFailure, withStorage } from "../failure.js";
 import { asNoRoom, type Database, driverError, type Session } from "../sql/database.js";
@@ -37,11 +39,9 @@ export function sqliteDatabase(path: string): Database {
     // The driver aborts the process on text that is not UTF-8.
     text: (column) => sql`CAST(${column} AS BLOB)`,
   };
-  let turn: Promise<unknown> = Promise.resolve();
+  const singleFile = createSingleFile();
   function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = turn.then(work).catch((error) => Promise.reject(failure(path, error)));
-    turn = result.catch(() => {});
-    return result;
+    return singleFile(work).catch((error) => Promise.reject(failure(path, error)));
   }
 
   return {

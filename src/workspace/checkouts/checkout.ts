@@ -5,12 +5,12 @@ import { mkdir } from "node:fs/promises";
 import type { CheckResult } from "../../domain/expectation.js";
 import type { Preparation } from "../../domain/ports/checkouts.js";
 import { createLocalWorkspaces } from "../local.js";
+import { asInput } from "../run-git.js";
 import { type Kept, keep, readKept, treeOf } from "./commits.js";
 import { copyFiles } from "./copy-files.js";
 import { discard, type Facts, folderOf, readFacts, writeFacts } from "./facts.js";
 import { writeOwnRepository } from "./own-repository.js";
 import { gitIn, type Repository } from "./repository.js";
-import { asInput } from "./run-git.js";
 import { furnishedIn, saveNamed } from "./strays.js";
 import { type Listing, listingOf, type Residue, residueBetween, scan, withoutResidue, writeTree } from "./trees.js";
 

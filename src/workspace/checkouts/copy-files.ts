@@ -6,8 +6,8 @@ import type { Preparation } from "../../domain/ports/checkouts.js";
 import { parseGlob } from "../../files/pattern.js";
 import { type Entry, walk } from "../../files/walk.js";
 import { undefinedIfMissing } from "../read-text.js";
+import { toBytes } from "../run-git.js";
 import type { Layout } from "./layout.js";
-import { toBytes } from "./run-git.js";
 
 /**
  * Copies the files, folders and globs of `copy` into the checkout at `dir`, and returns their paths as git has them.

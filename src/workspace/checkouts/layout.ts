@@ -21,7 +21,7 @@ export interface Site extends Layout {
   dirOf(taskId: string): string;
 }
 
-export function layoutOf(projectDir: string, env: Env): Layout {
+function layoutOf(projectDir: string, env: Env): Layout {
   const dir = existsSync(projectDir) ? realpathSync.native(projectDir) : projectDir;
   const stateHome = [env.XDG_STATE_HOME, process.env.XDG_STATE_HOME].find((path) => path && isAbsolute(path));
   const key = createHash("sha256").update(dir).digest("hex").slice(0, 12);

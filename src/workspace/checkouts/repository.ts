@@ -9,10 +9,10 @@ import { MARKERS_VARIABLE, toolEnv } from "../../domain/secrets.js";
 import { reapScope, recordCommand } from "../../processes/scope.js";
 import { isTooOld, OLDEST_GIT } from "../probe.js";
 import { undefinedIfMissing } from "../read-text.js";
+import { createGit, type Git, toText } from "../run-git.js";
 import { removeTree } from "./folders.js";
 import type { Layout, Site } from "./layout.js";
 import { releasePackedRefs } from "./refs.js";
-import { createGit, type Git, toText } from "./run-git.js";
 
 /** The first git with `core.fsync`. */
 const SYNCING_GIT = 2036;

@@ -5,12 +5,12 @@ import { lstat, mkdir, rename, rmdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Preparation } from "../../domain/ports/checkouts.js";
 import { undefinedIfMissing } from "../read-text.js";
+import { toText } from "../run-git.js";
 import { copyFiles } from "./copy-files.js";
 import { asideOf, type Facts, folderOf, readFacts } from "./facts.js";
 import { isFolder, removeTree } from "./folders.js";
 import { nameOf } from "./layout.js";
 import { gitIn, isPolpos, projectPath, type Repository } from "./repository.js";
-import { toText } from "./run-git.js";
 import { isWithin, listingOf } from "./trees.js";
 
 const DEPENDENCY =

@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readText } from "../read-text.js";
+import { toBytes, toText } from "../run-git.js";
 import { treeOf } from "./commits.js";
 import { gitIn, projectPath, type Repository } from "./repository.js";
-import { toBytes, toText } from "./run-git.js";
 import { update } from "./trees.js";
 
 const NOTE = "POLPO-CONFLICTS.txt";
