@@ -1,13 +1,13 @@
 // Everything here works on a copy of the repository, so the dist/ that other tests run from is never touched.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { root } from "../../scripts/root.mjs";
 import { call } from "../support/model-server.js";
-import { scriptedProject } from "../support/project.js";
+import { type ScriptedProject, scriptedProject } from "../support/project.js";
 import { tempDir } from "../support/temp.js";
 
 const run = execa({ env: { npm_config_prefer_offline: "true", npm_config_audit: "false" }, stdin: "ignore" });
@@ -40,7 +40,10 @@ test("a tarball from npm pack holds only the product, and works once installed",
   expect(paths).toEqual(expect.arrayContaining(["LICENSE", "dist/index.js", "dist/index.d.ts", "dist/bin.js"]));
   expect(paths.filter((path) => path.endsWith("/stale.js"))).toEqual([]);
   expect(paths.filter((path) => !/^(dist\/|schemas\/|(LICENSE|README\.md|package\.json)$)/.test(path))).toEqual([]);
-  await expectToWork(join(source, pack.filename));
+  const project = await expectToWork(join(source, pack.filename));
+  await expectDriversToBeOptional(project);
+  // CI names the newest LTS here.
+  for (const node of process.env.OTHER_NODES?.split(":") ?? []) await expectToRun(project, node);
 });
 
 test("the package works once installed from a git URL", async () => {
@@ -54,7 +57,7 @@ async function clone(): Promise<string> {
 }
 
 /** Installs `spec` in a new project, and uses it there as a command, as a library and from TypeScript. */
-async function expectToWork(spec: string): Promise<void> {
+async function expectToWork(spec: string): Promise<ScriptedProject> {
   const project = await scriptedProject(
     ({ first, turn }) => {
       const path = /\w+\.txt/.exec(first)?.[0];
@@ -66,24 +69,48 @@ async function expectToWork(spec: string): Promise<void> {
   const inProject = run({ cwd: project.dir });
   await inProject("npm", ["install", spec]);
 
-  const command = await inProject(join(project.dir, "node_modules/.bin/polpo"), ["run", "mission.json", "--json"]);
-  expect(JSON.parse(command.stdout)).toMatchObject({ name: "command", allPassed: true });
-  expect(project.read("command.txt")).toBe("hello");
-
   const tsc = join(root, "node_modules/typescript/bin/tsc");
   await inProject(process.execPath, [tsc, "--typeRoots", join(root, "node_modules/@types")]);
-  const library = await inProject(process.execPath, ["main.js"]);
-  expect(JSON.parse(library.stdout)).toEqual({
-    allPassed: true,
-    statuses: ["execution", "review", "done"],
-    verdict: "question",
-    machine: expect.any(String),
-  });
-  expect(project.read("library.txt")).toBe("hello");
+  await expectToRun(project, process.execPath);
 
   const load = (path: string) =>
     inProject(process.execPath, ["-e", `require("polpo-actors/${path}")`], { reject: false });
   const schemas = readdirSync(join(root, "schemas")).map((name) => `schemas/${name}`);
   for (const path of ["package.json", ...schemas]) expect(await load(path)).toMatchObject({ exitCode: 0 });
   expect((await load("dist/bin.js")).stderr).toContain("ERR_PACKAGE_PATH_NOT_EXPORTED");
+  return project;
+}
+
+/** The command and the library, with its server and its client, on this Node. */
+async function expectToRun(project: ScriptedProject, node: string): Promise<void> {
+  const inProject = run({ cwd: project.dir, env: { PATH: `${dirname(node)}:${process.env.PATH}` } });
+  for (const path of ["command.txt", "library.txt", ".polpo/state"])
+    rmSync(join(project.dir, path), { force: true, recursive: true });
+  const command = await inProject(join(project.dir, "node_modules/.bin/polpo"), ["run", "mission.json", "--json"]);
+  expect(JSON.parse(command.stdout)).toMatchObject({ name: "command", allPassed: true });
+  expect(command.stderr).not.toMatch(/Warning/);
+  expect(project.read("command.txt")).toBe("hello");
+
+  const library = await inProject(node, ["main.js"]);
+  expect(library.stderr).toBe("");
+  expect(JSON.parse(library.stdout)).toEqual({
+    allPassed: true,
+    statuses: ["execution", "review", "done"],
+    served: ["done", "done"],
+    verdict: "question",
+    machine: expect.any(String),
+  });
+  expect(project.read("library.txt")).toBe("hello");
+}
+
+/** Leaves the project on SQLite, installed as the error says. */
+async function expectDriversToBeOptional(project: ScriptedProject): Promise<void> {
+  const inProject = run({ cwd: project.dir });
+  const config = { ...project.config, settings: { ...project.config.settings, storage: "sqlite" } };
+  writeFileSync(join(project.dir, ".polpo/polpo.json"), JSON.stringify(config));
+  const refused = await inProject("node_modules/.bin/polpo", ["status"], { reject: false });
+  expect(refused.exitCode).toBe(2);
+  await inProject("npm", /`npm (install .+?)`/.exec(refused.stderr)?.[1]?.split(" "));
+  await expectToRun(project, process.execPath);
+  expect(project.exists(".polpo/state/polpo.db")).toBe(true);
 }

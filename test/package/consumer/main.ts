@@ -1,4 +1,7 @@
 // A user's program, compiled and run against the installed package.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import {
   createOrchestrator,
   detectQuestion,
@@ -7,6 +10,8 @@ import {
   type Schedule,
   taskMachine,
 } from "polpo-actors";
+import { createClient } from "polpo-actors/client";
+import { createHandler } from "polpo-actors/server";
 
 /** Rejects `any` too, which is what a broken declaration decays to. */
 type Precisely<Actual, Expected> = 0 extends 1 & Actual ? never : Expected;
@@ -38,6 +43,14 @@ const tasks = await polpo.tasks.list();
 tasks satisfies Precisely<(typeof tasks)[number], { title: string }[]>;
 (await polpo.schedules.list()) satisfies Precisely<Schedule, Schedule[]>;
 (await polpo.notifications.list()) satisfies Precisely<Notification, Notification[]>;
+
+const token = "a-token-that-is-long-enough-0123456789";
+const server = createServer(createHandler(polpo, { token }).node).listen(0, "127.0.0.1");
+await once(server, "listening");
+const client = createClient({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, token });
+const served = (await client.tasks.list()).map(({ status }) => status satisfies Precisely<typeof status, string>);
+client.close();
+server.close();
 await polpo.stop();
 
 const verdict = detectQuestion("Should I use JWT or sessions?");
@@ -45,6 +58,7 @@ console.log(
   JSON.stringify({
     allPassed: allPassed satisfies Precisely<typeof allPassed, boolean>,
     statuses,
+    served,
     verdict: verdict satisfies Precisely<typeof verdict, "question" | "ambiguous" | "completion">,
     machine: taskMachine.id satisfies Precisely<typeof taskMachine, string>,
   }),
