@@ -45,7 +45,7 @@ test.each(pagesWith(LANGUAGES.shell))("the commands of %s work", async (page) =>
     const [program, ...args] = words[0] === "npx" && words[1] === "polpo" ? words.slice(1) : words;
     if (program === "polpo") piped = await polpo(args, project);
     else if (program === "curl") await curl(args, project);
-    else if (program === "git") expect(() => git(args, project.dir, piped)).not.toThrow();
+    else if (program === "git") git(args, project.dir, piped);
     else checkScript(program, args);
   }
 });
@@ -66,7 +66,7 @@ async function polpo(args: string[], project: ScriptedProject): Promise<string> 
 function needsPersonOrNetwork({ command, stay, url, to, message }: Record<string, unknown>): boolean {
   if (command === "chat") return String(message) === "";
   return Boolean(
-    ["serve", "tui", "worker", "notification test"].includes(`${command}`) || stay || url || to === "postgres",
+    ["serve", "tui", "mcp", "worker", "notification test"].includes(`${command}`) || stay || url || to === "postgres",
   );
 }
 
@@ -107,6 +107,7 @@ async function curl(args: string[], project: ScriptedProject): Promise<void> {
 }
 
 function git(args: string[], cwd: string, input: string): void {
+  expect(["apply", "diff", "log", "merge", "status"], "only what stays in the folder is run").toContain(args[0]);
   execFileSync("git", args, { cwd, input, stdio: "pipe" });
 }
 
