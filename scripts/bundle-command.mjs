@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { asScript, manifestOf } from "./chunks.mjs";
 import { root } from "./root.mjs";
 
 const out = join(root, "dist/command");
@@ -19,46 +20,72 @@ const BUNDLED = [
   "diff",
 ];
 
-/** The command as a few chunks, which start in half the time of its modules, with the licences of what is inside. */
+/** Yoga awaits at its top, which a script cannot do, so it stays an ES module. */
+const YOGA = "./yoga.js";
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  minifySyntax: true,
+  legalComments: "eof",
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  metafile: true,
+  logLevel: "silent",
+  write: false,
+};
+
+/** The command as chunks whose compiled code is cached, with the licences of what is inside. */
 export async function bundleCommand() {
   const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
   const { outputFiles, metafile } = await build({
-    absWorkingDir: root,
+    ...COMMON,
     entryPoints: ["src/bin.ts"],
     outdir: out,
-    bundle: true,
     splitting: true,
     external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
-    minifyWhitespace: true,
-    minifySyntax: true,
     // The charts name a combined guard by its function.
     keepNames: true,
-    lineLimit: 200,
-    legalComments: "eof",
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
     jsx: "automatic",
     define: { "process.env.NODE_ENV": '"production"' },
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-    },
-    plugins: [{ name: "no-devtools", setup: withoutDevtools }],
-    metafile: true,
-    logLevel: "silent",
-    write: false,
+    plugins: [{ name: "ink", setup: fitInk }],
   });
-  const entry = Buffer.from('#!/usr/bin/env node\nimport "./command/bin.js";\n');
+  const yoga = await build({ ...COMMON, entryPoints: ["yoga-layout"], outfile: join(out, YOGA), minify: true });
+  const entry = await build({
+    ...COMMON,
+    entryPoints: ["src/runner/boot/command.ts"],
+    outfile: join(root, "dist/bin.js"),
+    define: { MANIFEST: JSON.stringify(manifestOf(metafile, "src/bin.ts")) },
+    banner: {
+      js: '#!/usr/bin/env node\nconst require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+    },
+    plugins: [{ name: "required-builtins", setup: requireBuiltins }],
+  });
+  const notices = licences({ inputs: { ...metafile.inputs, ...yoga.metafile.inputs } });
   return [
-    ...outputFiles,
-    { path: join(root, "dist/bin.js"), contents: entry },
-    { path: join(out, "LICENSES.txt"), contents: Buffer.from(licences(metafile)) },
+    ...(await Promise.all(outputFiles.map(asScript))),
+    ...yoga.outputFiles,
+    { path: join(out, "LICENSES.txt"), contents: Buffer.from(notices) },
+    ...entry.outputFiles,
   ];
 }
 
-function withoutDevtools(bundler) {
+function fitInk(bundler) {
+  bundler.onResolve({ filter: /^yoga-layout$/ }, () => ({ path: YOGA, external: true }));
   // With DEV=true in the environment, Ink would look for React's developer tools and connect to them.
-  bundler.onLoad({ filter: /\/ink\/build\/devtools\.js$/ }, () => ({ contents: "" }));
+  bundler.onLoad({ filter: /\/ink\/build\/reconciler\.js$/ }, ({ path }) => ({
+    contents: fs.readFileSync(path, "utf8").replaceAll("isDev()", "false"),
+  }));
+}
+
+/** To import one of Node's modules reads all its exports, and so loads much that `require` leaves for later. */
+function requireBuiltins(bundler) {
+  bundler.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+    kind === "import-statement" ? { path, namespace: "required" } : undefined,
+  );
+  bundler.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+    contents: `module.exports = require("${path}");`,
+  }));
 }
 
 function licences({ inputs }) {
