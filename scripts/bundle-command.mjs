@@ -18,6 +18,7 @@ const BUNDLED = [
   "string-width",
   "croner",
   "diff",
+  "jsonc-parser",
 ];
 
 /** Yoga awaits at its top, which a script cannot do, so it stays an ES module. */
@@ -44,8 +45,8 @@ export async function bundleCommand() {
     outdir: out,
     splitting: true,
     external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
-    // The charts name a combined guard by its function.
-    keepNames: true,
+    // Its main file requires the others in a way that no bundler follows.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     jsx: "automatic",
     define: { "process.env.NODE_ENV": '"production"' },
     plugins: [{ name: "ink", setup: fitInk }],

@@ -21,8 +21,8 @@ export async function runCheck(core: Core, task: TaskContext, signal: AbortSigna
   const expectation = nextCheck(task);
   if (!expectation || expectation.type === "llm_review")
     throw new Error(`"${task.spec.title}" has no check left to run`);
-  // The same check may still be running for a supervisor that was killed.
-  await core.ports.workspaces.reapChecks();
+  // The same check may still be running for a supervisor that was killed. `file_exists` starts no process.
+  if (expectation.type !== "file_exists") await core.ports.workspaces.reapChecks();
   return checkWith(core, task, expectation, task, signal);
 }
 

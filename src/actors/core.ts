@@ -32,6 +32,8 @@ import { Spend } from "./spend.js";
 import { TaskPool } from "./task-pool.js";
 import { Writer } from "./writer.js";
 
+const BURST_MS = 25;
+
 export interface Ports {
   paths: ProjectPaths;
   env: Env;
@@ -76,6 +78,7 @@ export class Core {
   redactor: Redactor = createRedactor([]);
   #queue: Promise<unknown> = Promise.resolve();
   #lastLook: number;
+  #burst: { hasMore: boolean } | undefined;
   readonly #pending = new Set<Promise<unknown>>();
   readonly #complaints = new Map<string, string>();
 
@@ -110,6 +113,21 @@ export class Core {
 
   wake(): void {
     if (this.supervisingSince) this.supervisor.send({ type: "HINT" });
+  }
+
+  /** For a burst of commands, which would otherwise each pay for a round: at once, then once for all that follow soon. */
+  wakeForBurst(): void {
+    if (this.#burst) {
+      this.#burst.hasMore = true;
+      return;
+    }
+    const burst = { hasMore: false };
+    this.#burst = burst;
+    setTimeout(() => {
+      this.#burst = undefined;
+      if (burst.hasMore) this.wakeForBurst();
+    }, BURST_MS).unref();
+    this.wake();
   }
 
   /** Runs `work` after the duties and writing operations before it, and before those after it. */

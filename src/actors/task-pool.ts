@@ -1,4 +1,4 @@
-import { type Actor, createActor, initialTransition, type Snapshot, type StateValue } from "xstate";
+import { type Actor, createActor, type Snapshot, type StateValue } from "xstate";
 import { messageOf } from "../domain/errors.js";
 import {
   type Failure,
@@ -204,8 +204,8 @@ export class TaskPool {
 
   #pendingRecord(input: TaskMachineInput): TaskRecord {
     const at = this.#core.ports.clock.now();
-    const [initial] = initialTransition(taskMachine, input);
-    const snapshot = taskMachine.getPersistedSnapshot(initial) as unknown as TaskRecord["snapshot"];
+    // Never started, so it does nothing. `initialTransition` would work out the first state twice.
+    const snapshot = createActor(taskMachine, { input }).getPersistedSnapshot() as unknown as TaskRecord["snapshot"];
     return { id: input.spec.id, status: "pending", createdAt: at, history: [{ status: "pending", at }], snapshot };
   }
 }

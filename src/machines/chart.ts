@@ -105,7 +105,8 @@ function triggerOf(transition: AnyTransitionDefinition): string {
 function guardName(guard: unknown): string {
   if (typeof guard === "string") return guard;
   const { type, name, guards } = guard as { type?: string; name?: string; guards?: unknown[] };
-  return guards ? `${name}(${guards.map(guardName).join(", ")})` : type || name || "guard";
+  // A bundler numbers the names that it meets twice.
+  return guards ? `${name?.replace(/\d+$/, "")}(${guards.map(guardName).join(", ")})` : type || name || "guard";
 }
 
 function childrenOf(node: AnyStateNode): AnyStateNode[] {

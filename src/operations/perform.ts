@@ -39,6 +39,11 @@ export async function perform(core: Core, name: string, rawInput: unknown, call:
     );
     return result;
   });
+  // A new task ends no run and sends no mail, and programs add thousands in a row.
+  if (name === "tasks.add") {
+    core.wakeForBurst();
+    return output;
+  }
   core.wake();
   await core.runs.reconcile().catch((error) => core.complain("recoverOrphans", error));
   return output;

@@ -131,12 +131,12 @@ export function createLauncher(options: LauncherOptions): Launcher {
     },
     lastWords: async (runId) => lastWords(runs.folder(runId)),
     async sweep(keep) {
-      runs.removeCleared();
       for (const name of ifPresent(() => fs.readdirSync(paths.tmp)) ?? []) {
         const runId = CONFIG_NAME.exec(name)?.[1];
         const isLeftOver = runId ? !keep.has(runId) && !launching.has(runId) : spare.isLeftOver(name);
         if (isLeftOver) fs.rmSync(join(paths.tmp, name), { force: true });
       }
+      await runs.removeCleared();
     },
     async close() {
       closed = true;

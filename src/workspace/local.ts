@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { awakeTimeout, createStopwatch } from "../domain/awake.js";
@@ -46,6 +47,7 @@ export function createLocalWorkspaces(paths: ProjectPaths, checkoutOf = (_taskId
   return {
     open: async ({ id, isolated }) => workspaceIn(isolated ? checkoutOf(id) : paths.dir),
     async reapChecks() {
+      if (!existsSync(scopes)) return;
       const names = (await readdir(scopes).catch(undefinedIfMissing)) ?? [];
       await Promise.all(names.filter((name) => !running.has(name)).map((name) => reapOnce(join(scopes, name))));
     },

@@ -9,7 +9,7 @@ import { atRest, taskSetup } from "./setup.js";
 export const taskMachine = taskSetup.createMachine({
   id: "task",
   description: "One task's life.",
-  context: ({ input }) => ({ ...newTaskContext(input.spec), ...input }),
+  context: ({ input }) => Object.assign(newTaskContext(input.spec), input),
   initial: "pending",
   on: {
     FAIL: { target: ".failed", actions: ["recordFailure", "withdrawRequest"] },

@@ -18,7 +18,7 @@ export interface FileRunStore extends RunStore {
   create(runId: string): RunFolder;
   folder(runId: string): RunFolder;
   /** Finishes any `clear` that a kill cut short. */
-  removeCleared(): void;
+  removeCleared(): Promise<void>;
   transcriptPath(sessionId: string): string;
   /** For the runner that holds the conversation: opening repairs the file. */
   openTranscript(sessionId: string): Transcript;
@@ -33,10 +33,16 @@ export function openRunStore(stateDir: string): FileRunStore {
   const page = createPager();
   const watches = new Set<{ runId: string; onChange: () => void; watcher: fs.FSWatcher | undefined }>();
 
-  function removeCleared(): void {
+  const removals = new Map<string, Promise<void>>();
+
+  /** Off the main thread: freeing synced files takes milliseconds, and the next task is waiting to start. */
+  async function removeCleared(): Promise<void> {
     for (const name of names()) {
-      if (name.endsWith(CLEARED_SUFFIX)) fs.rmSync(join(runsDir, name), { recursive: true, force: true });
+      if (!name.endsWith(CLEARED_SUFFIX) || removals.has(name)) continue;
+      const removal = fs.promises.rm(join(runsDir, name), { recursive: true, force: true });
+      removals.set(name, removal.finally(() => removals.delete(name)));
     }
+    await Promise.all(removals.values());
   }
 
   return {
@@ -72,7 +78,7 @@ export function openRunStore(stateDir: string): FileRunStore {
         fs.renameSync(dir, `${dir}.${process.pid}-${Date.now()}${CLEARED_SUFFIX}`);
         syncDir(runsDir);
       });
-      removeCleared();
+      await removeCleared();
     },
     transcript: async (sessionId, query) => page(transcriptPath(sessionId), query),
   };

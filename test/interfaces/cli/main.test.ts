@@ -24,7 +24,13 @@ describe("usage", () => {
     const dir = tempDir({
       "hooks.mjs": `import { writeSync } from "node:fs";
         export function load(url, context, next) { writeSync(1, "loaded " + url + "\\n"); return next(url, context); }`,
-      "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
+      "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);
+        import fs from "node:fs";
+        const read = fs.readFileSync;
+        fs.readFileSync = (path, ...rest) => {
+          if (/\\.js$/.test(path)) fs.writeSync(1, "loaded " + new URL(path, "file:") + "\\n");
+          return read(path, ...rest);
+        };`,
     });
     const printed = execFileSync(process.execPath, ["--import", join(dir, "register.mjs"), bin, flag]).toString();
     const loaded = [...printed.matchAll(/^loaded (file:.*)$/gm)].map(([, url]) => readFileSync(new URL(url), "utf8"));
