@@ -1,9 +1,9 @@
 // Builds dist/runner-bundle/, the runner as one small entry and a few chunks that load when they are needed.
 import fs from "node:fs";
-import { isBuiltin } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, transform } from "esbuild";
+import { build } from "esbuild";
+import { asScript, manifestOf } from "./chunks.mjs";
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const OUT = join(ROOT, "dist", "runner-bundle");
@@ -45,33 +45,7 @@ export async function bundleRunner() {
   }
 }
 
-/** esbuild splits only ES modules, and V8's code cache takes only scripts. So each chunk becomes one function. */
-async function asScript({ path, text }) {
-  const { code } = await transform(text.replace(/(?<![.\w$]|async )import\((?!')/g, "__import("), {
-    format: "cjs",
-    target: "node20",
-    // Names stay, so that a stack trace in a runner's log can be read.
-    minifyWhitespace: true,
-    lineLimit: 200,
-    logLevel: "error",
-  });
-  // esbuild escapes all but comments and regular expressions. V8 keeps ASCII text in half the memory.
-  const ascii = code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return { path, contents: `(function(module,require,__import){"use strict";${ascii}\n})` };
-}
-
-async function bundleEntry({ outputs }) {
-  const packagesOf = (path) =>
-    outputs[path].imports
-      .filter(({ kind, path }) => kind === "import-statement" && !isBuiltin(path))
-      .flatMap(({ external, path }) => (external ? path : packagesOf(path)));
-  const nameOf = (path) => `./${basename(path)}`;
-  const chunks = Object.keys(outputs);
-  const packages = chunks.map((path) => [nameOf(path), [...new Set(packagesOf(path))]]);
-  const manifest = {
-    main: nameOf(chunks.find((path) => outputs[path].entryPoint === "src/runner/main.ts")),
-    packages: Object.fromEntries(packages.filter(([, names]) => names.length > 0)),
-  };
+async function bundleEntry(metafile) {
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
     entryPoints: ["src/runner/boot/entry.ts"],
@@ -79,7 +53,7 @@ async function bundleEntry({ outputs }) {
     bundle: true,
     platform: "node",
     target: "node20",
-    define: { MANIFEST: JSON.stringify(manifest) },
+    define: { MANIFEST: JSON.stringify(manifestOf(metafile, "src/runner/main.ts")) },
     write: false,
   });
   return outputFiles[0];

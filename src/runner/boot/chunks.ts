@@ -44,7 +44,9 @@ export function loadChunks(dir: string, manifest: Manifest, meta?: object): { ex
     if (isBuiltin(name)) return { default: require(name), ...require(name) };
     if (!name.startsWith("./")) return import(name);
     for (const needed of manifest.packages[name] ?? []) {
-      const exports = await import(needed.startsWith("./") ? require("node:url").pathToFileURL(join(dir, needed)) : needed);
+      const exports = await import(
+        needed.startsWith("./") ? require("node:url").pathToFileURL(join(dir, needed)) : needed
+      );
       modules.set(needed, { exports: { __esModule: true, ...exports } });
     }
     return load(name);

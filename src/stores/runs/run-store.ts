@@ -40,7 +40,10 @@ export function openRunStore(stateDir: string): FileRunStore {
     for (const name of names()) {
       if (!name.endsWith(CLEARED_SUFFIX) || removals.has(name)) continue;
       const removal = fs.promises.rm(join(runsDir, name), { recursive: true, force: true });
-      removals.set(name, removal.finally(() => removals.delete(name)));
+      removals.set(
+        name,
+        removal.finally(() => removals.delete(name)),
+      );
     }
     await Promise.all(removals.values());
   }
