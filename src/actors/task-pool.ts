@@ -1,5 +1,5 @@
 import { type Actor, createActor, type Snapshot, type StateValue } from "xstate";
-import { messageOf } from "../domain/errors.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
 import {
   type Failure,
   hasEnded,
@@ -157,11 +157,14 @@ export class TaskPool {
 
   /** A task actor that throws fails that task alone. Its context carries over to an actor that is sound. */
   #failBroken(record: TaskRecord, error: unknown): void {
-    const message = this.#core.redactor.text(`The task's actor failed: ${messageOf(error)}`);
+    const isRuledOut = error instanceof PolpoError && error.code === "invalid_config";
+    const message = this.#core.redactor.text(`${isRuledOut ? "" : "The task's actor failed: "}${messageOf(error)}`);
     this.#core.log("error", message, record.id);
     if (hasEnded(record.status)) return;
     this.#start(record, this.#pendingRecord(record.snapshot.context).snapshot, true);
-    this.#actors.get(record.id)?.send({ type: "FAIL", failure: { code: "internal_error", message } });
+    this.#actors
+      .get(record.id)
+      ?.send({ type: "FAIL", failure: { code: isRuledOut ? "workspace_error" : "internal_error", message } });
   }
 
   #advance(before: TaskRecord, actor: TaskActor): TaskRecord {

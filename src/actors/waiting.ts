@@ -21,14 +21,15 @@ export function waitingOn(core: Core, record: TaskRecord): string | undefined {
   if (record.status === "pending" && !isDeliberating(record))
     return missingAgent(core, record) ?? dependencies(core, record) ?? startHolds(core)(record) ?? slot(core, record);
 
+  const { launcher } = core.ports;
+  const worker = core.supervisingSince && "dispatch" in launcher ? launcher.waitingFor(record.id) : undefined;
+  if (worker) return worker;
   const state = run && core.runs.sighting(run.id).state;
   const isWorking = state?.runner && !state.result && core.ports.launcher.isAlive(state.runner);
   const wait = core.waits.of(record.id) ?? (isWorking ? state.status?.waiting : undefined);
   if (wait) return describeWait(wait);
   if (isWorking && record.status === "execution") return silentAgent(core, record);
-  const { launcher } = core.ports;
-  const worker = "dispatch" in launcher ? launcher.waitingFor(record.id) : undefined;
-  if (core.supervisingSince) return worker ?? workOnFiles(core, record) ?? ownWork(record);
+  if (core.supervisingSince) return workOnFiles(core, record) ?? ownWork(record);
   if (isIn(record, { execution: "paused" })) return `${NO_SUPERVISOR} (its agent is paused)`;
   if (state?.result) return `${NO_SUPERVISOR} (its agent's run has ended)`;
   return state?.runner && !isWorking ? `${NO_SUPERVISOR} (its runner died, and will be resumed)` : NO_SUPERVISOR;

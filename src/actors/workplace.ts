@@ -1,7 +1,7 @@
 // Makes a task's folder ready, and takes stock of what it changed there.
 import { createHash } from "node:crypto";
 import { lacksRoom, messageOf, PolpoError } from "../domain/errors.js";
-import { checkLine } from "../domain/mail-text.js";
+import { failedSetupText } from "../domain/mail-text.js";
 import type { Line, Preparation } from "../domain/ports/checkouts.js";
 import { needsOf, type TaskContext } from "../domain/task.js";
 import { excerpt } from "../domain/text.js";
@@ -58,8 +58,7 @@ export async function prepareWorkplace(
     core.log("warn", message, task.spec.id);
   }
   if ("branch" in made) return void core.missions.noteBranch(task.spec.missionId, made.branch, made.base);
-  const failure = `${checkLine(made.failedSetup)}\n${excerpt(made.failedSetup.output, 2000)}`.trim();
-  return broken(core, `Its checkout could not be prepared. Mend settings.setup, then retry. ${failure}`);
+  return broken(core, failedSetupText(made.failedSetup));
 }
 
 /** Once it is stored that a task is done or removed, nothing is compared with its baseline again. */

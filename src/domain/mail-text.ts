@@ -59,3 +59,8 @@ export function mergeText({ conflicts }: Merge, checks: CheckResult[]): string {
       : `Together, these checks fail:\n\n${failedChecksText(checks)}\n\nFix the cause without undoing their work or weakening the checks.`;
   return `Other tasks landed while you worked, and your folder now holds their changes with yours. ${what} You need no git command for this. Then report what you changed.`;
 }
+
+export function failedSetupText(setup: CheckResult): string {
+  const failure = `${checkLine(setup)}\n${excerpt(setup.output, 2000)}`.trim();
+  return `Its checkout could not be prepared. Mend settings.setup, then retry. ${failure}`;
+}

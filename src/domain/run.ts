@@ -126,6 +126,9 @@ export const activitySchema = z.object({
 });
 export type AgentActivity = z.infer<typeof activitySchema>;
 
+/** A runner beats once a second. A heartbeat that stands still for longer than this is late. */
+export const BEAT_GRACE_MS = 2000;
+
 export const runStatusSchema = z.object({
   /** Grows with every write, and at least once a second: the heartbeat. */
   beat: z.number(),

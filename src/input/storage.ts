@@ -36,6 +36,11 @@ export function postgresPlaceOf(settings: StorageSettings, env: Env): PostgresPl
   if (!POSTGRES_URL.test(url)) {
     throw new PolpoError("invalid_config", `settings.databaseUrl is not PostgreSQL's URL. Write ${URL_EXAMPLE}.`);
   }
+  if (!URL.canParse(url.replace("@/", "@host/"))) {
+    const message =
+      "settings.databaseUrl is no valid URL. Percent-encode characters such as # / ? and % in its password.";
+    throw new PolpoError("invalid_config", message);
+  }
   const leaseMs = settings.leaseTimeout ?? DEFAULT_LEASE_MS;
   return { kind: "postgres", url, schema: settings.databaseSchema ?? "polpo", leaseMs };
 }

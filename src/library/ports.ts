@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import type { Ports } from "../actors/core.js";
 import type { Settings } from "../domain/config.js";
 import { PolpoError } from "../domain/errors.js";
 import { remoteNameOf } from "../input/storage.js";
+import { folderId } from "../stores/reading.js";
 import { withDrivers } from "../stores/sql/drivers.js";
 import { createCheckouts } from "../workspace/checkouts/index.js";
 import { createLocalWorkspaces } from "../workspace/local.js";
@@ -31,10 +31,4 @@ export async function openPorts(
     checkouts,
     workspaces: createLocalWorkspaces(paths, checkouts.dirOf),
   };
-}
-
-/** Tells apart the folders that share a database, and outlasts a change of the host's name. */
-function folderId(dir: string): string {
-  const { ino, birthtimeMs } = statSync(dir, { throwIfNoEntry: false }) ?? {};
-  return `${ino}-${birthtimeMs}`;
 }

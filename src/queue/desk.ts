@@ -1,3 +1,4 @@
+import { createStopwatch } from "../domain/awake.js";
 import { Bell } from "../domain/bell.js";
 import { oneLine } from "../domain/text.js";
 import { channelOf, type Link } from "../stores/postgres/link.js";
@@ -8,6 +9,8 @@ import { isOver, type OrderRow, orderRowSchema, TO_SUPERVISOR, TO_WORKER } from 
 const FRESH_MS = 1000;
 /** Workers renew at least every two seconds, and have this long to do so after the supervisor has connected. */
 const GRACE_MS = 4000;
+/** What a worker may need to end a stubborn runner. */
+const STOPPING_MS = 10_000;
 const COLUMNS = Object.keys(orderRowSchema.shape).join(", ");
 
 export interface NewOrder {
@@ -101,7 +104,10 @@ export class Desk {
     );
   }
 
-  /** Withdraws an order that no worker has taken. Otherwise asks the worker to stop, and waits until it has, or is lost. */
+  /**
+   * Withdraws an order that no worker has taken. Otherwise asks the worker to stop, and waits until it has, or is lost.
+   * One that cannot hand in its work is not waited for: it ends the runner all the same, and goes on trying.
+   */
   async stop(id: string): Promise<void> {
     await this.#migrate();
     await this.#link.query(
@@ -111,7 +117,9 @@ export class Desk {
     );
     await this.amend(id, "is_stopping = true");
     this.#note(id);
-    await this.until(id, () => false);
+    const stopwatch = createStopwatch();
+    const patienceMs = this.#link.place.leaseMs + STOPPING_MS;
+    await this.until(id, ({ note }) => note !== null || stopwatch.elapsed() > patienceMs).finally(stopwatch.stop);
   }
 
   /** Forgets an order. A run stays on record. */

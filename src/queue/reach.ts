@@ -21,12 +21,17 @@ export interface Reach {
 
 const memories = new WeakMap<Site, { at: number; view: RepositoryView; present: Set<string> }>();
 
-export async function reaching<T>({ db, site, remoteName }: Office, work: (reach: Reach) => Promise<T>): Promise<T> {
+/** `signal` ends calls to the remote. */
+export async function reaching<T>(
+  { db, site, remoteName }: Office,
+  work: (reach: Reach) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   const known = memories.get(site);
   const isFresh = known && performance.now() - known.at < MEMORY_MS;
   const memory = isFresh ? known : { at: performance.now(), view: await viewOf(site), present: new Set<string>() };
   memories.set(site, memory);
-  const reach = (repo: Repository) => ({ db, repo, remote: remoteOf(repo, remoteName, memory.present) });
+  const reach = (repo: Repository) => ({ db, repo, remote: remoteOf(repo, remoteName, memory.present, signal) });
   return withRepository(site, (repo) => work(reach(repo)), memory.view).catch((error) => {
     memories.delete(site);
     throw error;

@@ -1,10 +1,10 @@
 // The port for workspaces, where workers run the checks.
 import { isDeepStrictEqual } from "node:util";
+import { PolpoError } from "../domain/errors.js";
 import { type CheckResult, checkResultSchema } from "../domain/expectation.js";
 import { newId } from "../domain/ids.js";
 import type { CheckOptions, WorkspaceCheck, Workspaces } from "../domain/ports/workspace.js";
 import { createRedactor } from "../domain/redact.js";
-import { oneLine } from "../domain/text.js";
 import type { Queries } from "../stores/postgres/link.js";
 import type { Desk } from "./desk.js";
 import { benchOf, fromJson, type OrderRow, refusalSchema } from "./rows.js";
@@ -47,7 +47,9 @@ export function queuedWorkspaces(db: Queries, desk: Desk, views: Views, local: W
         awaited.delete(id);
       }
     }
-    const result = fromJson(checkResultSchema, row?.result) ?? unchecked(expectation, row);
+    const result = fromJson(checkResultSchema, row?.result);
+    // That says nothing of the agent's work, so it is no failed check for the agent to mend.
+    if (!result) throw unchecked(row);
     await db.query("UPDATE benches SET checked = $2, worker_id = $3 WHERE task_id = $1", [
       taskId,
       JSON.stringify("command" in expectation ? [...earlier, step] : earlier),
@@ -80,10 +82,8 @@ export function queuedWorkspaces(db: Queries, desk: Desk, views: Views, local: W
   };
 }
 
-function unchecked(expectation: WorkspaceCheck, row: OrderRow | undefined): CheckResult {
+function unchecked(row: OrderRow | undefined): PolpoError {
   const reason =
     fromJson(refusalSchema, row?.refusal)?.message ?? `${MAX_WORKERS} workers were lost. Last: ${row?.note}`;
-  const label = "command" in expectation ? expectation.command : expectation.paths.join(", ");
-  const summary = oneLine(`could not be checked: ${reason}`, 300);
-  return { type: expectation.type, label, passed: false, summary, output: reason, durationMs: 0 };
+  return new PolpoError("invalid_config", `A check could not be run. ${reason}`);
 }

@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { DISK } from "../domain/spend.js";
 import { leaseFiles } from "../stores/runs/lease-files.js";
+import type { Monitor } from "./monitor.js";
 import type { Persist } from "./persist.js";
 
 const POLL_MS = 15;
+/** A longer wait is shown, and does not count against the agent. */
+const USUAL_MS = 1000;
 
 /** A runner's side of its worker's lease. */
 export interface Lease {
@@ -15,7 +19,12 @@ export interface Lease {
   nextTurn(): Promise<void>;
 }
 
-export function followLease(runDir: string, persist: Persist, signal: AbortSignal): Lease {
+export function followLease(
+  runDir: string,
+  persist: Persist,
+  monitor: Pick<Monitor, "waitForDisk">,
+  signal: AbortSignal,
+): Lease {
   const files = leaseFiles(runDir);
   let turn = 0;
   return {
@@ -23,7 +32,14 @@ export function followLease(runDir: string, persist: Persist, signal: AbortSigna
     async nextTurn() {
       const wanted = ++turn;
       await persist(() => files.ask(wanted));
-      while ((files.grant()?.turn ?? 0) < wanted) await sleep(POLL_MS, undefined, { signal });
+      const wait = { provider: DISK, until: Date.now() + USUAL_MS, reason: "its worker is yet to store a checkpoint" };
+      const timer = setTimeout(() => monitor.waitForDisk(wait), USUAL_MS);
+      try {
+        while ((files.grant()?.turn ?? 0) < wanted) await sleep(POLL_MS, undefined, { signal });
+      } finally {
+        clearTimeout(timer);
+        monitor.waitForDisk(undefined);
+      }
     },
   };
 }

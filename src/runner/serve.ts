@@ -49,7 +49,7 @@ export async function serveRun(
   const monitor = createMonitor(run);
   const persist = createPersist(monitor, signal);
   const scope = createScopeKeeper(run.scopeDir);
-  const lease = assignment.isLeased ? followLease(run.dir, persist, signal) : undefined;
+  const lease = assignment.isLeased ? followLease(run.dir, persist, monitor, signal) : undefined;
   const disowned = new AbortController();
   let timeLeftMs = Number.POSITIVE_INFINITY;
   let transcript: Transcript | undefined;

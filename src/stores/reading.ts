@@ -56,3 +56,9 @@ export function splitLines(bytes: Buffer): { lines: string[]; rest: Buffer } {
   }
   return { lines, rest: bytes.subarray(start) };
 }
+
+/** Tells apart folders of one path on different machines, whatever their hosts are called. */
+export function folderId(dir: string): string {
+  const { ino, birthtimeMs } = fs.statSync(dir, { throwIfNoEntry: false }) ?? {};
+  return `${ino}-${birthtimeMs}`;
+}

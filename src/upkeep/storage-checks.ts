@@ -64,7 +64,7 @@ export async function checkRemote(
     () => true,
     () => false,
   );
-  if (exists) return [ok(`Work travels through the git remote "${gitRemote}".`)];
+  if (exists) return [ok(`Work travels through the git remote "${gitRemote}", which a worker tries as it starts.`)];
   const fix = `Run \`git remote add ${gitRemote} URL\` with a repository that every worker can push to, or set settings.gitRemote.`;
   return [fail(`Runners "queue" need the git remote "${gitRemote}", and there is none.`, fix)];
 }

@@ -1,61 +1,72 @@
 // A worker's checkouts. They are only a cache of what is on the remote, which saves running setup again.
 import { readdir } from "node:fs/promises";
 import { PolpoError } from "../domain/errors.js";
-import type { CheckResult } from "../domain/expectation.js";
+import { failedSetupText } from "../domain/mail-text.js";
 import type { Preparation } from "../domain/ports/checkouts.js";
 import { commandEnv, secretValues } from "../domain/secrets.js";
 import { reaching } from "../queue/reach.js";
 import type { Bench } from "../queue/rows.js";
 import { changesManifest, cut, move, readWork, reopen } from "../workspace/checkouts/checkout.js";
 import { treeOf } from "../workspace/checkouts/commits.js";
-import { discard, readFacts, writeFacts } from "../workspace/checkouts/facts.js";
+import { discard, type Facts, readFacts, writeFacts } from "../workspace/checkouts/facts.js";
 import { idOf, nameOf } from "../workspace/checkouts/layout.js";
 import type { Repository } from "../workspace/checkouts/repository.js";
 import { putBack, setAside } from "../workspace/checkouts/strays.js";
+import { withoutSecrets } from "../workspace/checkouts/withhold.js";
 import { undefinedIfMissing } from "../workspace/read-text.js";
 import type { Shop } from "./shop.js";
 
-/** Gives the checkout the bench's work, for an agent. Resolves with the setup that failed, if one did on a fresh start. */
-export function openForRun(shop: Shop, bench: Bench, signal: AbortSignal): Promise<CheckResult | undefined> {
-  const taskId = bench.task_id;
-  shop.states.delete(taskId);
-  return reaching(shop, async ({ repo, remote }) => {
-    await remote.fetch(bench.work, bench.base);
-    const preparation = preparationOf(shop, bench, signal);
-    let facts = await readFacts(repo, taskId).catch(() => undefined);
-    if (facts?.attempt !== bench.attempt) {
-      const made = await cut(repo, bench, preparation);
-      if (made.failedSetup && bench.position === 0) return discard(repo, taskId).then(() => made.failedSetup);
-      facts = writeFacts(repo, taskId, made.facts);
-      if (bench.work === bench.base) return undefined;
-    }
-    // One that is still `working` was cut off, and has more than the checkpoint.
-    if (facts.state !== "reviewed" || facts.held !== bench.work || facts.base !== bench.base)
-      facts = await moveTo(repo, bench, bench.work, preparation);
-    await putBack(repo, taskId);
-    await reopen(repo, taskId, facts);
-    return undefined;
-  });
+/** `settings.setup` failed on a commit that the agent has had no hand in. */
+export class SetupFailed extends PolpoError {}
+
+export interface Taken {
+  work: string;
+  /** Files that were left out of it for the secrets that they hold. */
+  withheld: string[];
 }
 
-/** The commit of the files as they stand, on top of `last`. It is `last` itself if nothing has changed. */
-export function commitWork(
-  shop: Shop,
-  taskId: string,
-  last: string,
-  { isFinal }: { isFinal: boolean },
-): Promise<string> {
+/** Gives the checkout the bench's work, for an agent. */
+export function openForRun(shop: Shop, bench: Bench, signal: AbortSignal): Promise<void> {
+  const taskId = bench.task_id;
+  shop.states.delete(taskId);
+  return reaching(
+    shop,
+    async ({ repo, remote }) => {
+      await remote.fetch(bench.work, bench.base);
+      const preparation = preparationOf(shop, bench, signal);
+      let facts = await readFacts(repo, taskId).catch(() => undefined);
+      if (facts?.attempt !== bench.attempt) {
+        facts = await cutAnew(repo, bench, preparation);
+        if (bench.work === bench.base) return;
+      }
+      // One that is still `working` was cut off, and has more than the checkpoint.
+      if (facts.state !== "reviewed" || facts.held !== bench.work || facts.base !== bench.base)
+        facts = await moveTo(repo, bench, bench.work, preparation);
+      await putBack(repo, taskId);
+      await reopen(repo, taskId, facts);
+    },
+    signal,
+  );
+}
+
+/**
+ * The files as they stand, in a commit on the bench's base, or in its `work` if that has them. Checkpoints do not build on
+ * each other, so that a file which came and went is in none that is kept.
+ */
+export function commitWork(shop: Shop, bench: Bench, { isFinal }: { isFinal: boolean }): Promise<Taken> {
+  const { task_id: taskId, base, work: last } = bench;
   return reaching(shop, async ({ repo }) => {
     const facts = await readFacts(repo, taskId);
     if (!facts) throw new PolpoError("internal", "its checkout is gone");
-    const [tree, before] = await Promise.all([readWork(repo, taskId, facts), treeOf(repo, last)]);
+    const [found, before] = await Promise.all([readWork(repo, taskId, facts), treeOf(repo, last)]);
+    const { tree, withheld } = await withoutSecrets(repo, before, found, secretsOf(shop, bench));
     const input = `Work of task ${nameOf(taskId)}, not landed\n`;
-    const work = tree === before ? last : await repo.git(["commit-tree", "--no-gpg-sign", "-p", last, tree], { input });
-    if (isFinal) {
+    const work = tree === before ? last : await repo.git(["commit-tree", "--no-gpg-sign", "-p", base, tree], { input });
+    if (isFinal && withheld.length === 0) {
       writeFacts(repo, taskId, { ...facts, held: work, state: "reviewed" });
       shop.states.set(taskId, work);
     }
-    return work;
+    return { work, withheld };
   });
 }
 
@@ -67,25 +78,38 @@ export function openForChecks(shop: Shop, bench: Bench, signal: AbortSignal): Pr
   const { task_id: taskId, base, shown } = bench;
   const isAsLeft = shop.states.get(taskId) === shown;
   shop.states.delete(taskId);
-  return reaching(shop, async ({ repo, remote }) => {
-    const preparation = preparationOf(shop, bench, signal);
-    const facts = await readFacts(repo, taskId).catch(() => discard(repo, taskId).then(() => undefined));
-    const strays = facts?.attempt === bench.attempt ? await setAside(repo, preparation) : [];
-    if (facts && isAsLeft) {
-      // What the agent installed by hand must not be what makes the checks pass.
-      if (!preparation.setup || !(await changesManifest(repo, base, shown))) return strays;
-      writeFacts(repo, taskId, { ...facts, isSetupDue: true });
-    }
-    await remote.fetch(shown, bench.work, base);
-    await moveTo(repo, bench, shown, preparation);
-    return strays;
-  });
+  return reaching(
+    shop,
+    async ({ repo, remote }) => {
+      const preparation = preparationOf(shop, bench, signal);
+      const found = await readFacts(repo, taskId).catch(() => undefined);
+      const facts = found?.attempt === bench.attempt ? found : undefined;
+      const strays = facts ? await setAside(repo, preparation) : [];
+      if (facts && isAsLeft) {
+        // What the agent installed by hand must not be what makes the checks pass.
+        if (!preparation.setup || !(await changesManifest(repo, base, shown))) return strays;
+        writeFacts(repo, taskId, { ...facts, isSetupDue: true });
+      }
+      await remote.fetch(shown, bench.work, base);
+      if (!facts) await cutAnew(repo, bench, preparation);
+      await moveTo(repo, bench, shown, preparation);
+      return strays;
+    },
+    signal,
+  );
 }
 
 /** The tasks that have a checkout here. */
 export async function checkoutsOf({ site }: Shop): Promise<string[]> {
   const names = (await readdir(site.root).catch(undefinedIfMissing)) ?? [];
   return names.filter((name) => !name.includes(".")).map(idOf);
+}
+
+async function cutAnew(repo: Repository, bench: Bench, preparation: Preparation): Promise<Facts> {
+  const { facts, failedSetup } = await cut(repo, bench, preparation);
+  if (!failedSetup) return writeFacts(repo, bench.task_id, facts);
+  await discard(repo, bench.task_id);
+  throw new SetupFailed("invalid_config", failedSetupText(failedSetup));
 }
 
 async function moveTo(
@@ -97,9 +121,13 @@ async function moveTo(
   return move(repo, { ...bench, tree: await treeOf(repo, bench.work) }, commit, preparation);
 }
 
-function preparationOf({ config, env, secrets }: Shop, bench: Bench, signal: AbortSignal): Preparation {
-  const { setup, copyFiles: copy = [], checkTimeout: timeoutMs } = config.settings;
+function preparationOf(shop: Shop, bench: Bench, signal: AbortSignal): Preparation {
+  const { setup, copyFiles: copy = [], checkTimeout: timeoutMs } = shop.config.settings;
   const { task_id: taskId, pass_env: names } = bench;
-  const redact = [...secrets, ...secretValues(env, names)];
-  return { taskId, setup, copy, env: commandEnv(env, names, taskId), redact, timeoutMs, signal };
+  const env = commandEnv(shop.env, names, taskId);
+  return { taskId, setup, copy, env, redact: secretsOf(shop, bench), timeoutMs, signal };
+}
+
+function secretsOf({ secrets, env }: Shop, bench: Bench): string[] {
+  return [...secrets, ...secretValues(env, bench.pass_env)];
 }

@@ -43,6 +43,7 @@ export class Hold {
   mail: Mail[] = [];
   /** Called whatever else the order's work is waiting for. */
   onRenewed: () => void = () => {};
+  onTrouble: (message: string) => void = () => {};
   readonly #db: Relink;
   readonly #redact: (text: string) => string;
   readonly #stopping = new AbortController();
@@ -57,8 +58,8 @@ export class Hold {
     return this.#stopping.signal;
   }
 
-  get isFenced(): boolean {
-    return this.#fence.signal.aborted;
+  get fenced(): AbortSignal {
+    return this.#fence.signal;
   }
 
   stop(): void {
@@ -67,8 +68,8 @@ export class Hold {
   }
 
   /** The order is no longer this worker's. */
-  fence(): void {
-    this.#fence.abort(new PolpoError("aborted", "its lease ran out"));
+  fence(reason = "its lease ran out"): void {
+    this.#fence.abort(new PolpoError("aborted", reason));
     this.stop();
   }
 
@@ -111,6 +112,7 @@ export class Hold {
         if (!isAway && !lacksRoom(error)) throw error;
         if (!isAway && told !== messageOf(error)) {
           told = messageOf(error);
+          this.onTrouble(told);
           await this.write({ set: { note: told } });
         }
         await sleep(RETRY_MS);

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import type { RunOrder } from "../domain/order.js";
+import { BEAT_GRACE_MS, type RunStatus } from "../domain/run.js";
 import { reaching } from "../queue/reach.js";
 import type { Bench } from "../queue/rows.js";
 import { ensureDir, writeFileAtomic } from "../stores/durable.js";
@@ -21,20 +22,23 @@ export class Mirror {
   readonly #path: string;
   /** How far the database has the transcript. `place` counts the lines that are shown. */
   #sent = { bytes: 0, lines: 0, place: 0 };
-  #last: { work: string; position: number };
+  /** With the last checkpoint that was taken. */
+  #bench: Bench;
+  #pushed: string;
+  #seen: { beat?: number; at: number; stillMs: number } = { at: performance.now(), stillMs: 0 };
   #pushing: Promise<void> = Promise.resolve();
 
-  constructor(shop: Shop, hold: Hold, order: RunOrder, { work, position }: Bench) {
+  constructor(shop: Shop, hold: Hold, order: RunOrder, bench: Bench) {
     [this.#shop, this.#hold, this.#order] = [shop, hold, order];
     this.#path = shop.runs.transcriptPath(order.sessionId);
-    this.#last = { work, position };
+    [this.#bench, this.#pushed] = [bench, bench.work];
   }
 
   /** Gives the runner the conversation up to the checkpoint. What a lost run added after it is dropped by the next `send`. */
   async restore(): Promise<void> {
     const rows = await this.#shop.db.query<{ line: string }>(
       "SELECT line FROM transcript_lines WHERE session_id = $1 AND n < $2 ORDER BY n",
-      [this.#order.sessionId, this.#last.position],
+      [this.#order.sessionId, this.#bench.position],
     );
     const text = rows.map(({ line }) => `${line}\n`).join("");
     ensureDir(dirname(this.#path));
@@ -45,7 +49,7 @@ export class Mirror {
 
   /** Stores the run's status and new messages, and `set` with them. */
   async send(set: Write["set"], { isQuiet = false } = {}): Promise<void> {
-    const status = this.#shop.runs.folder(this.#order.runId).status();
+    const status = this.#status();
     const { from, lines, bytes } = this.#unsent();
     let { place } = from;
     const places = lines.map((line) => (isShown(line) ? ++place : null));
@@ -66,33 +70,50 @@ export class Mirror {
 
   /**
    * Call it after `send`, while no tool runs. It resolves once the files are in a commit. That is pushed beside the next
-   * model call, but before the next checkpoint is taken.
+   * model call, but before the next checkpoint is taken. Resolves with the files that hold secrets, and so stay here.
    */
-  async checkpoint({ isFinal }: { isFinal: boolean }): Promise<void> {
-    const [shop, hold, { taskId, runId }] = [this.#shop, this.#hold, this.#order];
+  async checkpoint({ isFinal }: { isFinal: boolean }): Promise<string[]> {
     const position = this.#sent.lines;
-    if (position === this.#last.position && !isFinal) return;
-    const before = this.#last.work;
-    const work = await hold.persist(() => commitWork(shop, taskId, before, { isFinal }));
-    this.#last = { work, position };
+    if (position === this.#bench.position && !isFinal) return [];
+    const { work, withheld } = await this.#hold.persist(() => commitWork(this.#shop, this.#bench, { isFinal }));
+    this.#bench = { ...this.#bench, work, position };
     await this.#pushing;
-    const ref = work === before ? null : workRefs(taskId) + runId;
-    const push = async () => {
-      if (ref) await hold.persist(() => reaching(shop, ({ remote }) => remote.push(work, ref)));
-      await hold.write({
-        set: { is_saved: true },
-        isQuiet: true,
-        also: [
-          `UPDATE benches SET work = :work, shown = :work, position = :position, checked = '[]', worker_id = held.worker_id,
-            refs = array_remove(array_append(array_remove(refs, :ref), :ref), NULL)
-          FROM held WHERE benches.task_id = held.task_id AND attempt = held.session_id`,
-        ],
-        values: { work, position, ref },
-      });
-    };
-    this.#pushing = push();
+    this.#pushing = this.#push(work, position).catch((error) => {
+      // What the remote refuses, such as a large file, may be gone by the next turn.
+      if (isFinal || error?.code !== "invalid_config") throw error;
+    });
     this.#pushing.catch(() => {});
     if (isFinal) await this.#pushing;
+    return withheld;
+  }
+
+  async #push(work: string, position: number): Promise<void> {
+    const hold = this.#hold;
+    const ref = work === this.#pushed ? null : workRefs(this.#order.taskId) + this.#order.runId;
+    if (ref) await hold.persist(() => reaching(this.#shop, ({ remote }) => remote.push(work, ref), hold.fenced));
+    this.#pushed = work;
+    await hold.write({
+      set: { is_saved: true },
+      isQuiet: true,
+      also: [
+        `UPDATE benches SET work = :work, shown = :work, position = :position, checked = '[]', worker_id = held.worker_id,
+          refs = array_remove(array_append(array_remove(refs, :ref), :ref), NULL)
+        FROM held WHERE benches.task_id = held.task_id AND attempt = held.session_id`,
+      ],
+      values: { work, position, ref },
+    });
+  }
+
+  /** A frozen runner cannot count, so the time by which its heartbeat is late is added to its own figures. */
+  #status(): RunStatus | undefined {
+    const status = this.#shop.runs.folder(this.#order.runId).status();
+    const now = performance.now();
+    // A longer gap between two looks is this process's own wait, or the machine's sleep.
+    const stillMs =
+      status?.beat === this.#seen.beat ? this.#seen.stillMs + Math.min(now - this.#seen.at, BEAT_GRACE_MS) : 0;
+    this.#seen = { beat: status?.beat, at: now, stillMs };
+    const lateMs = Math.round(Math.max(0, stillMs - BEAT_GRACE_MS));
+    return status && { ...status, quietMs: status.quietMs + lateMs, workedMs: status.workedMs + lateMs };
   }
 
   /** Whole lines only: the last one may still be on its way. */

@@ -2,7 +2,7 @@ import { messageOf, PolpoError } from "../domain/errors.js";
 import { createTurns } from "../domain/turns.js";
 import type { WorkerNews } from "../domain/worker.js";
 import { discard } from "../workspace/checkouts/facts.js";
-import { checkoutsOf } from "./checkout.js";
+import { checkoutsOf, SetupFailed } from "./checkout.js";
 import type { Hold } from "./hold.js";
 import type { Holds, Identity } from "./holds.js";
 import { clearRun } from "./run.js";
@@ -24,6 +24,7 @@ export class Orders {
   async serve(hold: Hold, work: (shop: Shop, hold: Hold) => Promise<void>): Promise<void> {
     const { id, kind, task_id: taskId } = hold.order;
     this.#tell({ type: "took", kind, id, taskId });
+    hold.onTrouble = (trouble) => this.#tell({ type: "log", level: "warn", message: `${taskId} waits: ${trouble}` });
     try {
       await this.#inTurn(taskId, () => work(this.#shop, hold));
       this.#tell({ type: "finished", kind, id, taskId });
@@ -32,9 +33,10 @@ export class Orders {
       this.#tell({ type: "dropped", kind, id, taskId, reason });
       const note = `On the worker ${this.#me.name}: ${reason}`;
       const isRuledOut = error instanceof PolpoError && error.code.startsWith("invalid_");
-      await (isRuledOut ? hold.refuse("runner_error", note) : hold.write({ set: { state: "lost", note } })).catch(
-        () => {},
-      );
+      await (isRuledOut
+        ? hold.refuse(error instanceof SetupFailed ? "workspace_error" : "runner_error", note)
+        : hold.write({ set: { state: "lost", note } })
+      ).catch(() => {});
     } finally {
       this.#holds.release(hold);
     }

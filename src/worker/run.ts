@@ -1,7 +1,6 @@
 // One run on a worker, from its order to its result.
 import fs from "node:fs";
 import { equip } from "../assignment/equip.js";
-import { checkLine } from "../domain/mail-text.js";
 import { type RunOrder, runOrderSchema } from "../domain/order.js";
 import type { ProcessId } from "../domain/run.js";
 import { excerpt } from "../domain/text.js";
@@ -28,14 +27,7 @@ export async function serveRun(shop: Shop, hold: Hold): Promise<void> {
   // The run's own ledger starts empty, so it needs no cursor.
   const allowance = order.allowance && { ...order.allowance, cursor: undefined };
   const { config, secrets } = await equip({ ...order, allowance }, shop, shop.site.dirOf(order.taskId));
-  const failedSetup = await hold.persist(() => openForRun(shop, bench, signal), signal);
-  if (failedSetup) {
-    const failure = `${checkLine(failedSetup)}\n${excerpt(failedSetup.output, 2000)}`.trim();
-    return hold.refuse(
-      "workspace_error",
-      `Its checkout could not be prepared. Mend settings.setup, then retry. ${failure}`,
-    );
-  }
+  await hold.persist(() => openForRun(shop, bench, signal), signal);
   await hold.persist(() => mirror.restore(), signal);
 
   const run = shop.runs.create(order.runId);
@@ -44,7 +36,7 @@ export async function serveRun(shop: Shop, hold: Hold): Promise<void> {
   const grant = (upTo = turn) => {
     turn = upTo;
     try {
-      lease.writeGrant({ until: hold.isFenced ? 0 : hold.until, turn });
+      lease.writeGrant({ until: hold.fenced.aborted ? 0 : hold.until, turn });
       for (const mail of hold.mail) run.post(mail);
     } catch {
       // The next renewal tries again. Until one gets through, the runner waits, and then stops.
@@ -129,8 +121,10 @@ async function finish(shop: Shop, hold: Hold, { order, mirror, spending }: Going
   await shop.launcher.stop(runId);
   await hold.persist(spending.send);
   await mirror.send({}, { isQuiet: true });
-  await mirror.checkpoint({ isFinal: true });
+  const withheld = excerpt((await mirror.checkpoint({ isFinal: true })).join(", "), 500);
   const result = shop.runs.folder(runId).result();
+  if (withheld)
+    result?.warnings.push(`Its changes to these files were not kept, since they hold a secret: ${withheld}.`);
   const ending = result ? { result: JSON.stringify(result) } : { note: await shop.launcher.lastWords(runId) };
   await hold.write({ set: { state: "ended", ...ending } });
 }

@@ -17,6 +17,7 @@ import { createLauncher } from "../runner/launcher.js";
 import { acquireLock } from "../stores/lock/lock.js";
 import { migrate } from "../stores/postgres/migrations.js";
 import { type Relink, relink } from "../stores/postgres/relink.js";
+import { folderId } from "../stores/reading.js";
 import { openRunStore } from "../stores/runs/run-store.js";
 import { siteOf } from "../workspace/checkouts/layout.js";
 import { recover } from "../workspace/checkouts/repository.js";
@@ -34,7 +35,6 @@ const TIDY_MS = 10_000;
 export async function work(host: Host, options: WorkerOptions): Promise<void> {
   const { dir } = host.paths;
   const { labels, name = `${hostname()}:${basename(dir)}` } = options;
-  const me = { id: createHash("sha256").update(`${hostname()}\0${dir}`).digest("hex").slice(0, 16), name, labels };
   for (const { model, workerLabel } of host.config.agents) {
     if (model && (!workerLabel || labels.includes(workerLabel)))
       await resolveModel(model, host.config.providers, host.env);
@@ -45,9 +45,14 @@ export async function work(host: Host, options: WorkerOptions): Promise<void> {
     const message = `Another worker (pid ${attempt.holder.pid}) works in ${dir}. Raise its --concurrency, or use another clone.`;
     throw new PolpoError("locked", message);
   }
+  const id = createHash("sha256")
+    .update(`${hostname()} ${folderId(state)}`)
+    .digest("hex")
+    .slice(0, 16);
+  const me = { id, name, labels };
   const redactor = createRedactor(host.secrets);
   const db: Relink = relink(postgresPlaceOf(host.config.settings, host.env), (link) =>
-    link.listen(TO_WORKER, (id) => id === me.id && holds.bell.ring()),
+    link.listen(TO_WORKER, (whose) => whose === id && holds.bell.ring()),
   );
   const holds = new Holds(db, me, redactor.text);
   const shop = openShop({ ...host, paths: { ...host.paths, state, tmp: join(state, "tmp") } }, db);
@@ -117,7 +122,7 @@ async function serve(shop: Shop, holds: Holds, me: Identity, options: WorkerOpti
   // What cannot be handed in by then waits for the next start, unless another worker has done it again.
   const patience = setTimeout(
     () => {
-      for (const hold of holds.all) hold.fence();
+      for (const hold of holds.all) hold.fence("the worker stopped before it could hand that in");
     },
     Math.max(place.leaseMs, TIDY_MS),
   );

@@ -19,6 +19,7 @@ export interface GitOptions {
   /** Stops git once it has printed more bytes than this. */
   limit?: number;
   timeoutMs?: number;
+  signal?: AbortSignal;
 }
 
 export interface Git {
@@ -67,8 +68,9 @@ export function toText(bytes: string): string {
 }
 
 function runGit(config: string[], args: string[], options: GitOptions): ReturnType<Git["run"]> {
-  const { cwd, env, input, mayDecline, limit, timeoutMs = TIMEOUT_MS } = options;
+  const { cwd, env, input, mayDecline, limit, signal: stopping, timeoutMs = TIMEOUT_MS } = options;
   return new Promise((resolve, reject) => {
+    stopping?.throwIfAborted();
     // Detached, so that Ctrl-C in the terminal does not fail a step that the supervisor is about to wait for.
     const child = spawn("git", [...config.flatMap((setting) => ["-c", setting]), ...args], {
       cwd,
@@ -79,9 +81,13 @@ function runGit(config: string[], args: string[], options: GitOptions): ReturnTy
     let size = 0;
     let complaint = "";
     const giveUp = (reason: string) => {
-      child.kill();
+      // With its helpers, such as ssh. Until it is waited for, its pid is still its own.
+      if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid);
       reject(failure(args, reason));
     };
+    const onAbort = () => giveUp("it was stopped");
+    stopping?.addEventListener("abort", onAbort);
+    child.on("close", () => stopping?.removeEventListener("abort", onAbort));
     const cancelTimeout = awakeTimeout(timeoutMs, () => giveUp(`it took more than ${timeoutMs / 60_000} minutes`));
     child.on("error", (error) => {
       cancelTimeout();

@@ -1,7 +1,7 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isAlive } from "../../src/processes/identity.js";
+import { isAlive, signalProcess } from "../../src/processes/identity.js";
 import { connect } from "../../src/stores/postgres/link.js";
 import { cli } from "../support/cli.js";
 import { git } from "../support/git.js";
@@ -225,4 +225,72 @@ test("what rules a run out is reported once, with the worker that met it", async
     [0, expect.stringMatching(/On the worker one: .* has no agent "absent"/)],
     [0, expect.stringMatching(/On the worker one: The git remote "origin" refused/)],
   ]);
+});
+
+test("finished work outwaits a remote that is away, says why, and leaves secrets and refused files behind", async () => {
+  const secret = "sk-never-to-be-pushed";
+  const [away, back] = [
+    () => renameSync(project.remote, `${project.remote}.away`),
+    () => renameSync(`${project.remote}.away`, project.remote),
+  ];
+  const steps = [
+    "head -c 300000 /dev/urandom > big",
+    "rm big; echo $MY_TOKEN > .env.tmp; echo x > first.txt",
+    "echo x > a.txt",
+  ];
+  const project = await cluster(
+    async ({ turn }) => {
+      if (turn === 2) {
+        await expect.poll(async () => (await polpo.tasks.diff({ id: "a" })).patch).toContain("first.txt");
+        away();
+      }
+      return turn < steps.length ? call("bash", { command: steps[turn] }) : "Done.";
+    },
+    { agents: [{ name: "dev", env: ["MY_TOKEN"] }], settings: { staleThreshold: "4s", tickInterval: "100ms" } },
+  );
+  git(project.remote, "config", "receive.maxInputSize", "100000");
+  const worker = await project.worker("one", { env: { MY_TOKEN: secret } });
+  const polpo = await project.open();
+  const running = polpo.missions.run({ name: "away", tasks: [fileTask("a")] });
+  await expect.poll(() => project.server.requests.length).toBe(4);
+  await expect
+    .poll(async () => (await polpo.tasks.show({ id: "a" })).waitingOn)
+    .toMatch(/^the worker one: The git remote/);
+  // Long enough for a heartbeat that stands still to count as stale.
+  const ticks = () => dataOf(polpo.events, "orchestrator:tick").length;
+  const since = ticks();
+  await expect.poll(() => ticks() - since).toBeGreaterThan(65);
+  back();
+
+  expect((await running).tasks).toMatchObject([{ status: "done", retries: 0, usage: { tokens: 4 * 120 } }]);
+  expect(dataOf(polpo.events, "agent:stale")).toEqual([]);
+  expect(dataOf(polpo.events, "log")).toMatchObject([{ message: expect.stringContaining("secret: .env.tmp") }]);
+  expect(worker.news()).toContainEqual(
+    expect.objectContaining({ level: "warn", message: expect.stringContaining("git remote") }),
+  );
+  expect(git(project.remote, "cat-file", "--batch-all-objects", "--batch")).not.toContain(secret);
+});
+
+test("a frozen runner is found stale, and a setup that fails on the next worker costs no fix round", async () => {
+  const marks = tempDir();
+  const project = await cluster(
+    (request) => (project.server.requests.length === 1 ? never() : writesItsFile(request)),
+    {
+      agents: [{ name: "dev", env: ["WORKER"] }],
+      settings: { staleThreshold: "2s", setup: "[ $WORKER = one ]" },
+    },
+  );
+  const one = await project.worker("one");
+  const polpo = await project.open();
+  const expectations = [{ type: "test", command: `echo >> ${marks}/log; sleep 600` }];
+  const running = polpo.missions.run({ name: "ill", tasks: [fileTask("a", { expectations })] });
+  await expect.poll(() => project.server.requests.length).toBe(1);
+  for (const runner of one.runners()) signalProcess(runner, "SIGSTOP");
+  await expect.poll(() => linesIn(`${marks}/log`)).toHaveLength(1);
+  expect(dataOf(polpo.events, "agent:stale")).toContainEqual(expect.objectContaining({ action: "kill" }));
+  one.child.kill("SIGTERM");
+  await one.exited;
+  await project.worker("two");
+  const failure = { code: "workspace_error", message: expect.stringMatching(/worker two: .*Mend settings.setup/) };
+  expect((await running).tasks).toMatchObject([{ status: "failed", fixAttempts: 0, failure }]);
 });

@@ -1,11 +1,8 @@
-import type { RunStatus } from "../../domain/run.js";
+import { BEAT_GRACE_MS, type RunStatus } from "../../domain/run.js";
 import type { TaskRecord } from "../../domain/task.js";
 import { formatDuration } from "../../domain/text.js";
 import type { Core } from "../core.js";
 import type { Sighting } from "../run-keeper.js";
-
-/** A runner beats once a second. A heartbeat that stands still for longer than this is late. */
-const BEAT_GRACE_MS = 2000;
 
 /** A runner keeps its own time limit. The supervisor steps in when it is this far past it. */
 const TIMEOUT_GRACE_MS = 3000;
@@ -38,7 +35,8 @@ function checkProgress(
   sighting.stillMs = status?.beat === sighting.beat ? sighting.stillMs + awakeMs : 0;
   sighting.beat = status?.beat;
   // A frozen runner cannot count, so the time by which its heartbeat is late is added to its own figures.
-  const lateMs = Math.max(0, sighting.stillMs - BEAT_GRACE_MS);
+  // A worker does that itself, since only it can tell a frozen runner from its own wait for the git remote.
+  const lateMs = sighting.state?.runner?.worker ? 0 : Math.max(0, sighting.stillMs - BEAT_GRACE_MS);
   const quietMs = (status?.quietMs ?? 0) + lateMs;
   const { staleThreshold } = core.config.settings;
 

@@ -41,7 +41,7 @@ export function requireRemote({ config, top }: RepositoryView, name: string): vo
 }
 
 /** `present` collects the commits that are known to be here. */
-export function remoteOf(repo: Repository, name: string, present: Set<string>): Remote {
+export function remoteOf(repo: Repository, name: string, present: Set<string>, signal?: AbortSignal): Remote {
   requireRemote(repo, name);
   // Unlike a check, git needs the user's credentials, wherever they are.
   const own = Object.entries(repo.env).filter(
@@ -52,8 +52,9 @@ export function remoteOf(repo: Repository, name: string, present: Set<string>): 
 
   async function talk([command = "", ...args]: string[], ...specs: string[]): Promise<string> {
     try {
-      return await git([command, ...args, "--", name, ...specs]);
+      return await git([command, ...args, "--", name, ...specs], { signal });
     } catch (error) {
+      signal?.throwIfAborted();
       if (error instanceof PolpoError || /stale info/.test(messageOf(error))) throw error;
       const reason = messageOf(error).replace(/(\w:\/\/)[^/\s@]+@/g, "$1");
       if (REFUSED.test(reason) && !/publickey/.test(reason))
@@ -93,7 +94,7 @@ export function remoteOf(repo: Repository, name: string, present: Set<string>): 
     swap: (commit, ref, expected) =>
       push(`--force-with-lease=${ref}:${expected}`, `${commit}:${ref}`).then(
         () => true,
-        (error) => (error instanceof PolpoError ? Promise.reject(error) : false),
+        (error) => (/stale info/.test(messageOf(error)) ? false : Promise.reject(error)),
       ),
     dropWork: async (taskId) => void (await push("--prune", `refs/polpo/none/*:${workRefs(taskId)}*`)),
   };

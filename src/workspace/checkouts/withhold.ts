@@ -1,0 +1,38 @@
+// Keeps secrets out of what is pushed. A remote keeps an object long after the last ref to it has gone.
+import { projectPath, type Repository } from "./repository.js";
+import { listingOf, residueBetween, withoutResidue, writeTree } from "./trees.js";
+
+/** A shorter value, such as the key "ollama", may well be an ordinary word in the source. */
+const SHORTEST_SECRET = 12;
+const MAX_SEARCHED = 2 ** 26;
+
+/** The tree `after`, but with each file as `before` has it if it has gained one of the secrets since. */
+export async function withoutSecrets(
+  repo: Repository,
+  before: string,
+  after: string,
+  secrets: string[],
+): Promise<{ tree: string; withheld: string[] }> {
+  const wanted = secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
+  const unchanged = { tree: after, withheld: [] };
+  if (before === after || wanted.length === 0) return unchanged;
+  async function secretsIn(args: string[]): Promise<string[]> {
+    const { output } = await repo.git.run(args, { limit: MAX_SEARCHED });
+    return wanted.filter((secret) => secret.split("\n").every((line) => output.includes(line)));
+  }
+  const patch = ["diff-tree", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-renames"];
+  if ((await secretsIn([...patch, before, after, "--"])).length === 0) return unchanged;
+
+  const [was, is] = await Promise.all([listingOf(repo, before), listingOf(repo, after)]);
+  const inFile = (entry: string) =>
+    /^1[02]0/.test(entry) ? secretsIn(["cat-file", "blob", entry.split(" ")[1] ?? ""]) : [];
+  const tainted: ReturnType<typeof residueBetween> = [];
+  for (const change of residueBetween(was, is)) {
+    const [now, earlier] = await Promise.all([inFile(change[1]), inFile(change[2])]);
+    if (now.some((secret) => !earlier.some((known) => known === secret))) tainted.push(change);
+  }
+  return {
+    tree: await writeTree(repo, withoutResidue(is, tainted)),
+    withheld: tainted.map(([path]) => projectPath(repo, path)),
+  };
+}
