@@ -15,7 +15,8 @@ export async function checkHealth(core: Core): Promise<void> {
     const runId = record.snapshot.context.run?.id;
     if (!runId) continue;
     const sighting = core.runs.sighting(runId);
-    const { runner, status } = sighting.state ?? (await core.runs.look(runId)) ?? {};
+    // The last look may have come before the runner took up the run.
+    const { runner, status } = (sighting.state?.runner ? sighting.state : await core.runs.look(runId)) ?? {};
     if (runner && core.ports.launcher.isAlive(runner)) checkProgress(core, record, runId, status, sighting, awakeMs);
     // It may have left a result just before it ended.
     else if ((await core.runs.look(runId))?.result) core.wake();
