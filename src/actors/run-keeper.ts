@@ -53,7 +53,9 @@ export class RunKeeper {
         const { config, secrets, ports } = this.#core;
         assignment = await equip(order, { ...ports, config, secrets }, (await ports.workspaces.open(spec)).dir);
         signal.throwIfAborted();
-        launch = { pid: (await launcher.launch(assignment.config, assignment.secrets, () => this.#core.wake())).pid };
+        // Most runners end just after their result was taken, and that is no news.
+        const onExit = () => this.#core.board.record(spec.id)?.snapshot.context.run && this.#core.wake();
+        launch = { pid: (await launcher.launch(assignment.config, assignment.secrets, onExit)).pid };
       }
       if (this.#core.budgets.wasCutSince(spec, order.allowance)) await launcher.stop(run.id);
       return launch;

@@ -35,7 +35,10 @@ const supervisorSetup = setup({
   },
   actors: duties,
   delays: { tickInterval: ({ context }) => context.tickInterval },
-  guards: { wokenMeanwhile: ({ context }) => context.wokenMeanwhile },
+  guards: {
+    wokenMeanwhile: ({ context }) => context.wokenMeanwhile,
+    movedToReview: ({ event }) => event.type === "TASK_MOVED" && event.status === "review",
+  },
   actions: {
     wake: raise({ type: "WAKE" }),
     rememberWake: assign({ wokenMeanwhile: true }),
@@ -106,7 +109,11 @@ export const supervisorMachine = supervisorSetup.createMachine({
               on: { WAKE: { actions: "rememberWake" } },
               onDone: "idle",
               states: {
-                collectResults: duty("collectResults", "assess", "Books spend, and hands tasks their runs' results."),
+                collectResults: {
+                  ...duty("collectResults", "assess", "Books spend, and hands tasks their runs' results."),
+                  // The next duties see to it, so it needs no further round.
+                  on: { TASK_MOVED: { guard: "movedToReview" } },
+                },
                 assess: duty("assess", "retryOrFix", "Starts the review of finished work."),
                 retryOrFix: duty("retryOrFix", "spawnReady", "Has tasks that met a setback fix, retry or fail."),
                 spawnReady: duty("spawnReady", "checkHealth", "Gives free slots to ready tasks, by priority."),

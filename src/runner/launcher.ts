@@ -26,6 +26,8 @@ const CLAIM_TIMEOUT_MS = 60_000;
 const PAUSE_GRACE_MS = 8_000;
 /** For a wait that nothing ends early, as when the runner is another supervisor's child. */
 const POLL_MS = 25;
+/** For a runner to send its first request, before a new spare competes with it for the processor. */
+const HEAD_START_MS = 25;
 const LAST_WORDS_LENGTH = 2_000;
 /** A run's config, or the draft of one. */
 const CONFIG_NAME = /^([a-z0-9_-]+)\.json(\..+\.tmp)?$/;
@@ -111,7 +113,7 @@ export function createLauncher(options: LauncherOptions): Launcher {
           .catch((error) => Promise.reject(asLaunchError(error)))
           .finally(() => launching.delete(config.runId));
       launching.set(config.runId, attempt);
-      attempt.then(keepSpare, () => {});
+      attempt.then(() => setTimeout(keepSpare, HEAD_START_MS).unref(), () => {});
       return attempt;
     },
     expect(count) {

@@ -11,8 +11,8 @@ import { warmUp } from "./warm-up.js";
 export async function main(saveCode: () => void): Promise<never> {
   const { api, hasMcp, spareLog } = startArguments(process.argv.slice(2));
   await prepare(api, hasMcp);
-  // A spare that could not warm up is only slower.
-  if (spareLog && wireApi(api)?.light) await warmUp(api).catch(() => {});
+  // A spare that could not warm up is only slower. One whose log has moved has a run waiting already.
+  if (spareLog && fs.existsSync(spareLog) && wireApi(api)?.light) await warmUp(api).catch(() => {});
   const assignment = readAssignment();
   if (!assignment) {
     if (spareLog) fs.rmSync(spareLog, { force: true });

@@ -21,6 +21,8 @@ export function holdProvider(waitsDir: string, wait: ProviderWait): void {
 
 /** The provider's wait that ends last, whether or not it is over. A damaged file loses only the reason. */
 export function longestWait(waitsDir: string, provider: string): ProviderWait | undefined {
+  // Most projects never wait, and the hash would load `node:crypto` ahead of every runner's first request.
+  if (!fs.existsSync(waitsDir)) return undefined;
   const dir = providerDir(waitsDir, provider);
   const [until] = endsIn(dir);
   if (until === undefined) return undefined;
