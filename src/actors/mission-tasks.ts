@@ -25,8 +25,9 @@ export function specsOf(core: Core, { id: missionId, definition, taskIds, isolat
 
 export async function tasksOf(core: Core, mission: MissionRecord): Promise<TaskRecord[]> {
   const records: TaskRecord[] = [];
+  const found = new Map((await core.tasks.findAll(mission.taskIds)).map((record) => [record.id, record]));
   for (const [index, id] of mission.taskIds.entries()) {
-    const record = (await core.tasks.find(id)) ?? (await replaceLost(core, mission, index, id));
+    const record = found.get(id) ?? (await replaceLost(core, mission, index, id));
     if (record) records.push(record);
   }
   return records;

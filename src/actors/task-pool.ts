@@ -85,9 +85,11 @@ export class TaskPool {
   }
 
   async findAll(ids: string[]): Promise<TaskRecord[]> {
-    const records: (TaskRecord | undefined)[] = [];
-    for (const id of ids) records.push(await this.find(id));
-    return records.filter((record) => record !== undefined);
+    const found = new Map(ids.map((id) => [id, this.#latest(id)]));
+    const absent = ids.filter((id) => !found.get(id));
+    if (absent.length > 0)
+      for (const record of await this.#core.ports.store.getMany("tasks", absent)) found.set(record.id, record);
+    return ids.flatMap((id) => this.#latest(id) ?? found.get(id) ?? []);
   }
 
   /** Records that were read a while ago, as they are now. Tasks move on while others are read from the store. */

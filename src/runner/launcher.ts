@@ -9,6 +9,7 @@ import { createRedactor } from "../domain/redact.js";
 import type { ProcessId, RunConfig, RunSecrets } from "../domain/run.js";
 import { excerpt } from "../domain/text.js";
 import { runnerEnv } from "../llm/models.js";
+import { keyOf } from "../processes/family.js";
 import { isAlive, signalProcess } from "../processes/identity.js";
 import { reapScope } from "../processes/scope.js";
 import { ensureDir, writeFileAtomic } from "../stores/durable.js";
@@ -47,6 +48,8 @@ export function createLauncher(options: LauncherOptions): Launcher {
   const launching = new Map<string, Promise<ProcessId>>();
   /** Resolves when the process with this pid, which this launcher started, has ended. */
   const exits = new Map<number | undefined, Promise<string>>();
+  /** The runners whose end this process will hear of, so that no round need look them up. */
+  const children = new Set<string>();
   const spare = createSpare(paths);
   let lastKind: RunnerKind | undefined;
   let expected = 0;
@@ -99,7 +102,13 @@ export function createLauncher(options: LauncherOptions): Launcher {
     }
     lastKind = kind;
     const runner = claimant(run, runId);
-    if (runner.pid === child.pid) void child.ended.then(() => closed || onExit());
+    if (runner.pid === child.pid) {
+      children.add(keyOf(runner));
+      void child.ended.then(() => {
+        children.delete(keyOf(runner));
+        if (!closed) onExit();
+      });
+    }
     // A rival that has a status has read its config, and perhaps removed it before this one was written.
     else if (run.status()) fs.rmSync(configPath, { force: true });
     return runner;
@@ -113,7 +122,10 @@ export function createLauncher(options: LauncherOptions): Launcher {
           .catch((error) => Promise.reject(asLaunchError(error)))
           .finally(() => launching.delete(config.runId));
       launching.set(config.runId, attempt);
-      attempt.then(() => setTimeout(keepSpare, HEAD_START_MS).unref(), () => {});
+      attempt.then(
+        () => setTimeout(keepSpare, HEAD_START_MS).unref(),
+        () => {},
+      );
       return attempt;
     },
     expect(count) {
@@ -122,7 +134,7 @@ export function createLauncher(options: LauncherOptions): Launcher {
       // One that has idled out is not started again for the same tasks.
       if (hasGrown) keepSpare();
     },
-    isAlive,
+    isAlive: (runner) => children.has(keyOf(runner)) || isAlive(runner),
     async stop(runId) {
       const run = runs.folder(runId);
       if (!run.isClaimed()) run.claim(undefined);

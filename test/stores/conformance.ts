@@ -46,6 +46,14 @@ export function describeStore(name: string, backend: StoreBackend): void {
       expect(again.lastSeq()).toBe(3);
     });
 
+    test("gets many records, once each, and passes over what is missing or is no id", async () => {
+      const { store } = await start();
+      await store.commit(change([task("a", "done"), task("b"), task("c")]));
+      const absent = Array.from({ length: 1200 }, (_, index) => `x${index}`);
+      expect(ids(await store.getMany("tasks", ["b", "../c", ...absent, "a", "b"])).sort()).toEqual(["a", "b"]);
+      expect(await store.getMany("tasks", [])).toEqual([]);
+    });
+
     test("keeps collections apart and shares no object with its caller", async () => {
       const { store } = await start();
       const record = { id: "a", status: "current" as const, value: { list: [1] } };

@@ -12,7 +12,7 @@ vi.mock("../../src/stores/file/store.js", async (original) => {
   const openFileStore: typeof real.openFileStore = async (...args) => {
     const store = await real.openFileStore(...args);
     let turn: Promise<unknown> = Promise.resolve();
-    for (const method of ["commit", "get", "live", "page", "countEnded", "events"] as const) {
+    for (const method of ["commit", "get", "getMany", "live", "page", "countEnded", "events"] as const) {
       const call = store[method].bind(store) as (...args: unknown[]) => Promise<unknown>;
       const slow = (...args: unknown[]) => {
         if (method === "commit") seen.commits.push(args[0] as Change);
@@ -84,7 +84,7 @@ test("status counts a task once when it ends meanwhile, and a report is of one m
   await polpo.stop();
   await polpo.start();
   // Its ended tasks are now in the store alone.
-  const aborted = during("get", () => polpo.missions.abort({ id }));
+  const aborted = during("getMany", () => polpo.missions.abort({ id }));
   const report = await polpo.missions.show({ id });
   expect([report.status, report.tasks[0]?.status]).toEqual(["cancelled", "failed"]);
   await aborted;

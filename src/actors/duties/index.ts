@@ -17,7 +17,7 @@ const DUTIES: Record<Duty, (core: Core) => void | Promise<void>> = {
   retryOrFix,
   spawnReady(core) {
     // Otherwise a deadline that passed while nobody looked would fail work only after it had started.
-    checkDeadlines(core);
+    if (core.board.liveTally.pending > 0) checkDeadlines(core);
     return spawnReady(core);
   },
   checkHealth,

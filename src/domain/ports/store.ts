@@ -40,6 +40,8 @@ export interface Store {
   commit(change: Change): Promise<StoredEvent[]>;
   /** Undefined for a record that is missing or was set aside as damaged. */
   get<C extends Collection>(collection: C, id: string): Promise<RecordOf<C> | undefined>;
+  /** Those of these records that `get` would give, in any order and without a query for each. */
+  getMany<C extends Collection>(collection: C, ids: string[]): Promise<RecordOf<C>[]>;
   /** Every record that has not ended, oldest first. Costs nothing for history. */
   live<C extends Collection>(collection: C): Promise<RecordOf<C>[]>;
   page<C extends Collection>(collection: C, query: PageQuery): Promise<RecordOf<C>[]>;

@@ -34,6 +34,12 @@ export function writeDocument(folder: StateFolder, path: string, commit: Stamp, 
   open(folder, path, { format: FORMAT_VERSION, commit, record }).write();
 }
 
+/** Whether the file is byte for byte what `writeDocument` made of these, which is cheaper to tell than its soundness. */
+export function holdsDocument(path: string, commit: Stamp, record: RawRecord): boolean {
+  if (!fs.statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  return fs.readFileSync(path, "utf8") === textOf({ format: FORMAT_VERSION, commit, record });
+}
+
 export function firstIssue(error: z.ZodError): string {
   const [issue] = error.issues;
   return `${issue?.path.join(".") || "its content"} is wrong (${issue?.message})`;
@@ -45,7 +51,11 @@ const NOT_JSON = Symbol("not JSON");
 function open(folder: StateFolder, path: string, data: object): LowSync<unknown> {
   const adapter: SyncAdapter<unknown> = {
     read: () => parseVersioned(fs.readFileSync(path, "utf8"), path) ?? NOT_JSON,
-    write: (value) => folder.write(path, `${JSON.stringify(value)}\n`, { sync: false }),
+    write: (value) => folder.write(path, textOf(value), { sync: false }),
   };
   return new LowSync(adapter, data);
+}
+
+function textOf(document: unknown): string {
+  return `${JSON.stringify(document)}\n`;
 }

@@ -12,8 +12,15 @@ export const SEGMENT_EVENTS = 1000;
 
 export type LoggedEvent = z.infer<typeof storedEventSchema>;
 
+/** Every opening reads a whole segment, and `z.record` would copy each event's data. */
+const dataSchema = z.custom<Record<string, unknown>>(
+  (data) => typeof data === "object" && data !== null && !Array.isArray(data),
+);
 /** A lost event keeps its line, so that later ones stay where they belong and the loss is reported once. */
-const lineSchema = z.union([storedEventSchema, z.object({ seq: z.int(), lost: z.literal(true) })]);
+const lineSchema = z.union([
+  storedEventSchema.extend({ data: dataSchema }),
+  z.object({ seq: z.int(), lost: z.literal(true) }),
+]);
 type Line = z.infer<typeof lineSchema>;
 
 const checkpointSchema = formatSchema.extend({ seq: z.int().min(0) });
@@ -49,11 +56,13 @@ export class EventLog {
     this.#synced = Math.max(checkpoint?.seq ?? 0, this.#pruned);
     let last = Math.max(checkpoint ? segmentOf(this.#synced) : segmentOf(this.#listed().at(-1) ?? 1), this.#pruned + 1);
     while (fs.existsSync(this.#path(last + SEGMENT_EVENTS))) last += SEGMENT_EVENTS;
-    this.#written = Math.max(this.#synced, last - 1, ...this.#soundLines(last).keys());
+    const tail = this.#soundLines(last);
+    this.#written = Math.max(this.#synced, last - 1, ...tail.keys());
 
     const spare = new Map(journaled.map((event) => [event.seq, event]));
     const from = Math.max(segmentOf(Math.min(journaled[0]?.seq ?? last, last)), this.#pruned + 1);
-    for (let first = from; first <= last; first += SEGMENT_EVENTS) this.#mend(first, spare);
+    for (let first = from; first <= last; first += SEGMENT_EVENTS)
+      this.#mend(first, spare, first === last ? tail : undefined);
     this.#tailSize = sizeOf(this.#path(segmentOf(this.#written + 1)));
     this.stage(journaled);
   }
@@ -146,10 +155,10 @@ export class EventLog {
   }
 
   /** Makes a segment hold exactly its lines, taking missing ones from `spare`, and returns them. */
-  #mend(first: number, spare?: Map<number, LoggedEvent>): Line[] {
+  #mend(first: number, spare?: Map<number, LoggedEvent>, justRead?: Map<number, Line>): Line[] {
     this.#dropRemains();
     const path = this.#path(first);
-    const sound = this.#soundLines(first);
+    const sound = justRead ?? this.#soundLines(first);
     const seqs = range(first, this.#endOf(first));
     const lines = seqs.map((seq): Line => sound.get(seq) ?? spare?.get(seq) ?? { seq, lost: true });
     const text = format(lines);

@@ -1,10 +1,9 @@
 import fs from "node:fs";
-import { join } from "node:path";
 import { isId } from "../../domain/ids.js";
 import { COLLECTIONS, type Collection } from "../../domain/records.js";
 import { ensureDir, setAside, syncDir } from "../durable.js";
 import { namesIn, unlessMissing } from "../reading.js";
-import { type Document, type RawRecord, readDocument, type Stamp, writeDocument } from "./document.js";
+import { type Document, holdsDocument, type RawRecord, readDocument, type Stamp, writeDocument } from "./document.js";
 import { type StateFolder, syncFile } from "./folder.js";
 
 export const LIVE = "live";
@@ -65,8 +64,14 @@ export class Shelves {
   }
 
   /** Reads what a commit is about to replace, so that damage is set aside and a newer format refused. */
-  vet(id: string): Document[] {
-    return this.all.flatMap((shelf) => this.#read(shelf, id, { superseded: true }) ?? []);
+  vet(id: string): Version[] {
+    const last = this.#unsynced.get(id);
+    return this.all.flatMap((shelf): Version | Version[] => {
+      if (last?.record && shelf === this.shelfOf(last.record.status)) {
+        if (holdsDocument(this.#path(shelf, id), last.commit, last.record)) return last;
+      }
+      return this.#read(shelf, id, { superseded: true }) ?? [];
+    });
   }
 
   stage(id: string, version: Version): void {
@@ -148,7 +153,7 @@ export class Shelves {
   }
 
   #dir(shelf: string): string {
-    return join(this.#folder.dir, "records", this.#collection, shelf);
+    return `${this.#folder.dir}/records/${this.#collection}/${shelf}`;
   }
 
   #path(shelf: string, id: string): string {

@@ -80,6 +80,10 @@ class FileStore implements Store {
     return this.#use(() => (isId(id) ? this.#record(collection, id) : undefined));
   }
 
+  async getMany<C extends Collection>(collection: C, ids: string[]): Promise<RecordOf<C>[]> {
+    return this.#use(() => [...new Set(ids)].filter(isId).flatMap((id) => this.#record(collection, id) ?? []));
+  }
+
   async live<C extends Collection>(collection: C): Promise<RecordOf<C>[]> {
     return this.#use(() =>
       [...this.#shelves[collection].ids(LIVE)].sort().flatMap((id) => this.#record(collection, id) ?? []),

@@ -94,7 +94,8 @@ export function runFolder(dir: string): RunFolder {
 }
 
 export function readSealed<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
-  const text = unlessMissing(() => fs.readFileSync(path, "utf8"));
+  // Asked first, since each round looks for results that are not there yet, and an exception is dear.
+  const text = fs.statSync(path, { throwIfNoEntry: false }) && unlessMissing(() => fs.readFileSync(path, "utf8"));
   return text === undefined ? undefined : unseal(text, schema, path);
 }
 

@@ -82,6 +82,14 @@ class SqlStore implements Store {
     return (await this.#sound(collection, await this.#rows(collection).byIds([id])))[0];
   }
 
+  async getMany<C extends Collection>(collection: C, ids: string[]): Promise<RecordOf<C>[]> {
+    this.#refuseClosed();
+    const records: RecordOf<C>[] = [];
+    for (const batch of batches([...new Set(ids)].filter(isId)))
+      records.push(...(await this.#sound(collection, await this.#rows(collection).byIds(batch))));
+    return records;
+  }
+
   async live<C extends Collection>(collection: C): Promise<RecordOf<C>[]> {
     this.#refuseClosed();
     return this.#sound(collection, await this.#rows(collection).live());

@@ -8,18 +8,22 @@
 import type { Env } from "../../domain/model.js";
 import type { ProjectPaths } from "../../domain/paths.js";
 import type { Checkouts } from "../../domain/ports/checkouts.js";
-import { siteOf } from "./layout.js";
+import { type Site, siteOf } from "./layout.js";
 
 /** Runs no git and loads nothing heavy until a call needs it. */
 export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts {
-  const site = siteOf(paths, env);
+  let found: Site | undefined;
+  const site = () => {
+    found ??= siteOf(paths, env);
+    return found;
+  };
   let loading: Promise<Omit<Checkouts, "dirOf">> | undefined;
   const load = () => {
-    loading ??= import("./calls.js").then(({ createCalls }) => createCalls(site));
+    loading ??= import("./calls.js").then(({ createCalls }) => createCalls(site()));
     return loading;
   };
   return {
-    dirOf: site.dirOf,
+    dirOf: (taskId) => site().dirOf(taskId),
     uncommitted: async () => (await load()).uncommitted(),
     prepare: async (...args) => (await load()).prepare(...args),
     snapshot: async (...args) => (await load()).snapshot(...args),
