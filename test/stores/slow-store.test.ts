@@ -4,7 +4,7 @@ import type { Change } from "../../src/domain/ports/store.js";
 import { scriptedProject } from "../support/project.js";
 import { fileTask, never } from "../support/scripts.js";
 
-const seen = vi.hoisted(() => ({ commits: [] as Change[], onCall: (_method: string) => {} }));
+const seen = vi.hoisted(() => ({ commits: [] as Change[], onCall: (_method: string): unknown => undefined }));
 
 // As over a network: calls are answered in order, each after a while.
 vi.mock("../../src/stores/file/store.js", async (original) => {
@@ -16,10 +16,10 @@ vi.mock("../../src/stores/file/store.js", async (original) => {
       const call = store[method].bind(store) as (...args: unknown[]) => Promise<unknown>;
       const slow = (...args: unknown[]) => {
         if (method === "commit") seen.commits.push(args[0] as Change);
-        seen.onCall(method);
+        const meanwhile = seen.onCall(method);
         const result = turn.then(() => sleep(2)).then(() => call(...args));
         turn = result.catch(() => {});
-        return result;
+        return Promise.all([result, meanwhile]).then(([value]) => value);
       };
       Object.assign(store, { [method]: slow });
     }
@@ -54,13 +54,15 @@ test("each write is stored in one commit with its receipt", async () => {
   }
 });
 
-/** Has `work` done, once, when the store is next asked for `method`. */
+/** Has `work` done, once, between the next call of `method` and its answer. */
 function during(method: string, work: () => Promise<unknown>): Promise<unknown> {
   return new Promise((resolve) => {
     seen.onCall = (called) => {
       if (called !== method) return;
       seen.onCall = () => {};
-      resolve(work());
+      const done = work();
+      resolve(done);
+      return done;
     };
   });
 }
