@@ -15,8 +15,18 @@ export async function asScript({ path, text }) {
     logLevel: "error",
   });
   // esbuild escapes all but comments and regular expressions. V8 keeps ASCII text in half the memory.
-  const ascii = code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const ascii = withLightInterop(code).replace(
+    /[\u0080-\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
   return { path, contents: Buffer.from(`(function(module,require,__import,__meta){"use strict";${ascii}\n})`) };
+}
+
+/** esbuild copies each export behind a second getter, and in every chunk all of each of Node's modules that it imports. */
+function withLightInterop(code) {
+  return code
+    .replace("module.exports=__toCommonJS(stdin_exports)", "module.exports=stdin_exports")
+    .replace(/=__toESM\((require\("node:[\w/]+"\))\)/g, "={__proto__:$1,default:$1}");
 }
 
 export function manifestOf({ outputs }, entryPoint) {

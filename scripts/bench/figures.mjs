@@ -1,3 +1,6 @@
+/** The ratio up to which a cost counts as not having grown. */
+export const FLAT = 1.1;
+
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

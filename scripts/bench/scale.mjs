@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { newId } from "../../dist/domain/ids.js";
 import { openFileStore } from "../../dist/stores/file/store.js";
-import { median, medians, row } from "./figures.mjs";
+import { FLAT, median, medians, row } from "./figures.mjs";
 import { inLibrary } from "./processes.mjs";
 import { newProject, withModel } from "./project.mjs";
 
@@ -39,7 +39,7 @@ export function memory() {
     return Object.entries({ heap: "heap after collection", rss: "RSS" }).map(([field, name]) => {
       const over = (from) => median(samples.slice(from, from + 5).map((sample) => sample[field]));
       const base = ["tasks 500 to 1,000", over(5)];
-      return row(`The supervisor's ${name}, tasks 1,500 to 2,000`, over(15), "MB", { base, times: 1.1 });
+      return row(`The supervisor's ${name}, tasks 1,500 to 2,000`, over(15), "MB", { base, times: FLAT });
     });
   });
 }

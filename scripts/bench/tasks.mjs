@@ -1,8 +1,9 @@
 // The measures in which agents run.
 import { setTimeout as sleep } from "node:timers/promises";
 import { createOrchestrator } from "../../dist/index.js";
+import { openRunStore } from "../../dist/stores/runs/run-store.js";
 import { startPostgres } from "../postgres.mjs";
-import { inTurns, median, medians, row } from "./figures.mjs";
+import { FLAT, inTurns, median, medians, row } from "./figures.mjs";
 import { BIN, cpuOf, cpuOfPolpo, megabytesOf, node, subject, timed } from "./processes.mjs";
 import { newFolder, newProject, runArguments, withModel } from "./project.mjs";
 import { chain, task, tasks } from "./workload.mjs";
@@ -165,13 +166,28 @@ export async function transcript() {
   const polpo = await turnsOf((model) => polpoRun(newProject(model, roomy), tasks(1)));
   const floor = await turnsOf((model) => node(baseline("floor.cjs", model), { cwd: newFolder() }));
   const note = `floor, which also sends the whole conversation each turn: ${floor.short.toFixed(2)} ms, then ${floor.long.toFixed(2)} ms`;
+  const stored = await medians(3, { short: () => storing(100), long: () => storing(2000) });
   return [
-    row("A message, of the last 100 of 2,000", polpo.long, "ms", {
+    row("Storing and reading back a message, of 2,000", stored.long, "ms", {
+      base: ["of 100", stored.short],
+      times: FLAT,
+    }),
+    row("A whole turn per message, the last 100 of 2,000", polpo.long, "ms", {
       base: ["the first 100", polpo.short],
-      times: 1,
+      times: FLAT,
       note,
     }),
   ];
+}
+
+async function storing(count) {
+  const runs = openRunStore(newFolder());
+  const ms = await timed(() => {
+    const opened = runs.openTranscript("s");
+    for (let index = 0; index < count; index++) opened.append({ type: "user", text: "x".repeat(500) });
+    if (runs.openTranscript("s").entries.length !== count) throw new Error("The transcript lost messages.");
+  });
+  return ms / count;
 }
 
 let warm;

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { type ErrorCode, messageOf, PolpoError } from "../../domain/errors.js";
-import { EXIT } from "./command.js";
+import { type CommandSpec, EXIT, type Given } from "./command.js";
 import { LOCAL_ONLY } from "./commands/index.js";
 import { block } from "./lines.js";
 import { Output } from "./output.js";
@@ -37,7 +37,7 @@ export async function runCli(argv: string[], { version, ...wiring }: CliWiring):
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: (text) => (help += text), writeErr: (text) => (help += text), outputError() {} });
-  addCommands(program, async (spec, { dir, url, tokenFile, json, ...given }) => {
+  const perform = async (spec: CommandSpec, { dir, url, tokenFile, json, ...given }: Given) => {
     output.json = json === true;
     const place = { dir, url, tokenFile } as Place;
     const remote = LOCAL_ONLY.includes(spec.name)
@@ -52,7 +52,8 @@ export async function runCli(argv: string[], { version, ...wiring }: CliWiring):
     } finally {
       await session.close();
     }
-  });
+  };
+  addCommands(program, perform, argv[0]);
 
   try {
     await program.parseAsync(argv, { from: "user" });

@@ -7,8 +7,15 @@ const REMOTE_OPTIONS = {
   "--token-file <file>": "a file that holds the server's token (default: the token in POLPO_TOKEN)",
 };
 
-/** Puts the command table on `program`. A command line that parses is handed to `perform`. */
-export function addCommands(program: Command, perform: (spec: CommandSpec, given: Given) => Promise<void>): void {
+/**
+ * Puts the command table on `program`, or only what `firstWord` can lead to. A command line that parses is handed to
+ * `perform`.
+ */
+export function addCommands(
+  program: Command,
+  perform: (spec: CommandSpec, given: Given) => Promise<void>,
+  firstWord?: string,
+): void {
   const parents = new Map<string, Command>();
   const parentOf = (name: string): Command => {
     const group = groups[name];
@@ -28,7 +35,8 @@ export function addCommands(program: Command, perform: (spec: CommandSpec, given
     return parent;
   };
   describe(program, {}, examples);
-  for (const spec of commands) {
+  const reachable = commands.filter(({ name }) => name.split(" ")[0] === firstWord);
+  for (const spec of reachable.length > 0 ? reachable : commands) {
     const [noun = "", verb] = spec.name.split(" ");
     const command = verb ? parentOf(noun).command(verb, { isDefault: spec.isDefault }) : program.command(noun);
     for (const [usage, description] of Object.entries(spec.arguments ?? {})) command.argument(usage, description);
