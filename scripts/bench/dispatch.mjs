@@ -1,8 +1,8 @@
 // Measures how fast one supervisor hands runs to workers, and whole tasks through them. Run `npm run build` first.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, loadavg, tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { availableParallelism, loadavg } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { createOrchestrator } from "../../dist/index.js";
@@ -13,9 +13,9 @@ import { migrate } from "../../dist/stores/postgres/migrations.js";
 import { Holds } from "../../dist/worker/holds.js";
 import { takeJobs } from "../../dist/worker/pool.js";
 import { loadModelServer } from "../demo/server.mjs";
-import { removeProviderVariables } from "../keyless-env.mjs";
 import { startPostgres } from "../postgres.mjs";
-import { root } from "../root.mjs";
+import { BIN } from "./processes.mjs";
+import { git, newFolder } from "./project.mjs";
 
 const number = (fallback) => ({ type: "string", default: String(fallback) });
 const { values } = parseArgs({ options: { orders: number(2000), tasks: number(60) } });
@@ -27,8 +27,7 @@ if (![orders, tasks].every((count) => Number.isInteger(count) && count > 0)) {
 const WORKERS = 3;
 
 const postgres = await startPostgres();
-const home = mkdtempSync(join(tmpdir(), "polpo-bench-"));
-removeProviderVariables();
+const home = newFolder();
 try {
   console.log(`Node ${process.version}, ${availableParallelism()} cores, load average ${loadavg()[0].toFixed(1)}`);
   console.log(`The queue alone, ${orders} orders: ${(await ordersPerSecond()).toFixed(0)} a second`);
@@ -37,7 +36,6 @@ try {
   console.log(`From a task's start to its runner's: median ${medianMs} ms`);
 } finally {
   await postgres.stop();
-  rmSync(home, { recursive: true, force: true });
 }
 
 /** Each order is placed, taken through Graphile Worker, claimed, ended and removed. No runner starts and no git runs. */
@@ -84,7 +82,7 @@ async function wholeTasks() {
     settings: { storage: "postgres", databaseUrl: postgres.url, runners: "queue", maxConcurrency: 2 * WORKERS },
   });
   const workers = dirs.slice(1).map((dir) => {
-    const args = [join(root, "dist/bin.js"), "worker", "--concurrency", "2", "--dir", dir];
+    const args = [BIN, "worker", "--concurrency", "2", "--dir", dir];
     return spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
   });
   try {
@@ -112,17 +110,12 @@ async function wholeTasks() {
 
 /** The supervisor's folder, then one for each worker. */
 function clones(config) {
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", ...args], {
-      cwd: home,
-      stdio: "pipe",
-    });
-  git("init", "first");
-  git("-C", "first", "commit", "--allow-empty", "--message", "Start");
-  git("clone", "--bare", "first", "remote");
+  git(home, "init", "first");
+  git(home, "-C", "first", "commit", "--allow-empty", "--message", "Start");
+  git(home, "clone", "--bare", "first", "remote");
   return Array.from({ length: WORKERS + 1 }, (_, index) => {
     const dir = join(home, `clone-${index}`);
-    git("clone", "remote", dir);
+    git(home, "clone", "remote", dir);
     mkdirSync(join(dir, ".polpo"));
     writeFileSync(join(dir, ".polpo/polpo.json"), JSON.stringify(config));
     return dir;

@@ -43,8 +43,8 @@ export async function cpuOfPolpo(args) {
 }
 
 /** Runs a case of subjects/library.mjs in a process of its own, and gives its result. */
-export async function inLibrary(name, input) {
-  const { stdout } = await node(["--expose-gc", subject("library.mjs"), name, JSON.stringify(input)]);
+export async function inLibrary(name, input, flags = []) {
+  const { stdout } = await node([...flags, subject("library.mjs"), name, JSON.stringify(input)]);
   return JSON.parse(stdout);
 }
 

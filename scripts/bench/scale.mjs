@@ -35,7 +35,7 @@ export async function restart() {
 /** The first 500 tasks compile code and fill buffers, so the last 500 are compared with the second. */
 export function memory() {
   return withModel({}, async (model) => {
-    const samples = await inLibrary("memory", { dir: newProject(model), missions: 20, size: 100 });
+    const samples = await inLibrary("memory", { dir: newProject(model), missions: 20, size: 100 }, ["--expose-gc"]);
     return Object.entries({ heap: "heap after collection", rss: "RSS" }).map(([field, name]) => {
       const over = (from) => median(samples.slice(from, from + 5).map((sample) => sample[field]));
       const base = ["tasks 500 to 1,000", over(5)];

@@ -1,16 +1,15 @@
 // Measures a mission's time and the server's memory with and without stream clients. Run `npm run build` first.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
-import { availableParallelism, loadavg, tmpdir } from "node:os";
-import { join } from "node:path";
+import { availableParallelism, loadavg } from "node:os";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { createClient } from "../../dist/client.js";
 import { loadModelServer } from "../demo/server.mjs";
-import { root } from "../root.mjs";
+import { BIN, megabytesOf } from "./processes.mjs";
+import { newProject } from "./project.mjs";
 
 const number = (fallback) => ({ type: "string", default: String(fallback) });
 const { values } = parseArgs({ options: { clients: number(200), tasks: number(20), rounds: number(5) } });
@@ -34,8 +33,8 @@ for (const count of [0, clients]) {
 }
 
 async function measure(count) {
-  const dir = newProject();
-  const args = [join(root, "dist/bin.js"), "serve", "--port", "0", "--json", "--dir", dir];
+  const dir = newProject(model);
+  const args = [BIN, "serve", "--port", "0", "--json", "--dir", dir];
   const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "pipe"] });
   const complaints = text(server.stderr);
   const exited = once(server, "exit");
@@ -51,13 +50,11 @@ async function measure(count) {
     const seconds = (performance.now() - start) / 1000;
     if (report.status !== "completed") throw new Error(`The mission is ${report.status}.`);
     await Promise.all(streams.slice(1).map(({ heardTheEnd }) => heardTheEnd));
-    const kilobytes = Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.pid)]));
-    return { count, seconds, megabytes: kilobytes / 1024 };
+    return { count, seconds, megabytes: megabytesOf(server.pid) };
   } finally {
     for (const { request } of streams) request.destroy();
     server.kill();
     await exited;
-    rmSync(dir, { recursive: true, force: true });
   }
 }
 
@@ -74,14 +71,6 @@ async function listen({ url, token }, isStalled) {
     });
   });
   return { request, heardTheEnd };
-}
-
-function newProject() {
-  const dir = mkdtempSync(join(tmpdir(), "polpo-bench-"));
-  const config = { agents: [{ name: "dev", model: "local:coder" }], providers: { local: { baseUrl: model.baseUrl } } };
-  mkdirSync(join(dir, ".polpo"));
-  writeFileSync(join(dir, ".polpo/polpo.json"), JSON.stringify(config));
-  return dir;
 }
 
 function spread(own, field, digits) {

@@ -21,12 +21,12 @@ export interface CodeCache {
 /** Keeps V8's compiled code in the first of `folders` that is this user's alone, or can be made so. */
 export function openCodeCache(folders: string[]): CodeCache {
   const folder = folders.find(isOwnFolder);
-  const flags = [...process.execArgv, (process.env.NODE_OPTIONS ?? "").replace(PRELOAD, "").trim()];
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS ?? ""].join(" ").replace(PRELOAD, "").trim();
   const learning: { file: string; script: Script; runs: number; known: Buffer | undefined }[] = [];
   return {
     compile(path, source) {
       // V8 itself compares only the source's length, and does not check its data for damage.
-      const key = [process.version, process.arch, crc32(flags.join(" ")), crc32(source)].join("-");
+      const key = [process.version, process.arch, crc32(flags), crc32(source)].join("-");
       const file = folder && join(folder, `${basename(path)}-${key}.cache`);
       const stored = file ? read(file) : undefined;
       const script = new Script(source.toString("latin1"), { filename: path, cachedData: stored?.code });
