@@ -36,7 +36,15 @@ export default defineConfig({
         },
       },
       // These install from the registry, so they have a script of their own: `npm run test:package`.
-      { extends: true, test: { name: "package", include: ["test/package/**/*.test.ts"], testTimeout: 600_000 } },
+      {
+        extends: true,
+        test: {
+          name: "package",
+          include: ["test/package/**/*.test.ts"],
+          testTimeout: 600_000,
+          env: { REACHES_REGISTRY: "1" },
+        },
+      },
     ],
   },
 });

@@ -94,7 +94,8 @@ async function decide(
       `"${spec.title}" does not wait for a higher cap. To set one: \`polpo budget set\`.`,
     );
   }
-  const unset = core.supervisingSince && env.find((name) => core.ports.env[name] === undefined);
+  const runsHere = core.supervisingSince && core.config.settings.runners === "local";
+  const unset = runsHere && env.find((name) => core.ports.env[name] === undefined);
   if (unset) {
     throw new PolpoError(
       "invalid_input",

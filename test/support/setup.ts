@@ -7,3 +7,6 @@ afterAll(() => removeCheckouts());
 
 // Git reads none of this machine's config.
 Object.assign(process.env, { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null" });
+
+// It doubles the start of every Node process, and only the package's tests reach beyond loopback.
+if (!process.env.REACHES_REGISTRY) delete process.env.NODE_EXTRA_CA_CERTS;
