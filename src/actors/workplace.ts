@@ -1,4 +1,5 @@
 // Makes a task's folder ready, and takes stock of what it changed there.
+
 import { createHash } from "node:crypto";
 import { lacksRoom, messageOf, PolpoError } from "../domain/errors.js";
 import { failedSetupText } from "../domain/mail-text.js";

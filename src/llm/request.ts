@@ -114,7 +114,7 @@ function record(exchange: Exchange, event: AssistantMessageEvent): void {
 }
 
 /** The model in the form that pi takes. */
-export function piModel(spec: ModelSpec): Model<Api> {
+function piModel(spec: ModelSpec): Model<Api> {
   const { id, api, provider, baseUrl, contextWindow, maxTokens } = spec;
   const cost = spec.cost ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   return {

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import * as z from "zod";
 import type { Core } from "../actors/core.js";
 import type { Verdict } from "../domain/approval.js";
@@ -11,6 +10,7 @@ import { raiseCap } from "./budgets.js";
 import { defineOperation, noteSchema } from "./define.js";
 import { findTask } from "./find.js";
 import { presentApproval, presentTask } from "./present.js";
+import { systemUser } from "./system-user.js";
 
 const fields = {
   id: z.string().min(1).max(1000).describe("An approval's id, or its task's id or title"),
@@ -108,20 +108,11 @@ async function decide(
     kind: approval.kind,
     gate: approval.gate?.name,
     verdict,
-    by: by ?? systemUser(),
+    by: by ?? systemUser() ?? "a person",
     at,
     note,
   };
   if (approval.account && verdict === "approved") raiseCap(core, spec, approval.account, budget);
   core.protect(env);
   return presentTask(core, core.tasks.tell(record, { type: "DECIDED", decision: core.redactor.deep(decision), env }));
-}
-
-function systemUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run as a user id that has no name.
-    return "a person";
-  }
 }

@@ -13,8 +13,9 @@ import { keyOf } from "../processes/family.js";
 import { isAlive, signalProcess } from "../processes/identity.js";
 import { reapScope } from "../processes/scope.js";
 import { ensureDir, writeFileAtomic } from "../stores/durable.js";
+import { unlessMissing } from "../stores/reading.js";
 import { seal } from "../stores/runs/envelope.js";
-import { ifPresent, safeId } from "../stores/runs/files.js";
+import { safeId } from "../stores/runs/files.js";
 import type { RunFolder } from "../stores/runs/run-folder.js";
 import type { FileRunStore } from "../stores/runs/run-store.js";
 import type { Assignment } from "./assignment.js";
@@ -145,7 +146,7 @@ export function createLauncher(options: LauncherOptions): Launcher {
     },
     lastWords: async (runId) => lastWords(runs.folder(runId)),
     async sweep(keep) {
-      for (const name of ifPresent(() => fs.readdirSync(paths.tmp)) ?? []) {
+      for (const name of unlessMissing(() => fs.readdirSync(paths.tmp)) ?? []) {
         const runId = CONFIG_NAME.exec(name)?.[1];
         const isLeftOver = runId ? !keep.has(runId) && !launching.has(runId) : spare.isLeftOver(name);
         if (isLeftOver) fs.rmSync(join(paths.tmp, name), { force: true });
@@ -196,7 +197,7 @@ async function endRunner(runner: ProcessId, exit: Promise<unknown> | undefined):
 }
 
 function lastWords(run: RunFolder): string {
-  return excerpt((ifPresent(() => fs.readFileSync(run.logFile, "utf8")) ?? "").trim(), LAST_WORDS_LENGTH);
+  return excerpt((unlessMissing(() => fs.readFileSync(run.logFile, "utf8")) ?? "").trim(), LAST_WORDS_LENGTH);
 }
 
 function asLaunchError(error: unknown): PolpoError {

@@ -1,9 +1,9 @@
 // One run on a worker, from its order to its result.
-import fs from "node:fs";
 import { equip } from "../assignment/equip.js";
 import { type RunOrder, runOrderSchema } from "../domain/order.js";
 import type { ProcessId } from "../domain/run.js";
 import { excerpt } from "../domain/text.js";
+import { watchFiles } from "../files/watch.js";
 import { benchOf } from "../queue/rows.js";
 import { leaseFiles } from "../stores/runs/lease-files.js";
 import { openForRun } from "./checkout.js";
@@ -95,7 +95,7 @@ async function follow(
 ): Promise<void> {
   const run = shop.runs.folder(order.runId);
   const lease = leaseFiles(run.dir);
-  const unwatch = watch(run.dir, hold.bell.ring);
+  const watcher = watchFiles(run.dir, ["turn.json", "result.json", "nudge"], hold.bell.ring);
   try {
     for (let [granted, isNews] = [0, true]; shop.launcher.isAlive(runner) && !run.result(); ) {
       const asked = lease.asked();
@@ -111,7 +111,7 @@ async function follow(
       isNews = await hold.bell.wait(HEARTBEAT_MS);
     }
   } finally {
-    unwatch();
+    watcher?.close();
   }
 }
 
@@ -127,17 +127,4 @@ async function finish(shop: Shop, hold: Hold, { order, mirror, spending }: Going
     result?.warnings.push(`Its changes to these files were not kept, since they hold a secret: ${withheld}.`);
   const ending = result ? { result: JSON.stringify(result) } : { note: await shop.launcher.lastWords(runId) };
   await hold.write({ set: { state: "ended", ...ending } });
-}
-
-/** Where the system has no watches left, the heartbeat does the work. */
-function watch(dir: string, onChange: () => void): () => void {
-  try {
-    const watcher = fs.watch(dir, (_event, name) => {
-      if (name === null || /^(turn\.json|result\.json|nudge)$/.test(name)) onChange();
-    });
-    watcher.on("error", () => watcher.close());
-    return () => watcher.close();
-  } catch {
-    return () => {};
-  }
 }

@@ -1,8 +1,8 @@
-import { userInfo } from "node:os";
 import { createClient } from "../../client.js";
 import { PolpoError } from "../../domain/errors.js";
 import type { Orchestrator } from "../../operations/orchestrator.js";
 import { bindApi, type CallOptions, type Invoke, operations } from "../../operations/registry.js";
+import { systemUser } from "../../operations/system-user.js";
 import type { Output } from "./output.js";
 import { pause } from "./polling.js";
 import type { Remote } from "./remote.js";
@@ -122,9 +122,5 @@ class Line {
 
 /** Left to itself, the server would put its own user on record as the one who decided. */
 function signed(decision: object): object {
-  try {
-    return { by: userInfo().username, ...decision };
-  } catch {
-    return { by: "a remote user", ...decision };
-  }
+  return { by: systemUser() ?? "a remote user", ...decision };
 }

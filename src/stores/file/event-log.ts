@@ -8,7 +8,7 @@ import { namesIn, parseJson, sizeOf, splitLines, unlessMissing } from "../readin
 import { formatSchema, type StateFolder, syncFile } from "./folder.js";
 
 /** Part of the format: an event's file, and its line in that file, follow from its `seq`. */
-export const SEGMENT_EVENTS = 1000;
+const SEGMENT_EVENTS = 1000;
 
 export type LoggedEvent = z.infer<typeof storedEventSchema>;
 

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { ERROR_CODES, messageOf, PolpoError } from "../../domain/errors.js";
 import { NEWLINE, parseJson } from "../reading.js";
 
-export const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 const versionSchema = z.object({ v: z.int() });

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { isId } from "../../domain/ids.js";
 import type { RunStore } from "../../domain/ports/runs.js";
+import { watchFiles } from "../../files/watch.js";
 import { syncDir } from "../durable.js";
 import { unlessMissing } from "../reading.js";
 import { safeId } from "./files.js";
@@ -56,7 +57,8 @@ export function openRunStore(stateDir: string): FileRunStore {
     create(runId) {
       const run = folder(runId);
       run.create();
-      for (const watch of watches) if (watch.runId === runId) watch.watcher ??= watchFolder(run.dir, watch.onChange);
+      for (const watch of watches)
+        if (watch.runId === runId) watch.watcher ??= watchFiles(run.dir, WATCHED_NAMES, watch.onChange);
       return run;
     },
     openTranscript: (sessionId) => openTranscript(stateDir, transcriptPath(sessionId)),
@@ -67,7 +69,11 @@ export function openRunStore(stateDir: string): FileRunStore {
     },
     post: async (runId, mail) => folder(runId).post(mail),
     watch(runId, onChange) {
-      const watch = { runId, onChange, watcher: isId(runId) ? watchFolder(folder(runId).dir, onChange) : undefined };
+      const watch = {
+        runId,
+        onChange,
+        watcher: isId(runId) ? watchFiles(folder(runId).dir, WATCHED_NAMES, onChange) : undefined,
+      };
       watches.add(watch);
       return () => {
         watches.delete(watch);
@@ -85,16 +91,4 @@ export function openRunStore(stateDir: string): FileRunStore {
     },
     transcript: async (sessionId, query) => page(transcriptPath(sessionId), query),
   };
-}
-
-/** Undefined where the folder is missing or the system has no watches left: the tick then does the work. */
-function watchFolder(dir: string, onChange: () => void): fs.FSWatcher | undefined {
-  try {
-    const watcher = fs.watch(dir, { persistent: false }, (_event, name) => {
-      if (name === null || WATCHED_NAMES.includes(name)) onChange();
-    });
-    return watcher.on("error", () => watcher.close());
-  } catch {
-    return undefined;
-  }
 }

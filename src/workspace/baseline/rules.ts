@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import ignore, { type Ignore } from "ignore";
-import { holdsScriptSettings, MAX_GUARDED_TEXT } from "../../domain/guarded.js";
+import { holdsScriptSettings } from "../../domain/guarded.js";
+import { isIgnored, type Layer, parseLayer, readRules } from "../../files/ignore-files.js";
 import type { Entry, WalkFilter } from "../../files/walk.js";
 
 /** The text of each folder's ignore rules, by the folder's path from the project's. */
@@ -15,30 +15,26 @@ const MANIFESTS = ["package.json", "Cargo.toml", "pyproject.toml", "go.mod"];
 
 /** With `learn`, this reads the rules from disk into `rules`. Otherwise it obeys `rules` alone, whatever is there now. */
 export function ruleFilter(root: string, rules: Rules, learn: boolean): WalkFilter {
-  const layerOf = (folder: string): [string, Ignore][] => {
+  const layerOf = (folder: string): Layer[] => {
     const key = relative(root, folder);
-    const text = learn ? readRules(folder) : rules.get(key);
+    const text = learn ? rulesIn(folder) : rules.get(key);
     if (!text) return [];
     rules.set(key, text);
-    return [[folder, ignore({ ignorecase: false, allowRelativePaths: true }).add(text)]];
+    return [parseLayer(folder, text)];
   };
-  const within = (layers: [string, Ignore][]): WalkFilter => ({
+  const within = (layers: Layer[]): WalkFilter => ({
     admits(entry) {
       if (entry.kind === "folder" && isGenerated(entry)) return false;
       // Often ignored for their tokens, they bear on the checks all the same.
       if (entry.kind !== "folder" && holdsScriptSettings(entry.path)) return true;
-      for (const [folder, layer] of layers) {
-        const verdict = layer.test(entry.path.slice(folder.length + 1) + (entry.kind === "folder" ? "/" : ""));
-        if (verdict.ignored || verdict.unignored) return verdict.unignored;
-      }
-      return true;
+      return !isIgnored(layers, entry.kind === "folder" ? `${entry.path}/` : entry.path);
     },
     enter: (folder) => within([...layerOf(folder), ...layers]),
   });
   // A rule further up that ignores the project itself would hide all of it.
   const above = enclosing(root)
     .flatMap(layerOf)
-    .filter(([folder, layer]) => !layer.ignores(`${relative(folder, root)}/`));
+    .filter((layer) => !layer.rules.ignores(`${relative(layer.folder, root)}/`));
   return within([...layerOf(root), ...above]);
 }
 
@@ -55,14 +51,6 @@ function enclosing(folder: string, passed: string[] = []): string[] {
   return parent === dirname(parent) ? [] : enclosing(parent, [...passed, parent]);
 }
 
-function readRules(folder: string): string {
-  const texts = [".git/info/exclude", ".gitignore"].map((name) => {
-    try {
-      const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
-      return stats?.isFile() && stats.size <= MAX_GUARDED_TEXT ? readFileSync(join(folder, name), "utf8") : "";
-    } catch {
-      return "";
-    }
-  });
-  return texts.filter(Boolean).join("\n");
+function rulesIn(folder: string): string {
+  return [".git/info/exclude", ".gitignore"].flatMap((name) => readRules(join(folder, name)) || []).join("\n");
 }
