@@ -11,10 +11,15 @@ const [FEW, MANY] = [100, 10_000];
 export function adding() {
   return withModel({ pace: () => new Promise(() => {}) }, async (model) => {
     const rows = [];
-    for (const asMission of [true, false]) {
-      const add = (count) => async () => (await inLibrary("add", { dir: newProject(model), count, asMission })) / 1000;
+    const ways = {
+      "as one mission": { asMission: true },
+      "one by one": {},
+      "one by one, with no supervisor": { isAlone: true },
+    };
+    for (const [name, way] of Object.entries(ways)) {
+      const add = (count) => async () => (await inLibrary("add", { dir: newProject(model), count, ...way })) / 1000;
       const { few, many } = await medians(1, { few: add(1000), many: add(MANY) });
-      const label = `Adding 10,000 tasks ${asMission ? "as one mission" : "one by one"}`;
+      const label = `Adding 10,000 tasks ${name}`;
       rows.push(row(label, many, "s", { base: ["1,000", few], times: 12, most: 5 }));
     }
     return rows;

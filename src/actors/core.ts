@@ -52,6 +52,8 @@ export interface Ports {
   /** Whether this process still has the project's lock. Without it, no duty runs. */
   holdsLock(): boolean;
   inspect?: Inspector;
+  /** That of the lock's last holder, if it is known to be all that is stored. The tasks are then not read again. */
+  board?: Board;
 }
 
 /** What the holder of the lock works with, whether it supervises or only does one operation. */
@@ -60,7 +62,7 @@ export class Core {
   /** Read it anew each time: it changes when the file is read again. */
   config: Config;
   readonly writer: Writer;
-  readonly board: Board = new Board();
+  readonly board: Board;
   readonly tasks: TaskPool = new TaskPool(this);
   readonly missions: MissionPool = new MissionPool(this);
   readonly schedules: Schedules = new Schedules(this);
@@ -69,7 +71,6 @@ export class Core {
   readonly budgets: Budgets = new Budgets(this);
   outbox: Outbox = new Outbox(this);
   readonly waits: ProviderWaits;
-  readonly supervisor: Actor<typeof supervisorMachine>;
   /** While this is unset, no effect starts. */
   supervisingSince: string | undefined;
   /** The task that last got a slot in the project's own folder, if this supervisor gave it. */
@@ -77,6 +78,7 @@ export class Core {
   secrets: string[] = [];
   redactor: Redactor = createRedactor([]);
   #queue: Promise<unknown> = Promise.resolve();
+  #supervisor: Actor<typeof supervisorMachine> | undefined;
   #lastLook: number;
   #burst: { hasMore: boolean } | undefined;
   readonly #pending = new Set<Promise<unknown>>();
@@ -86,17 +88,29 @@ export class Core {
     const { clock } = ports;
     this.ports = ports;
     this.config = config;
+    this.board = ports.board ?? new Board();
     this.writer = new Writer(ports.store, clock, ports.publish);
     this.waits = new ProviderWaits(this.writer);
     this.adopt(config);
     this.#lastLook = clock.now();
+  }
+
+  /** Made on first use, since most operations with no supervisor need no actor. */
+  get supervisor(): Actor<typeof supervisorMachine> {
+    if (this.#supervisor) return this.#supervisor;
+    const { clock, inspect: inspector } = this.ports;
     const logic = supervisorMachine.provide({
       actors: dutyActors(this),
       actions: { announceTick: () => this.#tick() },
     });
-    const input = { tickInterval: config.settings.tickInterval };
-    const inspect = ports.inspect && shielded(ports.inspect, this);
-    this.supervisor = createActor(logic, { id: "supervisor", input, clock, inspect }).start();
+    const input = { tickInterval: this.config.settings.tickInterval };
+    const inspect = inspector && shielded(inspector, this);
+    this.#supervisor = createActor(logic, { id: "supervisor", input, clock, inspect });
+    return this.#supervisor.start();
+  }
+
+  stopActors(): void {
+    this.#supervisor?.stop();
   }
 
   /** What was a secret under an earlier configuration stays one. */

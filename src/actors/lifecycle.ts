@@ -5,12 +5,18 @@ import { collectResults } from "./duties/collect-results.js";
 /** Reads the unfinished work, and of the history only what that work depends on. */
 export async function load(core: Core): Promise<void> {
   await core.outbox.load();
-  const live = await core.ports.store.live("tasks");
-  for (const record of live) core.board.place(record);
+  const { board, store } = core.ports;
+  const live = board ? board.liveRecords() : await store.live("tasks");
+  if (!board) for (const record of live) core.board.place(record);
   await core.missions.load();
   await core.schedules.load();
-  await core.tasks.recall(live.flatMap((record) => record.snapshot.context.spec.dependsOn));
-  core.protect(live.flatMap((record) => record.snapshot.context.grantedEnv));
+  const [needed, granted] = [new Set<string>(), new Set<string>()];
+  for (const { snapshot } of live) {
+    for (const id of snapshot.context.spec.dependsOn) needed.add(id);
+    for (const name of snapshot.context.grantedEnv) granted.add(name);
+  }
+  await core.tasks.recall([...needed]);
+  core.protect([...granted]);
   await core.budgets.load();
   await core.spend.load();
   await core.spend.collect();
@@ -69,7 +75,7 @@ export async function close(core: Core): Promise<void> {
     core.tasks.releaseAll();
     core.missions.releaseAll();
   });
-  core.supervisor.stop();
+  core.stopActors();
   core.runs.close();
   await core.writer.close();
   await core.ports.launcher.close();

@@ -25,14 +25,13 @@ type TaskActor = Actor<typeof taskMachine>;
 /** Task actors and their records. A task in play has an actor; any other gets one for the length of an event. */
 export class TaskPool {
   readonly #core: Core;
-  readonly #logic: typeof taskMachine;
+  #logic: typeof taskMachine | undefined;
   readonly #actors = new Map<string, TaskActor>();
   /** Finished since the last `prune`: newer than the store, or than what a caller read from it. */
   readonly #justEnded = new Map<string, TaskRecord>();
 
   constructor(core: Core) {
     this.#core = core;
-    this.#logic = withEffects(core);
   }
 
   create(spec: TaskSpec): TaskRecord {
@@ -136,6 +135,7 @@ export class TaskPool {
     const { supervisor, writer } = this.#core;
     const { spec } = from.context;
     const snapshot = from as unknown as Snapshot<unknown>;
+    this.#logic ??= withEffects(this.#core);
     const actor = createActor(this.#logic, { id: actorName(spec), parent: supervisor, snapshot, input: { spec } });
     let record = stored;
     let seen = actor.getSnapshot();

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Board } from "../actors/board.js";
 import type { Core } from "../actors/core.js";
 import type { Config } from "../domain/config.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
@@ -21,6 +22,8 @@ export class Connection {
   readonly #seat: SeatHolder;
   /** Aborts what no session's closing reaches: lock-free operations, and waits for the database. */
   #stopping = new AbortController();
+  /** The tasks as the last `tasks.add` under the lock left them, so that a program's loop does not read all for each. */
+  #added: { board: Board; holder: string } | undefined;
 
   constructor(setting: Setting) {
     this.#seat = new SeatHolder(setting);
@@ -38,6 +41,7 @@ export class Connection {
   }
 
   stop(options: { keepRunners: boolean }): Promise<void> {
+    this.#added = undefined;
     this.#stopping.abort();
     this.#stopping = new AbortController();
     return this.#seat.stop(options);
@@ -108,15 +112,19 @@ export class Connection {
     if (seat.session) return seat.session.perform(request, signal);
     const local = await seat.inTurn(async (): Promise<{ reply: unknown } | undefined> => {
       if (seat.session) return { reply: CLOSING };
-      const session = await this.#openForOne();
-      if (typeof session === "string") return session === "supervisor" ? undefined : { reply: CLOSING };
+      const opened = await this.#openForOne(request);
+      if (typeof opened === "string") return opened === "supervisor" ? undefined : { reply: CLOSING };
+      const { session, holder } = opened;
       if (LOCK_FREE.has(request.operation)) {
         await session.close();
         // Not awaited, so that the turn ends too.
         return { reply: performLockFree(session.core, request, AbortSignal.any([signal, stopped])) };
       }
       try {
-        return { reply: await session.perform(request, signal) };
+        const reply = await session.perform(request, signal);
+        const { board, writer } = session.core;
+        if (holder && request.operation === "tasks.add" && writer.isIdle) this.#added = { board, holder };
+        return { reply };
       } finally {
         await seat.close(session);
       }
@@ -125,11 +133,15 @@ export class Connection {
   }
 
   /** A session for one operation, or the role of whoever has the lock. */
-  async #openForOne(): Promise<Session | Holder["role"]> {
-    const seat = this.#seat;
+  async #openForOne({ operation }: Request): Promise<{ session: Session; holder?: string } | Holder["role"]> {
+    const [seat, added] = [this.#seat, this.#added];
+    this.#added = undefined;
     try {
       const taken = await seat.access.take("operation");
-      return "lock" in taken ? await seat.open(taken.lock, { ...seat.setting, inspect: undefined }) : taken.holder.role;
+      if ("holder" in taken) return taken.holder.role;
+      const { own, previous } = taken.lock.succession ?? {};
+      const board = operation === "tasks.add" && added?.holder === previous ? added?.board : undefined;
+      return { session: await seat.open(taken.lock, { ...seat.setting, inspect: undefined, board }), holder: own };
     } catch (error) {
       throw error instanceof Error && isOutage(error) ? new NotBegun(error) : error;
     }

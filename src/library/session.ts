@@ -16,7 +16,10 @@ import { createBaselines } from "../workspace/baselines.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
 import { openPorts } from "./ports.js";
 
-export type Setting = Pick<Ports, "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig"> & {
+export type Setting = Pick<
+  Ports,
+  "paths" | "env" | "clock" | "publish" | "inspect" | "extensions" | "readConfig" | "board"
+> & {
   /** An error stands for a broken file beside a live supervisor, which this process can call but not replace. */
   config: Config | PolpoError;
 };

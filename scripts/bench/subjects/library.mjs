@@ -7,9 +7,9 @@ const [WARM_UP_TICKS, TICKS] = [100, 100];
 
 const CASES = {
   /** Until the last is stored, beside a supervisor whose slots fill with runners that get no reply. */
-  async add({ dir, count, asMission }) {
+  async add({ dir, count, asMission, isAlone }) {
     const polpo = await createOrchestrator({ dir });
-    await polpo.start();
+    if (!isAlone) await polpo.start();
     const list = tasks(count);
     const start = performance.now();
     if (asMission) await polpo.missions.execute({ definition: { name: "bench", tasks: list } });

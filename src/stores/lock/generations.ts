@@ -19,15 +19,16 @@ export interface Generation {
 }
 
 /**
- * Publishes `socket`, which already listens, as the next generation, or returns the living holder. Only one process
+ * Publishes `socket`, which already listens, as the next generation and names the one before, or returns the living holder.
+ * Only one process
  * can create a given link, and it tries only once the link before it is dead. The highest link is never removed.
  */
-export async function claim(dir: string, socket: string): Promise<Holder | undefined> {
+export async function claim(dir: string, socket: string): Promise<{ holder?: Holder; previous?: string }> {
   for (;;) {
     const last = newest(dir);
     if (last?.holder && (await isAlive(dir, last.socket, last.holder))) {
       fs.rmSync(join(dir, socket), { force: true });
-      return last.holder;
+      return { holder: last.holder };
     }
     fs.writeFileSync(join(dir, socket), "", { mode: 0o600 });
     const number = (last?.number ?? 0) + 1;
@@ -40,7 +41,7 @@ export async function claim(dir: string, socket: string): Promise<Holder | undef
     // A process that stalled may have just made a link that was used and swept meanwhile.
     if (numbersIn(dir)[0] !== number) continue;
     await sweep(dir, number, last?.socket);
-    return undefined;
+    return { previous: last?.socket };
   }
 }
 

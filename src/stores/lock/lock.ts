@@ -13,6 +13,8 @@ export type { Holder };
 
 /** The project's lock. It is a listening socket, so the system frees it however its holder ends. */
 export interface Lock {
+  /** For a folder's lock: names this holder and the one before it. */
+  succession?: { own: string; previous: string | undefined };
   /** With PostgreSQL: the connection that holds the advisory lock. */
   link?: Link;
   /** With PostgreSQL: whether the advisory lock is still held, whatever became of the folder's. */
@@ -44,8 +46,9 @@ export async function acquireLock(
     ensureDir(dir);
     if ((fs.statSync(dir).mode & 0o077) !== 0) fs.chmodSync(dir, 0o700);
     await listenAt(server.listener, dir, name);
-    const holder = await claim(dir, name);
-    if (!holder) return { lock: { serve: (handler) => server.serve(handler), isHeld, release } };
+    const { holder, previous } = await claim(dir, name);
+    const succession = { own: name, previous };
+    if (!holder) return { lock: { succession, serve: (handler) => server.serve(handler), isHeld, release } };
     await release();
     return { holder };
   } catch (error) {
