@@ -7,7 +7,10 @@ export function main(): Promise<number> {
   const { version } = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8"));
   return runCli(process.argv.slice(2), {
     version,
-    library: () => import("./index.js"),
+    async library() {
+      if (process.argv[2] === "status") await import("./library/brief.js");
+      return import("./index.js");
+    },
     internals: () => import("./library/commands.js").then(({ internals }) => internals),
   });
 }

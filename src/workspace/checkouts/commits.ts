@@ -68,8 +68,11 @@ export async function landedBetween(repo: Repository, since: string, tip: string
   return [...new Set(messages.split("\0").flatMap((message) => TASK_TRAILER.exec(message)?.[1] ?? []))].map(idOf);
 }
 
-export function treeOf({ git }: Repository, commit: string): Promise<string> {
-  return git(["rev-parse", "--verify", `${commit}^{tree}`]);
+/** Takes a commit's id, never a ref. */
+export async function treeOf({ git, trees }: Repository, commit: string): Promise<string> {
+  const tree = trees.get(commit) ?? (await git(["rev-parse", "--verify", `${commit}^{tree}`]));
+  trees.set(commit, tree);
+  return tree;
 }
 
 function attemptRef({ namespace }: Repository, taskId: string, attempt: string): string {

@@ -40,9 +40,9 @@ export function requireRemote({ config, top }: RepositoryView, name: string): vo
   );
 }
 
-/** `present` collects the commits that are known to be here. */
-export function remoteOf(repo: Repository, name: string, present: Set<string>, signal?: AbortSignal): Remote {
+export function remoteOf(repo: Repository, name: string, signal?: AbortSignal): Remote {
   requireRemote(repo, name);
+  const { present } = repo;
   // Unlike a check, git needs the user's credentials, wherever they are.
   const own = Object.entries(repo.env).filter(
     (entry): entry is [string, string] =>

@@ -1,7 +1,7 @@
 // The project's repository, as one call sees it. Its HEAD, index, working tree, stash and config are only ever read.
 
 import { createHash, randomUUID } from "node:crypto";
-import { realpathSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import { messageOf, PolpoError, systemCode } from "../../domain/errors.js";
@@ -16,6 +16,8 @@ import { releasePackedRefs } from "./refs.js";
 
 /** The first git with `core.fsync`. */
 const SYNCING_GIT = 2036;
+/** How long a view is used again while the repository's own config stays. Asking for each call adds a quarter to git's. */
+const VIEW_MS = 30_000;
 const CONFIG_VARIABLES = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
 const FALLBACK_IDENTITY = { "user.name": "Polpo", "user.email": "polpo@localhost" };
 
@@ -36,6 +38,10 @@ export interface RepositoryView extends Site {
   config: Map<string, string>;
   /** Where this project's refs are. Projects in other folders or worktrees of the repository have their own. */
   namespace: string;
+  /** Commits that were seen to be here, whole. */
+  present: Set<string>;
+  /** The trees of commits, by their ids. */
+  trees: Map<string, string>;
 }
 
 export interface Repository extends RepositoryView {
@@ -47,12 +53,8 @@ export interface Repository extends RepositoryView {
 const inUse = new Set<string>();
 
 /** Every git process of `work` is on record, so that `recover` can end one that outlives this process. */
-export async function withRepository<T>(
-  site: Site,
-  work: (repo: Repository) => Promise<T>,
-  view?: RepositoryView,
-): Promise<T> {
-  const found = view ?? (await viewOf(site));
+export async function withRepository<T>(site: Site, work: (repo: Repository) => Promise<T>): Promise<T> {
+  const found = await viewOf(site);
   const scratch = join(site.root, ".scratch", randomUUID());
   inUse.add(scratch);
   try {
@@ -103,8 +105,22 @@ export async function headOf({ git, top }: RepositoryView): Promise<string> {
 
 let knownVersion: number | undefined;
 
+const views = new WeakMap<Site, { view: RepositoryView; stamp: string; at: number }>();
+
 /** For calls that only read. It makes no folder, so a project without isolation never gets one. */
 export async function viewOf(site: Site): Promise<RepositoryView> {
+  const stampOf = ({ commonDir }: RepositoryView) => {
+    const stats = statSync(join(commonDir, "config"), { throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+  };
+  const known = views.get(site);
+  if (known && performance.now() - known.at < VIEW_MS && known.stamp === stampOf(known.view)) return known.view;
+  const view = await look(site);
+  views.set(site, { view, stamp: stampOf(view), at: performance.now() });
+  return view;
+}
+
+async function look(site: Site): Promise<RepositoryView> {
   const { top, prefix, env } = site;
   const options = {
     cwd: top,
@@ -137,7 +153,17 @@ export async function viewOf(site: Site): Promise<RepositoryView> {
     .digest("hex")
     .slice(0, 8);
   const git = createGit([...OVERRIDES, ...identity, sync], options);
-  return { ...site, git, gitDir, commonDir, objectFormat, config, namespace: `refs/polpo/${key}` };
+  return {
+    ...site,
+    git,
+    gitDir,
+    commonDir,
+    objectFormat,
+    config,
+    namespace: `refs/polpo/${key}`,
+    present: new Set(),
+    trees: new Map(),
+  };
 }
 
 function ruledOut(causeAndFix: string): PolpoError {

@@ -1,17 +1,16 @@
 // Everything here works on a copy of the repository, so the dist/ that other tests run from is never touched.
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
 import { root } from "../../scripts/root.mjs";
 import { call } from "../support/model-server.js";
 import { type ScriptedProject, scriptedProject } from "../support/project.js";
 import { tempDir } from "../support/temp.js";
 
-const run = execa({ env: { npm_config_prefer_offline: "true", npm_config_audit: "false" }, stdin: "ignore" });
-const repository = mkdtempSync(join(tmpdir(), "polpo-repository-"));
+export const run = execa({ env: { npm_config_prefer_offline: "true", npm_config_audit: "false" }, stdin: "ignore" });
+export const repository = mkdtempSync(join(tmpdir(), "polpo-repository-"));
 
 beforeAll(async () => {
   const { stdout } = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: root });
@@ -25,39 +24,14 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(repository, { recursive: true, force: true }));
 
-test("in a fresh clone, npm start installs, builds and runs the example, even with NODE_ENV=production", async () => {
-  const env = { NODE_ENV: "production", TMPDIR: tempDir() };
-  const { stdout } = await run("npm", ["start", "--silent", "--", "--json"], { cwd: await clone(), env });
-  expect(JSON.parse(stdout)).toMatchObject({ name: "receipts", allPassed: true });
-});
-
-test("a tarball from npm pack holds only the product, and works once installed", async () => {
-  const source = await clone();
-  mkdirSync(join(source, "dist/runner-bundle"), { recursive: true });
-  for (const path of ["dist/stale.js", "dist/runner-bundle/stale.js"]) writeFileSync(join(source, path), "");
-  const [pack] = JSON.parse((await run("npm", ["pack", "--json"], { cwd: source })).stdout);
-  const paths: string[] = pack.files.map((file: { path: string }) => file.path);
-  expect(paths).toEqual(expect.arrayContaining(["LICENSE", "dist/index.js", "dist/index.d.ts", "dist/bin.js"]));
-  expect(paths.filter((path) => path.endsWith("/stale.js"))).toEqual([]);
-  expect(paths.filter((path) => !/^(dist\/|schemas\/|(LICENSE|README\.md|package\.json)$)/.test(path))).toEqual([]);
-  const project = await expectToWork(join(source, pack.filename));
-  await expectDriversToBeOptional(project);
-  // CI names the newest LTS here.
-  for (const node of process.env.OTHER_NODES?.split(":") ?? []) await expectToRun(project, node);
-});
-
-test("the package works once installed from a git URL", async () => {
-  await expectToWork(`git+${pathToFileURL(repository)}`);
-});
-
-async function clone(): Promise<string> {
+export async function clone(): Promise<string> {
   const dir = tempDir();
   await run("git", ["clone", repository, dir]);
   return dir;
 }
 
 /** Installs `spec` in a new project, and uses it there as a command, as a library and from TypeScript. */
-async function expectToWork(spec: string): Promise<ScriptedProject> {
+export async function expectToWork(spec: string): Promise<ScriptedProject> {
   const project = await scriptedProject(
     ({ first, turn }) => {
       const path = /\w+\.txt/.exec(first)?.[0];
@@ -82,7 +56,7 @@ async function expectToWork(spec: string): Promise<ScriptedProject> {
 }
 
 /** The command and the library, with its server and its client, on this Node. */
-async function expectToRun(project: ScriptedProject, node: string): Promise<void> {
+export async function expectToRun(project: ScriptedProject, node: string): Promise<void> {
   const inProject = run({ cwd: project.dir, env: { PATH: `${dirname(node)}:${process.env.PATH}` } });
   for (const path of ["command.txt", "library.txt", ".polpo/state"])
     rmSync(join(project.dir, path), { force: true, recursive: true });
@@ -104,7 +78,7 @@ async function expectToRun(project: ScriptedProject, node: string): Promise<void
 }
 
 /** Leaves the project on SQLite, installed as the error says. */
-async function expectDriversToBeOptional(project: ScriptedProject): Promise<void> {
+export async function expectDriversToBeOptional(project: ScriptedProject): Promise<void> {
   const inProject = run({ cwd: project.dir });
   const config = { ...project.config, settings: { ...project.config.settings, storage: "sqlite" } };
   writeFileSync(join(project.dir, ".polpo/polpo.json"), JSON.stringify(config));
