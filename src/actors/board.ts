@@ -36,6 +36,8 @@ export class Board {
   readonly liveTally: Tally = emptyTally();
   /** Missions with a task that moved since they were last told. */
   readonly movedMissions = new Set<string>();
+  /** Every variable that an unfinished task on this board has been granted. */
+  readonly grantedEnv = new Set<string>();
   readonly #live = new Map<string, TaskRecord>();
   readonly #entries = new Map<string, Entry>();
   readonly #missions = new Map<string, Members>();
@@ -61,6 +63,7 @@ export class Board {
     const isLive = !hasEnded(status);
     if (isLive) this.#live.set(id, record);
     else this.#live.delete(id);
+    if (isLive) for (const name of context.grantedEnv) this.grantedEnv.add(name);
     if (isLive && spec.deadline !== undefined && record.sla !== "violated") this.#timed.add(id);
     else this.#timed.delete(id);
 

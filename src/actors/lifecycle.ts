@@ -5,18 +5,12 @@ import { collectResults } from "./duties/collect-results.js";
 /** Reads the unfinished work, and of the history only what that work depends on. */
 export async function load(core: Core): Promise<void> {
   await core.outbox.load();
-  const { board, store } = core.ports;
-  const live = board ? board.liveRecords() : await store.live("tasks");
-  if (!board) for (const record of live) core.board.place(record);
+  const live = core.ports.board ? [] : await core.ports.store.live("tasks");
+  for (const record of live) core.board.place(record);
   await core.missions.load();
   await core.schedules.load();
-  const [needed, granted] = [new Set<string>(), new Set<string>()];
-  for (const { snapshot } of live) {
-    for (const id of snapshot.context.spec.dependsOn) needed.add(id);
-    for (const name of snapshot.context.grantedEnv) granted.add(name);
-  }
-  await core.tasks.recall([...needed]);
-  core.protect([...granted]);
+  await core.tasks.recall(live.flatMap((record) => record.snapshot.context.spec.dependsOn));
+  core.protect([...core.board.grantedEnv]);
   await core.budgets.load();
   await core.spend.load();
   await core.spend.collect();

@@ -31,6 +31,7 @@ export class MissionPool {
   async load(): Promise<void> {
     for (const record of await this.#core.ports.store.live("missions")) {
       this.#records.set(record.id, record);
+      if (this.#core.ports.board) continue;
       for (const task of await this.tasksOf(record)) this.#core.board.remember(task);
     }
   }

@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import fs from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { call } from "../support/model-server.js";
 import { scriptedProject } from "../support/project.js";
 import { fileTask, writesItsFile } from "../support/scripts.js";
 
@@ -17,3 +19,37 @@ test.each(["file", "sqlite"])(
     expect((await other.status.show()).tasks).toMatchObject({ pending: 4, failed: 1 });
   },
 );
+
+test("with no supervisor, only the first of adds in a row reads the other tasks", async () => {
+  const polpo = await (await scriptedProject(writesItsFile)).open();
+  await polpo.missions.execute({ definition: { name: "m", tasks: [fileTask("a"), fileTask("b")] } });
+  await polpo.tasks.cancel({ id: "a" });
+  const read = vi.spyOn(fs, "readFileSync");
+  onTestFinished(() => read.mockRestore());
+  const tasksRead = async (title: string) => {
+    read.mockClear();
+    await polpo.tasks.add(fileTask(title));
+    return read.mock.calls.filter(([path]) => String(path).includes("/records/tasks/")).length;
+  };
+  expect([await tasksRead("c"), await tasksRead("d")]).toEqual([2, 0]);
+});
+
+test("with no supervisor, a granted variable stays a secret through adds in a row", async () => {
+  const secret = "the-key-to-the-payments";
+  vi.stubEnv("PAYMENTS", secret);
+  const project = await scriptedProject(({ model }) =>
+    model === "brain"
+      ? call("submit_answer", { answer: "Only a person has it.", needsHuman: true })
+      : call("ask", { question: "What is the key?" }),
+  );
+  const polpo = await project.open();
+  await polpo.tasks.add(fileTask("a"));
+  await polpo.start();
+  await expect.poll(() => polpo.approvals.list()).toMatchObject([{ kind: "question" }]);
+  await polpo.stop();
+  await polpo.approvals.approve({ id: "a", note: "Here.", env: ["PAYMENTS"] });
+  for (const title of ["b", "c"]) {
+    await polpo.tasks.add(fileTask(title, { description: `Use ${secret}` }));
+  }
+  for (const id of ["b", "c"]) expect(await polpo.tasks.show({ id })).toMatchObject({ description: "Use [redacted]" });
+});

@@ -19,9 +19,9 @@ export interface Generation {
 }
 
 /**
- * Publishes `socket`, which already listens, as the next generation and names the one before, or returns the living holder.
- * Only one process
- * can create a given link, and it tries only once the link before it is dead. The highest link is never removed.
+ * Publishes `socket`, which already listens, as the next generation and names the one before, or returns the living
+ * holder. Only one process can create a given link, and it tries only once the link before it is dead. The highest
+ * link is never removed.
  */
 export async function claim(dir: string, socket: string): Promise<{ holder?: Holder; previous?: string }> {
   for (;;) {
