@@ -39,6 +39,7 @@ export function manifestOf({ outputs }, entryPoint) {
   const packages = chunks.map((path) => [nameOf(path), [...new Set(packagesOf(path))]]);
   return {
     main: nameOf(chunks.find((path) => outputs[path].entryPoint === entryPoint)),
+    chunks: chunks.map(nameOf),
     packages: Object.fromEntries(packages.filter(([, names]) => names.length > 0)),
   };
 }

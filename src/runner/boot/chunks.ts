@@ -4,14 +4,17 @@ import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { openCodeCache } from "./code-cache.js";
 
-/** Written by the build: the first chunk, and the ES modules that a lazy chunk imports at its top. */
+/** Written by the build: the first chunk, all of them, and the ES modules that a lazy chunk imports at its top. */
 export interface Manifest {
   main: string;
+  chunks: string[];
   packages: Record<string, string[]>;
 }
 
 /** Each takes milliseconds to load, and many a process imports it without calling it. */
 const SELDOM_USED = ["node:crypto", "node:child_process", "node:os"];
+/** A process that ends sooner is spared the cost of holding its chunks. */
+const HOLD_AFTER_MS = 1000;
 
 /** Runs the first chunk in `dir`, and gives its exports. `meta` stands in for the chunks' `import.meta`. */
 export function loadChunks(dir: string, manifest: Manifest, meta?: object): { exports: unknown; saveCode(): void } {
@@ -20,13 +23,34 @@ export function loadChunks(dir: string, manifest: Manifest, meta?: object): { ex
     join(process.env.TMPDIR || "/tmp", `polpo-code-${process.getuid?.()}`),
   ]);
   const modules = new Map<string, { exports: unknown }>();
+  const held = new Map<string, number>();
+
+  /** An upgrade or a build removes the chunks that this process has yet to load, but an open file can still be read. */
+  function hold(): void {
+    try {
+      for (const name of manifest.chunks) if (!modules.has(name)) held.set(name, fs.openSync(join(dir, name), "r"));
+    } catch {
+      // The rest are read by name.
+    }
+  }
+  setTimeout(hold, HOLD_AFTER_MS).unref();
+
+  function sourceOf(name: string): Buffer {
+    const fd = held.get(name);
+    if (fd === undefined) return fs.readFileSync(join(dir, name));
+    held.delete(name);
+    try {
+      return fs.readFileSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
 
   function load(name: string): unknown {
     const known = modules.get(name);
     if (known) return known.exports;
     if (!name.startsWith("./")) return SELDOM_USED.includes(name) ? loadOnUse(name) : require(name);
-    const path = join(dir, name);
-    const run = cache.compile(path, fs.readFileSync(path)).runInThisContext();
+    const run = cache.compile(join(dir, name), sourceOf(name)).runInThisContext();
     const module = { exports: {} };
     modules.set(name, module);
     try {
