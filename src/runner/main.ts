@@ -35,7 +35,11 @@ export async function main(saveCode: () => void): Promise<never> {
   process.on("uncaughtException", crash);
   for (const [name, value] of Object.entries(assignment.env)) if (value !== undefined) process.env[name] = value;
 
+  const usesFetch = assignment.secrets.mcpServers?.some(({ url }) => url);
+  if (usesFetch) await optimiseWasm(false);
   const outcome = await serveRun(assignment, redactor, pause.signal).catch(crash);
+  // V8 stamps the code with the flags of the moment, and a runner that starts with others would refuse it.
+  if (usesFetch) await optimiseWasm(true);
   if (outcome?.kind === "finished") saveCode();
   // An idle connection to the provider would keep the process alive.
   process.exit(0);
@@ -43,13 +47,17 @@ export async function main(saveCode: () => void): Promise<never> {
 
 async function prepare(apiName: string, hasMcp: boolean): Promise<void> {
   const api = wireApi(apiName);
-  if (hasMcp) {
-    // MCP uses Node's `fetch`, which parses HTTP in WebAssembly. Optimising that costs more than a few requests save.
-    const { setFlagsFromString } = await import("node:v8");
-    for (const flag of ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]) setFlagsFromString(flag);
-  } else if (api?.light) installLightGlobals();
+  // Now, while V8's flags are those of the cached code. The run reports a failure.
+  if (hasMcp) await import("./mcp/servers.js").catch(() => {});
+  else if (api?.light) installLightGlobals();
   // A cloud's SDK may read variables as it loads, and those come with the assignment. The run reports a failure.
   if (!api?.builtInOnly) await api?.load().catch(() => {});
+}
+
+/** Node's `fetch` parses HTTP in WebAssembly. Optimising that costs more than a few requests to an MCP server save. */
+async function optimiseWasm(isOn: boolean): Promise<void> {
+  const { setFlagsFromString } = await import("node:v8");
+  for (const flag of ["wasm-tier-up", "wasm-dynamic-tiering"]) setFlagsFromString(`--${isOn ? "" : "no-"}${flag}`);
 }
 
 /** Blocks, which spares loading streams. Undefined if the launcher went away before it had sent a whole line. */

@@ -3,10 +3,13 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect, onTestFinished, test } from "vitest";
+import { listen } from "../llm/http/servers.js";
 import { call } from "../support/model-server.js";
 import { scriptedProject } from "../support/project.js";
 import { tempDir } from "../support/temp.js";
+import { createServer } from "./mcp/server.mjs";
 
 const BUNDLES = ["dist/command", "dist/runner-bundle"];
 
@@ -44,4 +47,22 @@ test("a supervisor and a runner go on when an upgrade removes the chunks that th
   });
   await run(p.dir, "make", { maxRetries: 0, expectations: [{ type: "test", command: "test -f made.txt" }] });
   expect(p.server.requests.map(({ last }) => last).slice(1)).toEqual(["(no output)"]);
+});
+
+test("runners with and without an MCP server use each other's cached code", async () => {
+  const { root, run } = install();
+  const { url } = await listen(async (request, response) => {
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await createServer().connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  const p = await scriptedProject(() => "Done.", {
+    agents: [{ name: "mcp", mcpServers: { db: { url } } }, { name: "plain" }],
+  });
+  for (const [index, assignTo] of ["mcp", "plain", "mcp"].entries()) await run(p.dir, `m${index}`, { assignTo });
+
+  const folder = join(root, "dist/runner-bundle/cache");
+  const learntFrom = (chunk: string) =>
+    fs.readFileSync(join(folder, fs.readdirSync(folder).find((name) => name.startsWith(chunk)) ?? "")).readUInt32LE(4);
+  expect(["main", "openai-completions", "servers"].map(learntFrom)).toEqual([3, 3, 2]);
 });
