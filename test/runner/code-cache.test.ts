@@ -58,3 +58,11 @@ test("a folder that others can write, or that cannot be made, is passed over", (
   const folders = [...unusable, join(tempDir(), "cache")];
   expect([live(folders).wasCached, live(folders).wasCached]).toEqual([false, true]);
 });
+
+test.runIf(process.getuid?.() === 0)("root makes no folder in another user's install", () => {
+  const install = tempDir();
+  fs.chownSync(install, 65534, 65534);
+  const folders = [join(install, "cache"), join(tempDir(), "cache")];
+  expect([live(folders).wasCached, live(folders).wasCached]).toEqual([false, true]);
+  expect(fs.readdirSync(install)).toEqual([]);
+});

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 
@@ -8,6 +8,8 @@ const HEADER_BYTES = 8;
 /** One run does not call every common function, so a few add to the cache. After that nothing is written. */
 const LEARNING_RUNS = 4;
 const KEEP_MS = 14 * 24 * 3_600_000;
+/** Marks a folder that all users share, such as /tmp. */
+const STICKY = 0o1000;
 /** These add code, not flags. */
 const PRELOAD = /(?<=^|\s)(--require|--import|-r)[= ]\S+/g;
 
@@ -53,7 +55,12 @@ export function openCodeCache(folders: string[]): CodeCache {
 
 function isOwnFolder(folder: string): boolean {
   try {
-    if (!fs.existsSync(folder)) fs.mkdirSync(folder, { mode: 0o700, recursive: true });
+    if (!fs.existsSync(folder)) {
+      const { uid, mode } = fs.statSync(dirname(folder));
+      // Made by `sudo` in a user's install, it would keep that user from removing or upgrading the package.
+      if (uid !== process.getuid?.() && (mode & STICKY) === 0) return false;
+      fs.mkdirSync(folder, { mode: 0o700, recursive: true });
+    }
     const stats = fs.lstatSync(folder);
     return stats.isDirectory() && isOwn(stats);
   } catch {
