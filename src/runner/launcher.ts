@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { createStopwatch } from "../domain/awake.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
 import type { Env } from "../domain/model.js";
@@ -44,7 +44,7 @@ export interface LauncherOptions extends Pick<Assignment, "ledgerDir" | "isLease
 
 /** Runs each agent in a detached process on this machine. */
 export function createLauncher(options: LauncherOptions): Launcher {
-  const { paths, runs, env, stateDir = paths.state, ledgerDir, isLeased } = options;
+  const { paths, runs, stateDir = paths.state, ledgerDir, isLeased } = options;
   const configPathOf = (runId: string) => join(paths.tmp, `${safeId(runId)}.json`);
   const launching = new Map<string, Promise<ProcessId>>();
   /** Resolves when the process with this pid, which this launcher started, has ended. */
@@ -91,6 +91,7 @@ export function createLauncher(options: LauncherOptions): Launcher {
     const configPath = configPathOf(runId);
     ensureDir(paths.tmp);
     writeFileAtomic(configPath, seal(withoutSecrets(config, secrets)), { sync: false });
+    const env = withAbsolutePaths(options.env);
     const assignment = { runId, stateDir, ledgerDir, isLeased, configPath, secrets, env: runnerEnv(config.model, env) };
     const kind = kindFor(config, secrets, env);
     let child = await spare.take(kind, run.logFile);
@@ -165,6 +166,12 @@ function claimant(run: RunFolder, runId: string): ProcessId {
   const runner = run.runner();
   if (runner) return runner;
   throw new PolpoError("aborted", `The run ${runId} was stopped before a runner took it up. Start a new run.`);
+}
+
+/** A runner starts in the project's folder, which need not be this process's. */
+function withAbsolutePaths(env: Env): Env {
+  const authorities = env.NODE_EXTRA_CA_CERTS;
+  return authorities && !isAbsolute(authorities) ? { ...env, NODE_EXTRA_CA_CERTS: resolve(authorities) } : env;
 }
 
 function withoutSecrets(config: RunConfig, secrets: RunSecrets): RunConfig {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { RequestListener, ServerResponse } from "node:http";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { httpFetch } from "../../../src/llm/http/fetch.js";
@@ -131,6 +131,20 @@ test("the orchestrator's calls and a runner's go through HTTP_PROXY", async () =
   vi.stubEnv("http_proxy", proxy.withLogin()).stubEnv("no_proxy", ",");
   expect(textOf(await (await gatewayTo({ baseUrl })).ask())).toBe("Done.");
   expect(proxy.requests.map(({ url }) => url)).toEqual(Array(2).fill(`${baseUrl}/chat/completions`));
+});
+
+test("a runner finds a NODE_EXTRA_CA_CERTS that is relative to its supervisor's folder", async () => {
+  const { tls, trust } = certificate();
+  // Through a folder that only this one has.
+  const NODE_EXTRA_CA_CERTS = `test/../${relative(".", trust.NODE_EXTRA_CA_CERTS)}`;
+  const p = await project(["Done."], { env: { NODE_EXTRA_CA_CERTS } });
+  const secure = await listen(
+    (_request, response) => response.writeHead(307, { location: p.model.baseUrl }).end(),
+    tls,
+  );
+  expect((await p.run({ model: { ...p.model, baseUrl: secure.url }, outageTimeoutMs: 1 })).outcome.kind).toBe(
+    "finished",
+  );
 });
 
 test.for(["at once", "after a redirect"])(
