@@ -16,16 +16,21 @@ export async function withoutSecrets(
   const wanted = secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
   const unchanged = { tree: after, withheld: [] };
   if (before === after || wanted.length === 0) return unchanged;
-  async function secretsIn(args: string[]): Promise<string[]> {
+  /** Undefined if git prints too much to search. */
+  async function secretsIn(args: string[]): Promise<string[] | undefined> {
     const { output } = await repo.git.run(args, { limit: MAX_SEARCHED });
+    if (output.length > MAX_SEARCHED) return undefined;
     return wanted.filter((secret) => secret.split("\n").every((line) => output.includes(line)));
   }
   const patch = ["diff-tree", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-renames"];
-  if ((await secretsIn([...patch, before, after, "--"])).length === 0) return unchanged;
+  if ((await secretsIn([...patch, before, after, "--"]))?.length === 0) return unchanged;
 
   const [was, is] = await Promise.all([listingOf(repo, before), listingOf(repo, after)]);
-  const inFile = (entry: string) =>
-    /^1[02]0/.test(entry) ? secretsIn(["cat-file", "blob", entry.split(" ")[1] ?? ""]) : [];
+  async function inFile(entry: string): Promise<string[]> {
+    if (!/^1[02]0/.test(entry)) return [];
+    const blob = entry.split(" ")[1] ?? "";
+    return (await secretsIn(["cat-file", "blob", blob])) ?? secretsInLarge(repo, blob, wanted);
+  }
   const tainted: ReturnType<typeof residueBetween> = [];
   for (const change of residueBetween(was, is)) {
     const [now, earlier] = await Promise.all([inFile(change[1]), inFile(change[2])]);
@@ -35,4 +40,17 @@ export async function withoutSecrets(
     tree: await writeTree(repo, withoutResidue(is, tainted)),
     withheld: tainted.map(([path]) => projectPath(repo, path)),
   };
+}
+
+/** Has git do the search. Each line goes through its input, where other users cannot see it. */
+async function secretsInLarge(repo: Repository, blob: string, secrets: string[]): Promise<string[]> {
+  const search = ["grep", "--quiet", "--text", "--no-textconv", "--fixed-strings", "-f", "-", blob, "--"];
+  async function holds(secret: string): Promise<boolean> {
+    for (const input of secret.split("\n").filter(Boolean))
+      if ((await repo.git.run(search, { input, mayDecline: true })).declined) return false;
+    return true;
+  }
+  const found: string[] = [];
+  for (const secret of secrets) if (await holds(secret)) found.push(secret);
+  return found;
 }
