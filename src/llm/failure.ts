@@ -46,6 +46,7 @@ export async function diagnose(
   hasAnswered: boolean,
 ): Promise<ModelError | Setback> {
   const { wire, error } = exchange;
+  if (wire.badSetting) return new ModelError("fatal", `${spec.ref} cannot be reached: ${wire.badSetting}`);
   const status = wire.status ?? STATUS_BY_TEXT.find(([pattern]) => pattern.test(error ?? ""))?.[1];
   const evidence = `${error ?? ""} ${wire.body}`;
   const reason = oneLine(redact(describe(exchange)), MAX_QUOTED);

@@ -1,4 +1,4 @@
-import { messageOf } from "../domain/errors.js";
+import { messageOf, PolpoError } from "../domain/errors.js";
 import type { ResolvedModel } from "../domain/model.js";
 import { httpFetch, streamedResponse } from "./http/fetch.js";
 
@@ -19,6 +19,8 @@ export interface Wire {
   streamed: boolean;
   /** The provider's own word for why the reply ended. */
   finish?: string;
+  /** A setting that keeps any request from being made, and how to correct it. */
+  badSetting?: string;
 }
 
 /** Watches one request. `giveUp` ends it early: after an error status, so that no SDK retries by itself. */
@@ -33,6 +35,7 @@ export function watchWire(
     const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));
     dropForeignCredentials(headers, model);
     const response = await httpFetch(input, { ...init, headers }).catch((error: unknown) => {
+      if (error instanceof PolpoError) wire.badSetting = error.message;
       giveUp(`no connection to ${model.spec.baseUrl}: ${networkCause(error)}`);
       throw error;
     });

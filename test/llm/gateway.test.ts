@@ -300,3 +300,11 @@ describe.each([
     expect(sent.includes(KEY)).toBe(apiKey !== undefined);
   });
 });
+
+test("a proxy setting that cannot work fails at once, and is not waited out", async () => {
+  vi.stubEnv("http_proxy", "socks5://127.0.0.1:1");
+  for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "");
+  const { ask, waits } = await gatewayTo({ baseUrl: "http://model.invalid/v1" });
+  await expect(ask()).rejects.toThrow("local:coder cannot be reached: http_proxy is not the address of an HTTP proxy");
+  expect(waits.filter(Boolean)).toEqual([]);
+});

@@ -1,8 +1,10 @@
-import { expect, test } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { registry } from "../../src/operations/registry.js";
 import { call } from "../support/model-server.js";
 import { apiKey, scriptedProject } from "../support/project.js";
 import { fileTask, gate, never, writesItsFile } from "../support/scripts.js";
+
+afterEach(() => vi.unstubAllEnvs());
 
 const definition = { name: "m", tasks: [fileTask("a")] };
 const changed = { name: "m", tasks: [fileTask("b")] };
@@ -110,6 +112,16 @@ test("replies fit their declared schemas exactly", async () => {
 
   for (const [operation, reply] of replies) expect(operation.output.parse(reply)).toEqual(reply);
 });
+
+test.each(["http://me:p%40ss-w0rd@127.0.0.1:1", "me:p%40ss-w0rd@127.0.0.1:1"])(
+  "the password of the proxy %s is a secret",
+  async (proxy) => {
+    vi.stubEnv("HTTPS_PROXY", proxy);
+    const polpo = await (await scriptedProject(() => "Done.")).open();
+    await polpo.tasks.add({ title: "a", description: "p@ss-w0rd or p%40ss-w0rd" });
+    expect((await polpo.tasks.show({ id: "a" })).description).toBe("[redacted] or [redacted]");
+  },
+);
 
 test("redaction never alters what runs: a check that holds a secret is refused, and a tool call runs as written", async () => {
   const project = await scriptedProject((request) =>

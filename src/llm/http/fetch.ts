@@ -45,7 +45,8 @@ export async function httpFetch(
 }
 
 async function outgoingOf(input: string | URL | Request, init: RequestInit): Promise<Outgoing> {
-  const defaults = { accept: "*/*", "accept-encoding": "gzip, deflate, br", "user-agent": "node" };
+  // Not "deflate", which servers send in two formats.
+  const defaults = { accept: "*/*", "accept-encoding": "gzip, br", "user-agent": "node" };
   const isPlain = !(input instanceof Request) && typeof (init.body ?? "") === "string";
   const request = isPlain ? undefined : new Request(input, init);
   return {
