@@ -13,8 +13,8 @@ const FULL_DISK_MB = 10;
 
 export function checkNode(version: string): Note[] {
   const [major = 0, minor = 0] = version.split(".").map(Number);
-  if (major > 20 || (major === 20 && minor >= 19)) return [ok(`Node ${version}.`)];
-  return [fail(`Node ${version} is too old.`, "Install Node 20.19 or later.")];
+  if (major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)) return [ok(`Node ${version}.`)];
+  return [fail(`Node ${version} is too old.`, "Install Node 20.19, or 22.12 or later.")];
 }
 
 export function checkTools(env: Env): Note[] {

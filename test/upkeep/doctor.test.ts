@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type Diagnosis, diagnose } from "../../src/index.js";
 import { openRunStore } from "../../src/stores/runs/run-store.js";
+import { checkNode } from "../../src/upkeep/host-checks.js";
 import { edit, filesIn } from "../stores/file/setup.js";
 import { cli, cliJson, startCli } from "../support/cli.js";
 import { apiKey, scriptedProject } from "../support/project.js";
@@ -72,4 +73,13 @@ test("tells a supervisor that answers from a suspended one, and from a dead one"
   child.kill("SIGKILL");
   await exited;
   expect(problems(await diagnose({ dir }))).toEqual([]);
+});
+
+test("the Node versions that pass are those that the package states", () => {
+  const versions = ["18.20.4", "20.18.3", "20.19.0", "21.7.3", "22.11.0", "22.12.0", "24.0.0"];
+  expect(versions.filter((version) => checkNode(version)[0]?.status === "ok")).toEqual([
+    "20.19.0",
+    "22.12.0",
+    "24.0.0",
+  ]);
 });
