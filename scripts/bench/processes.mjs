@@ -9,7 +9,7 @@ export const BIN = join(root, "dist/bin.js");
 export const subject = (name) => join(root, "scripts/bench/subjects", name);
 
 /** Without NODE_OPTIONS and NODE_EXTRA_CA_CERTS, which would slow the baselines and so flatter every ratio. */
-export function bareEnv() {
+function bareEnv() {
   const { PATH, HOME, TMPDIR, XDG_STATE_HOME } = process.env;
   return { PATH, HOME, TMPDIR, XDG_STATE_HOME };
 }

@@ -67,7 +67,7 @@ export const chatInputSchema = z.strictObject({
 });
 export type ChatInput = z.infer<typeof chatInputSchema>;
 
-export const chatReplySchema = z.object({
+const chatReplySchema = z.object({
   sessionId: z.string(),
   text: z.string(),
   tools: z.array(toolUseSchema),

@@ -18,7 +18,7 @@ export function emptyTally(): Tally {
   return { pending: 0, execution: 0, clarification: 0, review: 0, awaiting_approval: 0, done: 0, failed: 0 };
 }
 
-export const missionContextSchema = z.object({
+const missionContextSchema = z.object({
   id: z.string(),
   name: z.string(),
   tally: tallySchema,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** What a notification says. It is settled when the notification is created, so every attempt sends the same. */
-export const noticeSchema = z.object({
+const noticeSchema = z.object({
   type: z.string().describe("The event's type"),
   timestamp: z.string().describe("The event's ISO time"),
   data: z.record(z.string(), z.unknown()),

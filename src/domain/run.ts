@@ -18,7 +18,7 @@ export function namesMcpServer(entry: string, server: string): boolean {
 }
 
 /** An MCP server with its variables filled in. Any part may hold a secret. */
-export const mcpLaunchSchema = z.object({
+const mcpLaunchSchema = z.object({
   name: z.string(),
   /** The tools to offer, by their full names. All, if unset. */
   only: z.optional(z.array(z.string())),
@@ -47,7 +47,7 @@ export const ACP_TOOL_KINDS = [
 export const ACP_RULES = ["allow", "deny", "ask"] as const;
 
 /** An Agent Client Protocol program, and the answers to its permission requests. Its arguments may hold a secret. */
-export const acpLaunchSchema = z.object({
+const acpLaunchSchema = z.object({
   name: z.string(),
   argv: z.array(z.string()),
   rules: z.record(z.enum(ACP_TOOL_KINDS), z.enum(ACP_RULES)),
@@ -147,7 +147,7 @@ export const runStatusSchema = z.object({
 });
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
-export const runOutcomeSchema = z.discriminatedUnion("kind", [
+const runOutcomeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("finished"), output: z.string() }),
   /** The agent called `ask`. The call stays open in the transcript until a later run brings the reply. */
   z.object({

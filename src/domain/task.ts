@@ -82,7 +82,7 @@ export type Resolution = z.infer<typeof resolutionSchema>;
 export const rewriteSchema = z.object({ before: z.string(), after: z.string(), reason: z.string() });
 
 /** Taken from the settings each time the task gets a slot, and each time it is assessed. */
-export const taskLimitsSchema = z.object({
+const taskLimitsSchema = z.object({
   maxRetries: z.number(),
   maxFixAttempts: z.number(),
   maxQuestionRounds: z.number(),
@@ -97,7 +97,7 @@ export const taskLimitsSchema = z.object({
 });
 export type TaskLimits = z.infer<typeof taskLimitsSchema>;
 
-export const taskContextSchema = z.object({
+const taskContextSchema = z.object({
   spec: taskSpecSchema,
   limits: taskLimitsSchema,
   /** How many runs, conversations, approvals and messages the task has had. Their ids come from these. */

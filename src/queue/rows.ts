@@ -20,7 +20,7 @@ export const checkStepSchema = z.object({
 });
 export type CheckStep = z.infer<typeof checkStepSchema>;
 
-export const benchSchema = z.object({
+const benchSchema = z.object({
   task_id: z.string(),
   attempt: z.string(),
   since: commit,

@@ -81,8 +81,12 @@ function runGit(config: string[], args: string[], options: GitOptions): ReturnTy
     let size = 0;
     let complaint = "";
     const giveUp = (reason: string) => {
-      // With its helpers, such as ssh. Until it is waited for, its pid is still its own.
-      if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid);
+      try {
+        // With its helpers, such as ssh. Until it is waited for, its pid is still its own.
+        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid);
+      } catch {
+        // macOS refuses to signal a group that has only zombies left.
+      }
       reject(failure(args, reason));
     };
     const onAbort = () => giveUp("it was stopped");

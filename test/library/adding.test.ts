@@ -1,8 +1,10 @@
 import fs from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { call } from "../support/model-server.js";
 import { scriptedProject } from "../support/project.js";
 import { fileTask, writesItsFile } from "../support/scripts.js";
+
+afterEach(() => vi.unstubAllEnvs());
 
 test.each(["file", "sqlite"])(
   "with no supervisor, adds in a row see what others did between them (%s)",
