@@ -102,7 +102,7 @@ export class Session {
   command(...words: string[]): string {
     const place = { "--dir": this.givenDir, "--url": this.remote?.url, "--token-file": this.remote?.tokenFile };
     const options = Object.entries(place).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
-    return ["polpo", ...words, ...options].map(shellWord).join(" ");
+    return [...programWords(), ...words, ...options].map(shellWord).join(" ");
   }
 
   /** A git command for the user to type, which reaches this project. */
@@ -121,6 +121,12 @@ export class Session {
 
 export function inspectorLines(link: string): string[] {
   return [`Inspector: ${link}`, "It shows your tasks' data in a page hosted by Stately (stately.ai)."];
+}
+
+/** Whoever typed `npx polpo` has no `polpo` on their PATH. */
+function programWords(): string[] {
+  const { npm_lifecycle_event: event, npm_lifecycle_script: script = "" } = process.env;
+  return event === "npx" && /^["']?polpo["']?( |$)/.test(script) ? ["npx", "polpo"] : ["polpo"];
 }
 
 function nearestProject(start: string): string {

@@ -23,6 +23,17 @@ it("writes a project whose sample mission runs and is verified", async () => {
   expect(server.requests[0]?.headers.authorization).toBe("Bearer a-key-for-this-test");
 });
 
+it.each([
+  ["'polpo'", "npx polpo"],
+  ['"polpo"', "npx polpo"],
+  ["polpo", "npx polpo"],
+  ["vitest", "polpo"],
+])("under npx %s, says to go on with %s", async (script, program) => {
+  const env = { npm_lifecycle_event: "npx", npm_lifecycle_script: script };
+  const { stdout } = await cli(["init"], { cwd: tempDir(), env });
+  expect(stdout).toContain(`\n  ${program} run .polpo/sample-mission.json`);
+});
+
 it("overwrites nothing, and says that the options were not applied", async () => {
   const cwd = tempDir();
   await cli(["init"], { cwd });
