@@ -24,6 +24,14 @@ const BAD_INPUT: readonly ErrorCode[] = [
   "too_large",
 ];
 
+/** Words that people try and that are no command, where the nearest spelling would mislead. */
+const GUESSES = new Map([
+  ["logs", "`polpo task transcript TASK` prints what an agent did, and `polpo events` what happened."],
+  ["resume", "`polpo run` goes on with what is unfinished, and `polpo mission resume MISSION` retries what failed."],
+  ["stop", "Ctrl-C pauses a supervisor. `polpo task cancel TASK` and `polpo mission abort MISSION` end work."],
+  ["version", "`polpo --version` prints it."],
+]);
+
 /** Runs one command line and resolves with its exit code. It never rejects. */
 export async function runCli(argv: string[], { version, ...wiring }: CliWiring): Promise<number> {
   const output = new Output();
@@ -65,9 +73,16 @@ export async function runCli(argv: string[], { version, ...wiring }: CliWiring):
       return EXIT.ok;
     }
     output.note(block(help));
-    const problem = help ? "Name a command." : `${error.message.replace(/^error: /, "")}\nAdd --help to see the usage.`;
+    const problem = help ? "Name a command." : `${usageProblem(error)}\nAdd --help to see the usage.`;
     return fail(output, new PolpoError("invalid_input", problem));
   }
+}
+
+function usageProblem(error: CommanderError): string {
+  const message = error.message.replace(/^error: /, "");
+  const [unknown, word = ""] = /^unknown command '(\w+)'/.exec(message) ?? [];
+  const advice = GUESSES.get(word);
+  return advice ? `${unknown}\n${advice}` : message;
 }
 
 function fail(output: Output, error: unknown): number {
