@@ -27,5 +27,18 @@ export async function openView({ output }: Session, polpo: Orchestrator, before:
   if (process.stdout.isTTY && output.progressStream.isTTY && process.env.TERM !== "dumb") {
     return (await import("./live.js")).openLiveView(output.progressStream, polpo, before);
   }
-  return { isLive: false, say: (lines) => output.progress(lines), update() {}, isAsking: () => false, close() {} };
+  return {
+    isLive: false,
+    say: (lines) => output.progress(lines),
+    update: ({ status }) => output.warn(missingWorkers(status)),
+    isAsking: () => false,
+    close() {},
+  };
+}
+
+/** No event tells of this wait, and it lasts until a person acts. */
+function missingWorkers({ unfinished }: ProjectStatus): string[] {
+  return unfinished.flatMap(({ waitingOn = "" }) =>
+    /^a worker\b.*: none is running/.test(waitingOn) ? [`Work waits on ${waitingOn}.`] : [],
+  );
 }

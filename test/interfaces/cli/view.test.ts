@@ -1,0 +1,19 @@
+import { expect, it, vi } from "vitest";
+import type { ProjectStatus } from "../../../src/domain/views.js";
+import { openView } from "../../../src/interfaces/cli/run/view.js";
+import type { Session } from "../../../src/interfaces/cli/session.js";
+import type { Orchestrator } from "../../../src/operations/orchestrator.js";
+
+it("without a terminal, warns of work that no running worker can take", async () => {
+  const waits = [
+    undefined,
+    "a free worker",
+    "a worker: none is running. Start one with `polpo worker`",
+    'a worker with the label "gpu": none is running. Start one with `polpo worker --label gpu`',
+  ];
+  const status = { unfinished: waits.map((waitingOn) => ({ waitingOn })) } as ProjectStatus;
+  const output = { progressStream: {}, warn: vi.fn() };
+  const view = await openView({ output } as unknown as Session, {} as Orchestrator, status);
+  view.update({ status, approvals: [] });
+  expect(output.warn).toHaveBeenCalledWith(waits.slice(2).map((wait) => `Work waits on ${wait}.`));
+});
