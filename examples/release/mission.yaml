@@ -31,6 +31,7 @@ tasks:
   # The gate "last call" in .polpo/polpo.json holds tasks with side effects before they start.
   - title: Announce the release
     description: Write a short ANNOUNCEMENT.md that points to the notes.
+    dependsOn: [Write the release notes]
     sideEffects: true
     expectations:
       - type: file_exists
