@@ -65,3 +65,21 @@ function cycles(tasks: readonly GraphTask[], indexOf: ReadonlyMap<string, number
   }
   return found;
 }
+
+/** A gate's name in a graph. No title can be one, since titles are trimmed. */
+export function gateNode(name: string): string {
+  return ` ${name}`;
+}
+
+/** What each task waits for, with each quality gate as a node of its own. */
+export function needsWithGates(
+  tasks: { title: string; dependsOn: string[] }[],
+  gates: { name: string; afterTasks: string[]; blocksTasks: string[] }[],
+): Map<string, string[]> {
+  const needs = new Map(tasks.map(({ title, dependsOn }) => [title, [...dependsOn]]));
+  for (const { name, afterTasks, blocksTasks } of gates) {
+    for (const title of blocksTasks) needs.get(title)?.push(gateNode(name));
+    needs.set(gateNode(name), afterTasks);
+  }
+  return needs;
+}

@@ -1,6 +1,6 @@
 import { isJudged } from "../domain/assessment.js";
 import type { MissionDefinition } from "../domain/definition.js";
-import { graphProblems } from "../domain/graph.js";
+import { gateNode, graphProblems, needsWithGates } from "../domain/graph.js";
 import { quote, type Report, suggestion } from "./report.js";
 
 /** Refuses quality gates and thresholds that could never pass, never fail or never be decided. */
@@ -31,16 +31,10 @@ export function checkQuality({ tasks, qualityGates = [], qualityThreshold }: Mis
   });
   if (qualityGates.length === 0) return;
 
-  // Each gate joins the graph as a task of its own, under a name that no title can have, since titles are trimmed.
-  const nodeOf = (name: string) => ` ${name}`;
-  const needs = new Map(tasks.map(({ title, dependsOn }) => [title, [...dependsOn]]));
-  for (const { name, afterTasks, blocksTasks } of qualityGates) {
-    for (const title of blocksTasks) needs.get(title)?.push(nodeOf(name));
-    needs.set(nodeOf(name), afterTasks);
-  }
+  const needs = needsWithGates(tasks, qualityGates);
   for (const problem of graphProblems([...needs].map(([title, dependsOn]) => ({ title, dependsOn })))) {
     const members = new Set(problem.kind === "cycle" ? problem.titles : []);
-    const index = qualityGates.findIndex(({ name }) => members.has(nodeOf(name)));
+    const index = qualityGates.findIndex(({ name }) => members.has(gateNode(name)));
     if (index >= 0)
       report.problem(
         ["qualityGates", index],

@@ -1,6 +1,7 @@
 // What a person should know as work starts. Each throws where the work needs a repository and there is none.
 import type { Core } from "../actors/core.js";
 import { type MissionDefinition, type TaskDefinition, teamOf } from "../domain/definition.js";
+import { needsWithGates } from "../domain/graph.js";
 import { oneLine, plural } from "../domain/text.js";
 
 const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv"];
@@ -12,7 +13,7 @@ export async function missionWarnings(core: Core, mission: MissionDefinition): P
     return [...(await unseenChanges(core, mission)), ...(await missingSetup(core))];
   const agents = new Set(mission.tasks.map(({ assignTo }) => core.agent(assignTo, teamOf(mission))));
   const takesTurns = agents.size === 1 && [...agents][0]?.maxConcurrency === 1;
-  const pair = takesTurns || mission.tasks.every(({ readOnly }) => readOnly) ? undefined : unordered(mission.tasks);
+  const pair = takesTurns || mission.tasks.every(({ readOnly }) => readOnly) ? undefined : unordered(mission);
   return pair ? sharedFolder(core, ...pair) : besideOthers(core, mission.name);
 }
 
@@ -65,17 +66,20 @@ async function fileOf(core: Core, { name, tasks }: MissionDefinition, paths: str
 }
 
 /** Two tasks of which neither waits for the other. There are none in a chain, where one task is ready at a time. */
-function unordered(tasks: TaskDefinition[]): [string, string] | undefined {
-  const needs = new Map(tasks.map(({ title, dependsOn }) => [title, new Set(dependsOn)]));
-  const dependants = new Map(tasks.map(({ title }): [string, string[]] => [title, []]));
-  for (const [title, needed] of needs) for (const need of needed) dependants.get(need)?.push(title);
-  const isReady = (title: string) => needs.get(title)?.size === 0;
-  let [first, second] = [...needs.keys()].filter(isReady);
-  while (first !== undefined && second === undefined) {
-    const freed = dependants.get(first) ?? [];
-    for (const title of freed) needs.get(title)?.delete(first);
-    [first, second] = freed.filter(isReady);
-  }
+function unordered({ tasks, qualityGates = [] }: MissionDefinition): [string, string] | undefined {
+  const titles = new Set(tasks.map(({ title }) => title));
+  const needs = new Map([...needsWithGates(tasks, qualityGates)].map(([node, needed]) => [node, new Set(needed)]));
+  const dependants = new Map([...needs.keys()].map((node): [string, string[]] => [node, []]));
+  for (const [node, needed] of needs) for (const need of needed) dependants.get(need)?.push(node);
+  /** The tasks that are ready once this node has ended. A gate ends as soon as it is ready. */
+  const freedBy = (ended: string): string[] =>
+    (dependants.get(ended) ?? []).flatMap((node) => {
+      needs.get(node)?.delete(ended);
+      if (needs.get(node)?.size !== 0) return [];
+      return titles.has(node) ? [node] : freedBy(node);
+    });
+  let [first, second] = [...titles].filter((title) => needs.get(title)?.size === 0);
+  while (first !== undefined && second === undefined) [first, second] = freedBy(first);
   return first === undefined || second === undefined ? undefined : [first, second];
 }
 

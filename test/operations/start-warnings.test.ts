@@ -58,3 +58,14 @@ test("installed dependencies that no setup would bring into a checkout draw a wa
   const { warnings } = await (await project.open()).tasks.add(fileTask("a"));
   expect(warnings).toEqual([expect.stringContaining("settings.setup")]);
 });
+
+test.each([
+  [["b"], ""],
+  [["b", "c"], '"b" and "c"'],
+])("a quality gate orders tasks too: %s", async (blocksTasks, named) => {
+  const polpo = await (await scriptedProject(writesItsFile)).open();
+  const tasks = ["a", ...blocksTasks].map((title) => fileTask(title));
+  const qualityGates = [{ name: "g", afterTasks: ["a"], blocksTasks }];
+  const { warnings } = await polpo.missions.execute({ definition: { name: "m", tasks, qualityGates } });
+  expect(warnings).toEqual(named ? [expect.stringContaining(`${named} can overlap`)] : []);
+});
