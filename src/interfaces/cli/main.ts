@@ -1,4 +1,4 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { type ErrorCode, messageOf, PolpoError } from "../../domain/errors.js";
 import { type CommandSpec, EXIT, type Given } from "./command.js";
 import { LOCAL_ONLY } from "./commands/index.js";
@@ -57,6 +57,8 @@ export async function runCli(argv: string[], { version, ...wiring }: CliWiring):
     try {
       await session.admit();
       exitCode = (await spec.run(session, given)) ?? EXIT.ok;
+    } catch (error) {
+      throw inTermsOfFlags(spec, error);
     } finally {
       await session.close();
     }
@@ -76,6 +78,18 @@ export async function runCli(argv: string[], { version, ...wiring }: CliWiring):
     const problem = help ? "Name a command." : `${usageProblem(error)}\nAdd --help to see the usage.`;
     return fail(output, new PolpoError("invalid_input", problem));
   }
+}
+
+/** An operation names itself and its fields, where the user typed a command and its flags. */
+function inTermsOfFlags({ operation, options = {} }: CommandSpec, error: unknown): unknown {
+  const prefix = `${operation}: `;
+  if (!(error instanceof PolpoError) || error.code !== "invalid_input" || !error.message.startsWith(prefix))
+    return error;
+  const flags = Object.keys(options).map((usage) => new Option(usage));
+  const message = error.message
+    .slice(prefix.length)
+    .replace(/(?<=^|; )\w+(?=: )/g, (field) => flags.find((flag) => flag.attributeName() === field)?.long ?? field);
+  return new PolpoError(error.code, message);
 }
 
 function usageProblem(error: CommanderError): string {

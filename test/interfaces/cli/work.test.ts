@@ -146,3 +146,9 @@ test.each([
   await cli(["init"], { cwd });
   expect(JSON.parse(readFileSync(join(cwd, ".polpo/polpo.json"), "utf8")).settings).toEqual(settings);
 });
+
+test("a bad value is named by its flag, not by the operation's field", async () => {
+  const { dir: cwd } = await scriptedProject(writesItsFile);
+  const { code, stderr } = await cli(["clean", "--older-than", "5"], { cwd });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^error: --older-than: write an age/)]);
+});
