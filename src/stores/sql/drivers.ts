@@ -13,7 +13,8 @@ export async function withDrivers<T>(setting: keyof typeof PACKAGES, load: () =>
     return await load();
   } catch (error) {
     if (!systemCode(error)?.endsWith("MODULE_NOT_FOUND")) throw error;
-    const message = `The setting ${setting} needs packages that are not installed. Run \`npm install ${PACKAGES[setting]}\` where polpo-actors is installed, with -g if that is global.`;
+    const more = setting === 'storage "postgres"' ? ' With runners "queue", add graphile-worker@0.17.' : "";
+    const message = `The setting ${setting} needs packages that are not installed. Run \`npm install ${PACKAGES[setting]}\` where polpo-actors is installed, with -g if that is global.${more}`;
     throw new PolpoError("invalid_config", message, { cause: error });
   }
 }
