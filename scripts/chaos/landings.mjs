@@ -55,9 +55,9 @@ function* setbacksOnce({ mission, tasks, events }) {
   }
 }
 
-/** A failed task keeps its checkout, the file beside that, and the refs of its work. */
+/** A failed task keeps its checkout, the facts and the index beside that, and the refs of its work. */
 function* tidy({ tasks, repository: { checkouts, refs, gitFiles } }) {
-  const kept = tasks.filter(({ status }) => status !== "done").flatMap(({ id }) => [id, `${id}.json`]);
+  const kept = tasks.filter(({ status }) => status !== "done").flatMap(({ id }) => [id, `${id}.json`, `${id}.index`]);
   yield* checkouts.filter((name) => !kept.includes(name)).map((name) => `${name}, among the checkouts`);
   yield* refs.filter((ref) => tasks.some(({ id, status }) => status === "done" && ref.includes(`/${id}/`)));
   yield* gitFiles.filter((path) => /\.(lock|new|tmp)$|(^|\/)tmp_/.test(path)).map((path) => `.git/${path}`);
