@@ -16,6 +16,7 @@ import { createRedactor, type Redactor } from "../domain/redact.js";
 import { commandEnv, secretValues } from "../domain/secrets.js";
 import { nearest } from "../domain/suggest.js";
 import type { TaskContext, TaskSpec } from "../domain/task.js";
+import { createSingleFile } from "../domain/turns.js";
 import { resolveModel } from "../llm/models.js";
 import { supervisorMachine } from "../machines/supervisor.js";
 import { knownSecrets } from "../secrets/known.js";
@@ -77,7 +78,7 @@ export class Core {
   lastInFolder: string | undefined;
   secrets: string[] = [];
   redactor: Redactor = createRedactor([]);
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #singleFile = createSingleFile();
   #supervisor: Actor<typeof supervisorMachine> | undefined;
   #lastLook: number;
   #burst: { hasMore: boolean } | undefined;
@@ -146,9 +147,7 @@ export class Core {
 
   /** Runs `work` after the duties and writing operations before it, and before those after it. */
   exclusive<T>(work: () => T | Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
+    return this.#singleFile(work);
   }
 
   /** Marks work in the background, which `quiet` waits for. */
@@ -159,7 +158,7 @@ export class Core {
   }
 
   async quiet(): Promise<void> {
-    await this.#queue;
+    await this.#singleFile(() => {});
     while (this.#pending.size > 0) await Promise.all(this.#pending);
   }
 

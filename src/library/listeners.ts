@@ -1,4 +1,5 @@
 import mittModule, { type Emitter } from "mitt";
+import type { Ports } from "../actors/core.js";
 import { messageOf } from "../domain/errors.js";
 import { type LiveEvent, matchesEvent } from "../domain/events.js";
 
@@ -46,4 +47,13 @@ export class Listeners {
       this.publish({ type: "log", at: event.at, data: { level: "error", message } });
     }
   }
+}
+
+/** A log line for listeners alone: it is not stored. */
+export function announce(
+  { publish, clock }: Pick<Ports, "publish" | "clock">,
+  level: "info" | "warn" | "error",
+  message: string,
+): void {
+  publish({ type: "log", at: new Date(clock.now()).toISOString(), data: { level, message } });
 }

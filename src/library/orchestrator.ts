@@ -15,7 +15,7 @@ import { probeLock } from "../stores/lock/probe.js";
 import { agentHandle } from "./agent-handle.js";
 import { Connection } from "./connection.js";
 import { withCreateLimit } from "./create-hooks.js";
-import { Listeners } from "./listeners.js";
+import { announce, Listeners } from "./listeners.js";
 import { MissionRuns } from "./mission-runs.js";
 import { watchConfig } from "./watch-config.js";
 
@@ -71,12 +71,7 @@ export async function createOrchestrator(options: OrchestratorOptions = {}): Pro
   const api = bindApi(invoke);
   const missionRuns = new MissionRuns(api, connection);
 
-  const onError = (error: unknown) =>
-    publish({
-      type: "log",
-      at: new Date(clock.now()).toISOString(),
-      data: { level: "error", message: messageOf(error) },
-    });
+  const onError = (error: unknown) => announce({ publish, clock }, "error", messageOf(error));
 
   return {
     ...api,

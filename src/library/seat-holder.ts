@@ -1,8 +1,10 @@
 import { introduceAll } from "../actors/introductions.js";
 import { standDown, supervise } from "../actors/lifecycle.js";
 import { messageOf, PolpoError } from "../domain/errors.js";
+import { createSingleFile } from "../domain/turns.js";
 import { UNKNOWN_OUTCOME } from "../stores/lock/client.js";
 import type { Holder, Lock } from "../stores/lock/lock.js";
+import { announce } from "./listeners.js";
 import { SeatAccess } from "./seat-access.js";
 import { Relay } from "./seat-relay.js";
 import { listen, type Standby, standBy } from "./seat-standby.js";
@@ -18,7 +20,7 @@ export class SeatHolder {
   readonly #relay: Relay;
   #lock: Lock | undefined;
   /** Taking and giving up the lock happen one at a time. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #singleFile = createSingleFile();
   /** Set while it contends in the background. */
   #standby: AbortController | undefined;
   #wantsStandby = false;
@@ -57,7 +59,8 @@ export class SeatHolder {
         if (session) await this.#standDown(session, options);
       } catch (error) {
         if (!link || !isOutage(error)) throw error;
-        this.#log(
+        announce(
+          this.setting,
           "warn",
           `${messageOf(error)} Agents may still be at work. The next supervisor collects their results.`,
         );
@@ -92,9 +95,7 @@ export class SeatHolder {
   }
 
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
+    return this.#singleFile(work);
   }
 
   /** Starts to supervise, or resolves with the supervisor that is in the way. */
@@ -123,7 +124,7 @@ export class SeatHolder {
     lock.serve((request, signal) => session.perform(requestSchema.parse(request), signal));
     [this.session, this.#lock] = [session, lock];
     void lock.link?.ended.then(onLost);
-    if (this.#standby) this.#log("info", "This process is the supervisor now.");
+    if (this.#standby) announce(this.setting, "info", "This process is the supervisor now.");
     this.#endStandby();
   }
 
@@ -143,8 +144,8 @@ export class SeatHolder {
     if (!session || lock !== this.#lock) return;
     [this.session, this.#lock] = [undefined, undefined];
     session.core.supervisingSince = undefined;
-    this.#log("error", await this.#causeOfLoss(lock));
-    const report = (error: unknown) => isOutage(error) || this.#log("error", messageOf(error));
+    announce(this.setting, "error", await this.#causeOfLoss(lock));
+    const report = (error: unknown) => isOutage(error) || announce(this.setting, "error", messageOf(error));
     await this.close(session).catch(report);
     if (lock.link) {
       this.#relay.follow();
@@ -172,7 +173,7 @@ export class SeatHolder {
       access: this.access,
       relay: this.#relay,
       contend: () => this.inTurn(async () => signal.aborted || !(await this.#lead())),
-      report: (message) => this.#log("error", message),
+      report: (message) => announce(this.setting, "error", message),
       signal,
     };
     // What is stored once `start` has resolved must be heard.
@@ -183,11 +184,5 @@ export class SeatHolder {
   #endStandby(): void {
     this.#standby?.abort();
     this.#standby = undefined;
-  }
-
-  /** For listeners alone, since there is no store to write to. */
-  #log(level: "info" | "warn" | "error", message: string): void {
-    const { publish, clock } = this.setting;
-    publish({ type: "log", at: new Date(clock.now()).toISOString(), data: { level, message } });
   }
 }

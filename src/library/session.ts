@@ -14,6 +14,7 @@ import { TEMP_SUFFIX } from "../stores/durable.js";
 import type { Lock } from "../stores/lock/lock.js";
 import { createBaselines } from "../workspace/baselines.js";
 import { withCreateHooks, withRecordedHooks } from "./create-hooks.js";
+import { announce } from "./listeners.js";
 import { openPorts } from "./ports.js";
 
 export type Setting = Pick<
@@ -66,12 +67,7 @@ export async function openSession(
     const place = placeOf(config.settings, paths, env);
     const warn = (message: string, taskId: string) => core?.log("warn", message, taskId);
     // Not stored: that would put the first event into a store that a migration is yet to fill.
-    const onWarning = (message: string) =>
-      setting.publish({
-        type: "log",
-        at: new Date(setting.clock.now()).toISOString(),
-        data: { level: "warn", message },
-      });
+    const onWarning = (message: string) => announce(setting, "warn", message);
     const storage = { paths, env, place, link: lock.link, onDamage, onWarning, holdsLock };
     const ports = await openPorts(config.settings, storage, warn);
     const context = baselineContextOf(() => core as Core);

@@ -1,8 +1,10 @@
 // Records how the project's folder stands, without git and without starting a process.
+
 import { join } from "node:path";
 import { type BaselineContext, type BoundedChangeSet, MAX_GUARDED_TEXT } from "../domain/guarded.js";
 import type { ProjectPaths } from "../domain/paths.js";
 import type { Baselines } from "../domain/ports/checkouts.js";
+import { createSingleFile } from "../domain/turns.js";
 import type { FileChange } from "../domain/work.js";
 import { type Rules, ruleFilter } from "./baseline/rules.js";
 import { LIMITS, lookAt, readPlain, type Seen, scan } from "./baseline/scan.js";
@@ -16,21 +18,19 @@ const ALONE: BaselineContext = { secrets: () => [], isUnfinished: () => false, d
 export function createBaselines(paths: ProjectPaths, limits = LIMITS, context = ALONE): Baselines {
   const shelf = new Shelf(join(paths.state, "baselines"));
   let latest = new Map<string, Seen>();
-  let queue: Promise<unknown> = Promise.resolve();
+  const singleFile = createSingleFile();
   let secrets: string[] = [];
   let texts = new Texts(shelf, paths.dir, createVeil(secrets));
 
   /** One at a time, so that each scan gains from the last, and no text is swept away before its record is written. */
   function inTurn<T>(step: () => T | Promise<T>): Promise<T> {
-    const result = queue.then(() => {
+    return singleFile(() => {
       if (String(secrets) !== String(context.secrets())) {
         secrets = [...context.secrets()];
         texts = new Texts(shelf, paths.dir, createVeil(secrets));
       }
       return step();
     });
-    queue = result.catch(() => {});
-    return result;
   }
 
   async function look(rules: Rules, earlier?: Map<string, Seen>): Promise<Map<string, Seen> | string> {
