@@ -12,10 +12,11 @@ import { connect } from "../../dist/stores/postgres/link.js";
 import { migrate } from "../../dist/stores/postgres/migrations.js";
 import { Holds } from "../../dist/worker/holds.js";
 import { takeJobs } from "../../dist/worker/pool.js";
-import { loadModelServer } from "../demo/server.mjs";
 import { startPostgres } from "../postgres.mjs";
+import { median } from "./figures.mjs";
 import { BIN } from "./processes.mjs";
-import { git, newFolder } from "./project.mjs";
+import { git, newFolder, withModel } from "./project.mjs";
+import * as workload from "./workload.mjs";
 
 const number = (fallback) => ({ type: "string", default: String(fallback) });
 const { values } = parseArgs({ options: { orders: number(2000), tasks: number(60) } });
@@ -31,7 +32,7 @@ const home = newFolder();
 try {
   console.log(`Node ${process.version}, ${availableParallelism()} cores, load average ${loadavg()[0].toFixed(1)}`);
   console.log(`The queue alone, ${orders} orders: ${(await ordersPerSecond()).toFixed(0)} a second`);
-  const { seconds, medianMs } = await wholeTasks();
+  const { seconds, medianMs } = await withModel({}, wholeTasks);
   console.log(`${tasks} whole tasks on ${WORKERS} workers: ${(tasks / seconds).toFixed(2)} a second`);
   console.log(`From a task's start to its runner's: median ${medianMs} ms`);
 } finally {
@@ -72,10 +73,7 @@ async function ordersPerSecond() {
 }
 
 /** A task is a checkout, a `write`, a last word, a `file_exists` check and a landing. The model replies at once. */
-async function wholeTasks() {
-  const model = await (await loadModelServer()).startModelServer(({ turn, first }) =>
-    turn === 0 ? { calls: [{ name: "write", args: { path: /f\d+/.exec(first)[0], content: "x" } }] } : "Done.",
-  );
+async function wholeTasks(model) {
   const dirs = clones({
     agents: [{ name: "dev", model: "local:coder" }],
     providers: { local: { baseUrl: model.baseUrl } },
@@ -91,20 +89,13 @@ async function wholeTasks() {
     const [startedAt, waits] = [new Map(), []];
     polpo.on("task:transition", ({ taskId, to }) => to === "execution" && startedAt.set(taskId, performance.now()));
     polpo.on("agent:spawned", ({ taskId }) => waits.push(performance.now() - startedAt.get(taskId)));
-    const titles = Array.from({ length: tasks }, (_, index) => `f${index}`);
-    const task = (title) => ({
-      title,
-      description: "Write it.",
-      expectations: [{ type: "file_exists", paths: [title] }],
-    });
     const start = performance.now();
-    const report = await polpo.missions.run({ name: "bench", tasks: titles.map(task) });
+    const report = await polpo.missions.run({ name: "bench", tasks: workload.tasks(tasks) });
     const seconds = (performance.now() - start) / 1000;
     if (!report.allPassed) throw new Error(`The mission ended as ${report.status}.`);
-    return { seconds, medianMs: Math.round(waits.sort((a, b) => a - b)[waits.length >> 1]) };
+    return { seconds, medianMs: Math.round(median(waits)) };
   } finally {
     await Promise.all(workers.map((worker) => worker.kill() && once(worker, "exit")));
-    await model.close();
   }
 }
 
