@@ -9,6 +9,8 @@ const TIMEOUT_MS = 600_000;
 const QUESTION_TIMEOUT_MS = 20_000;
 const MAX_OUTPUT = 2 ** 28;
 const STDERR_TAIL = 2000;
+/** A git that dies this often in a row is crashing, or is being killed for a reason. */
+const MAX_DEATHS = 5;
 /** Git does not always say why a write failed. */
 const NO_ROOM = {
   ENOSPC: /No space left|Out of diskspace|(unable to|couldn't|could not) (write|close)(?![^\n]*Permission denied)/i,
@@ -28,6 +30,8 @@ export interface GitOptions {
   limit?: number;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** A git that dies by a signal is run again. Before that, this clears up what it left, such as its locks. */
+  afterKill?: () => unknown;
 }
 
 export interface Git {
@@ -75,7 +79,21 @@ export function toText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
+/** The repeat is made here, since many callers take a failure for an answer, such as "there is no such file". */
 async function runGit(config: string[], args: string[], options: GitOptions): ReturnType<Git["run"]> {
+  for (let deaths = 1; ; deaths++) {
+    const result = await runOnce(config, args, options);
+    if (!("death" in result)) return result;
+    await options.afterKill?.();
+    if (deaths === MAX_DEATHS) throw failure(args, `${result.death}, ${deaths} times in a row`);
+  }
+}
+
+async function runOnce(
+  config: string[],
+  args: string[],
+  options: GitOptions,
+): Promise<Awaited<ReturnType<Git["run"]>> | { death: string }> {
   const { cwd, env, input, allowExitOne, limit = MAX_OUTPUT, signal, timeoutMs = TIMEOUT_MS } = options;
   const { execa } = await import("execa");
   signal?.throwIfAborted();
@@ -92,7 +110,9 @@ async function runGit(config: string[], args: string[], options: GitOptions): Re
     // On a failure, execa would escape all that it has buffered into an error message.
     buffer: { stdout: false },
   });
+  let isStopped = false;
   const kill = (reason: string) => {
+    isStopped = true;
     // With its helpers, such as ssh. One that has left the group must not keep the pipes, and so this call, open.
     if (child.pid && child.exitCode === null && child.signalCode === null) sendSignal(-child.pid, "SIGTERM");
     child.kill(new Error(reason));
@@ -113,10 +133,11 @@ async function runGit(config: string[], args: string[], options: GitOptions): Re
   signal?.removeEventListener("abort", onAbort);
 
   if (child.pid === undefined) throw cause;
+  if (killedBy && !isStopped) return { death: `it was killed by ${killedBy}` };
   const exitedWithOne = !cause && exitCode === 1 && allowExitOne === true;
   if (!failed || exitedWithOne || size > (options.limit ?? size))
     return { output: Buffer.concat(chunks), exitedWithOne };
-  const ending = stderr.trim().slice(-STDERR_TAIL) || `it ended with ${killedBy ?? `exit code ${exitCode}`}`;
+  const ending = stderr.trim().slice(-STDERR_TAIL) || `it ended with exit code ${exitCode}`;
   throw failure(args, cause ? messageOf(cause) : ending);
 }
 

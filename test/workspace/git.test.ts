@@ -28,6 +28,15 @@ test("a timeout fails the call", async () => {
   await expect(gitWith("sleep 300").git(["x"], { timeoutMs: 60 })).rejects.toThrow("it took more than");
 });
 
+test("a git that is killed runs again with its input, but not for ever", async () => {
+  const { git } = gitWith("echo part; [ -e again ] && exec cat; touch again; kill -9 $PPID");
+  expect(await git(["x"], { input: "whole" })).toBe("part\nwhole");
+  let clearings = 0;
+  const call = gitWith("kill -9 $PPID").git(["x"], { afterKill: () => clearings++ });
+  await expect(call).rejects.toThrow("git x failed: it was killed by SIGKILL, 5 times in a row");
+  expect(clearings).toBe(5);
+});
+
 test("an abort ends git's helpers too", async () => {
   const { cwd, git } = gitWith("echo $$ > new; mv new pid; exec sleep 300");
   const stop = new AbortController();

@@ -1,9 +1,10 @@
 // Reads and moves refs. Locks that a killed git left are cleared for refs in files, git's default, but not in a reftable.
-import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { syncDir } from "../../stores/durable.js";
 import type { Git } from "../git.js";
+import { readText } from "../read-text.js";
 
 /** Git holds a ref's lock for milliseconds. */
 const STALE_MS = 3000;
@@ -25,19 +26,22 @@ export async function readRefs({ git }: Pick<RefStore, "git">, ...prefixes: stri
 /** Durable once it resolves. Given `expected` ("" for no such ref), it is false if the ref points elsewhere. */
 export async function setRef(repo: RefStore, ref: string, commit: string, expected?: string): Promise<boolean> {
   await waitForLock(repo, ref);
+  let wasKilled = false;
+  const afterKill = async () => {
+    wasKilled = true;
+    // A lock that holds our commit is ours. An empty one may be anybody's.
+    const lock = join(repo.commonDir, `${ref}.lock`);
+    if ((await readText(lock, 100))?.trim() === commit) rmSync(lock, { force: true });
+    await waitForLock(repo, ref);
+  };
   try {
-    await repo.git([
-      "update-ref",
-      "--no-deref",
-      "-m",
-      "polpo",
-      ref,
-      commit,
-      ...(expected === undefined ? [] : [expected]),
-    ]);
+    const values = expected === undefined ? [commit] : [commit, expected];
+    await repo.git(["update-ref", "--no-deref", "-m", "polpo", ref, ...values], { afterKill });
   } catch (error) {
-    if (expected === undefined || ((await readRefs(repo, ref)).get(ref) ?? "") === expected) throw error;
-    return false;
+    const found = (await readRefs(repo, ref)).get(ref) ?? "";
+    if (expected === undefined || found === expected) throw error;
+    // The git that was killed may have moved it already.
+    if (!wasKilled || found !== commit) return false;
   }
   // Git syncs no folder and, before 2.36, no ref. The user's `git gc` may pack the ref away at any moment.
   const file = join(repo.commonDir, ref);
@@ -53,20 +57,30 @@ export async function setRef(repo: RefStore, ref: string, commit: string, expect
 
 export async function deleteRefs(repo: RefStore, refs: string[]): Promise<void> {
   if (refs.length === 0) return;
-  for (const ref of refs) await waitForLock(repo, ref);
-  writeFileSync(join(repo.scratch, DELETING), "");
+  const begin = async () => {
+    releaseDeletion(repo.commonDir, repo.scratch);
+    for (const ref of refs) await waitForLock(repo, ref);
+    writeFileSync(join(repo.scratch, DELETING), refs.join("\n"));
+  };
+  await begin();
   try {
-    await repo.git(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+    const input = refs.map((ref) => `delete ${ref}\n`).join("");
+    await repo.git(["update-ref", "--stdin"], { input, afterKill: begin });
   } finally {
     rmSync(join(repo.scratch, DELETING));
   }
 }
 
-/** A deletion locks all packed refs, the user's too. That lock is ours only if it dates from a deletion that was cut off. */
-export function releasePackedRefs(commonDir: string, scratch: string): void {
-  const age = changedAt(join(commonDir, "packed-refs.lock")) - changedAt(join(scratch, DELETING));
-  if (!(age >= 0 && age < STALE_MS)) return;
-  for (const name of ["packed-refs.new", "packed-refs.lock"]) rmSync(join(commonDir, name), { force: true });
+/** A deletion locks its refs and all packed refs, the user's too. Such a lock is ours only if it dates from a deletion that was cut off. */
+export function releaseDeletion(commonDir: string, scratch: string): void {
+  const note = join(scratch, DELETING);
+  if (!existsSync(note)) return;
+  for (const name of [...readFileSync(note, "utf8").split("\n"), "packed-refs"]) {
+    const age = changedAt(join(commonDir, `${name}.lock`)) - changedAt(note);
+    if (!(age >= 0 && age < STALE_MS)) continue;
+    if (name === "packed-refs") rmSync(join(commonDir, "packed-refs.new"), { force: true });
+    rmSync(join(commonDir, `${name}.lock`), { force: true });
+  }
 }
 
 export async function isAncestor({ git }: RefStore, commit: string, of: string): Promise<boolean> {

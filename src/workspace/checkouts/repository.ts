@@ -1,7 +1,7 @@
 // The project's repository, as one call sees it. Its HEAD, index, working tree, stash and config are only ever read.
 
 import { createHash, randomUUID } from "node:crypto";
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync, rmSync, statSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import { messageOf, PolpoError, systemCode, undefinedIfMissing } from "../../lib/errors.js";
@@ -11,7 +11,7 @@ import { createGit, type Git, toText } from "../git.js";
 import { isTooOld, OLDEST_GIT } from "../probe.js";
 import { removeTree } from "./folders.js";
 import type { Layout } from "./layout.js";
-import { releasePackedRefs } from "./refs.js";
+import { releaseDeletion } from "./refs.js";
 import { gitEnv, inUsersFolder, loginsInUsersFolder } from "./user-programs.js";
 
 /** The first git with `core.fsync`. */
@@ -79,7 +79,7 @@ export async function recover({ root, commonDir }: Repository): Promise<void> {
   const left = ((await readdir(parent).catch(undefinedIfMissing)) ?? []).map((name) => join(parent, name));
   for (const scratch of left.filter((path) => !inUse.has(path))) {
     await reapScope(scratch);
-    releasePackedRefs(commonDir, scratch);
+    releaseDeletion(commonDir, scratch);
     await removeTree(scratch);
   }
 }
@@ -89,10 +89,9 @@ export type GitIn = Git & { dir: string; index: string };
 /** Git for the files in `dir`, with the project's objects and config, and an empty index that nothing else uses. */
 export function gitIn({ git, gitDir, scratch }: Repository, dir: string): GitIn {
   const index = join(scratch, `index-${randomUUID()}`);
-  return Object.assign(git.with({ cwd: dir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index } }), {
-    dir,
-    index,
-  });
+  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index };
+  const afterKill = () => rmSync(`${index}.lock`, { force: true });
+  return Object.assign(git.with({ cwd: dir, env, afterKill }), { dir, index });
 }
 
 /** A path as git gives it, from the project's folder. One outside that starts with `../`. */

@@ -1,8 +1,9 @@
-import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { toBytes, toText } from "../git.js";
 import { readText } from "../read-text.js";
 import { treeOf } from "./commits.js";
+import { removeTree } from "./folders.js";
 import { gitIn, projectPath, type Repository } from "./repository.js";
 import { cloneOf, commitIn, isSubmodule, objectOf, split } from "./submodules.js";
 import { listingOf, update, writeOwnTree } from "./trees.js";
@@ -92,9 +93,17 @@ async function mergeFiles(repo: Repository, sides: Sides): Promise<Merged> {
 async function attempt(repo: Repository, { base, work, onto, branch }: Sides, flags: string[]) {
   const dir = await mkdtemp(join(repo.scratch, "merge-"));
   const git = gitIn(repo, dir);
-  await git(["read-tree", "--reset", ...flags, onto]);
+  const fill = () => git(["read-tree", "--reset", ...flags, onto]);
+  // A merge cannot go on from the files and the index of one that was cut off.
+  const afterKill = async () => {
+    await Promise.all([removeTree(dir), rm(git.index, { force: true }), rm(`${git.index}.lock`, { force: true })]);
+    await mkdir(dir);
+    await fill();
+  };
+  await fill();
   const env = { [`GITHEAD_${onto}`]: branch, [`GITHEAD_${work}`]: OWN_LABEL };
-  return { git, dir, ...(await git.run(["merge-recursive", base, "--", onto, work], { env, allowExitOne: true })) };
+  const merged = await git.run(["merge-recursive", base, "--", onto, work], { env, allowExitOne: true, afterKill });
+  return { git, dir, ...merged };
 }
 
 function noteOn(paths: string[], report: string, { work, onto, branch }: Sides): string {

@@ -1,13 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { compileSource } from "../../../scripts/source.mjs";
 import { identify } from "../../../src/lib/processes/identity.js";
 import { git, writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
-import { LINE, repository } from "./fixture.js";
+import { LINE, POEM, projectAt, repository } from "./fixture.js";
 
 const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 const built = (path: string) => JSON.stringify(compileSource(path));
@@ -112,6 +112,40 @@ test.each([
   expect(await p.checkouts.land("a", LINE, merge)).toEqual({ branch: "polpo/ship", commit: merge.commit });
   expect(p.subjects()).toEqual(["Do a", "Start"]);
   expect(await p.checkouts.kept()).toEqual([]);
+});
+
+test("work lands whole, once, and leaves no lock, though every git is killed once", async () => {
+  const p = repository({ "a.txt": POEM, ".gitignore": "forced\n" });
+  const bin = tempDir();
+  // Every other run of a command does its work, leaves the locks that it would have held, and dies.
+  const shim = `#!/bin/sh
+    died=${bin}/$(echo "$* $GIT_INDEX_FILE" | cksum | cut -d' ' -f1)
+    if [ -e $died ]; then rm $died; exec ${GIT} "$@"; fi
+    : > $died
+    ${GIT} "$@"
+    case "$*" in
+      *read-tree*|*update-index*|*merge-recursive*) : > "$GIT_INDEX_FILE.lock";;
+      *"update-ref --stdin") : > .git/packed-refs.lock;;
+      *update-ref*) while [ "$1" != polpo ]; do shift; done; echo $3 > .git/$2.lock;;
+    esac
+    kill -9 $$`;
+  writeFiles(bin, { git: shim });
+  chmodSync(join(bin, "git"), 0o755);
+  await p.work("a", { "a.txt": POEM.replace("one", "1") });
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const killed = projectAt(p.dir);
+  const second = await killed.work("b", { "a.txt": POEM.replace("eight", "8"), forced: "x", y: "y" });
+  execFileSync(GIT, ["add", "--force", "forced"], { cwd: second });
+  expect(await p.land("a")).toMatchObject({ branch: "polpo/ship" });
+  expect(await killed.land("b")).toMatchObject({ branch: "polpo/ship" });
+  vi.unstubAllEnvs();
+
+  expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
+  expect(p.landed("a.txt")).toBe(POEM.replace("one", "1").replace("eight", "8").trim());
+  expect([p.landed("forced"), p.landed("y")]).toEqual(["x", "y"]);
+  expect(await p.checkouts.kept()).toEqual([]);
+  expect(readdirSync(join(p.dir, ".git"), { recursive: true }).filter((path) => /\.lock$/.test(`${path}`))).toEqual([]);
 });
 
 test("the user's own lock on the packed refs stays, and does not fail a landing", async () => {
