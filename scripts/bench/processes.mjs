@@ -23,23 +23,22 @@ export function node(args, options) {
   return run(process.execPath, args, options);
 }
 
-/** The user and system time of a Node process and of every descendant that was waited for, as the kernel counts it. */
-export async function cpuOf(args, options) {
-  // With a socket for its input, bash would read ~/.bashrc and count what that starts.
-  const shell = ["--norc", "-c", '"$@" >/dev/null && times', "bash"];
-  const { stdout } = await run("bash", [...shell, process.execPath, ...args], options);
-  const children = stdout.trim().split("\n")[1];
-  return [...children.matchAll(/(\d+)m([\d.]+)s/g)].reduce((sum, [, m, s]) => sum + (m * 60 + Number(s)) * 1000, 0);
+let python;
+
+/** Of a Node process and all its descendants: `cpuMs`, user and system time together, and the largest one's `peakMb`. */
+export async function usageOf(args, options) {
+  // A version manager's shim would change the PATH of what is measured.
+  python ??= execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
+  return JSON.parse((await run(python, ["-IS", subject("usage.py"), process.execPath, ...args], options)).stdout);
 }
 
-/** The same for a `polpo` command. A runner that outlived it would go uncounted, so that is an error. */
-export async function cpuOfPolpo(args) {
+/** The same for a `polpo` command, with its `wallMs`, the supervisor's `ownMs` and the number of its `children`. */
+export async function usageOfPolpo(args) {
   const file = join(newFolder(), "probe.json");
   const env = { ...bareEnv(), BENCH_PROBE: file };
-  const totalMs = await cpuOf(["--require", subject("probe.cjs"), BIN, ...args], { env });
-  const { uncounted, ...probe } = JSON.parse(readFileSync(file, "utf8"));
-  if (uncounted > 0) throw new Error(`${uncounted} processes outlived the supervisor, so their CPU is not known.`);
-  return { totalMs, ...probe };
+  const start = performance.now();
+  const usage = await usageOf(["--require", subject("probe.cjs"), BIN, ...args], { env });
+  return { ...usage, wallMs: performance.now() - start, ...JSON.parse(readFileSync(file, "utf8")) };
 }
 
 /** Runs a case of subjects/library.mjs in a process of its own, and gives its result. */

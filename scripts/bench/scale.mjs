@@ -9,22 +9,20 @@ const { newId, openFileStore } = await import(compileSource("domain/ids.ts", "st
 
 const [FEW, MANY] = [100, 10_000];
 
-export function adding() {
-  return withModel({ pace: () => new Promise(() => {}) }, async (model) => {
-    const rows = [];
-    const ways = {
-      "as one mission": { asMission: true },
-      "one by one": {},
-      "one by one, with no supervisor": { isAlone: true },
-    };
-    for (const [name, way] of Object.entries(ways)) {
-      const add = (count) => async () => (await inLibrary("add", { dir: newProject(model), count, ...way })) / 1000;
-      const { few, many } = await medians(1, { few: add(1000), many: add(MANY) });
-      const label = `Adding 10,000 tasks ${name}`;
-      rows.push(row(label, many, "s", { base: ["1,000", few], times: 12 }));
-    }
-    return rows;
-  });
+export async function* adding() {
+  const ways = [
+    ["as one mission", MANY, { asMission: true }],
+    ["one by one", 2000, {}],
+    ["one by one, with no supervisor", 1000, { isAlone: true }],
+  ];
+  for (const [name, most, way] of ways) {
+    const add = (count) =>
+      withModel({ pace: () => new Promise(() => {}) }, (model) =>
+        inLibrary("add", { dir: newProject(model), count, ...way }),
+      );
+    const base = [(most / 10).toLocaleString("en"), (await add(most / 10)) / 1000];
+    yield row(`Adding ${most.toLocaleString("en")} tasks ${name}`, (await add(most)) / 1000, "s", { base, times: 12 });
+  }
 }
 
 export async function idleTick() {
