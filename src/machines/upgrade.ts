@@ -81,7 +81,7 @@ function upgradeContext({ serials, limits, merge, run, question, restoreAsked, .
     ...renamed(rest, names, dropped),
     counters: renamed(serials, { mail: "message" }),
     limits: renamed(limits, { isVetted: "hasCompletionHooks" }),
-    ...(merge && { merge: renamed(merge, { strays: "untracked" }) }),
+    ...(merge && { merge: renamed(merge, { strays: "untracked" }, ["landedSince"]) }),
     ...(run && { run: renamed(run, { remarkTurn: "interimTurn" }) }),
     ...(question && { question: renamed(question, {}, ["isAnnounced"]) }),
     ...(restoreAsked === true && { restoreRounds: 1 }),

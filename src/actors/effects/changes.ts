@@ -84,13 +84,7 @@ async function conflictedOf(
   commits: Changes["commits"],
 ): Promise<{ merge?: Merge; resolved: ChangeSet }> {
   if (!sync || commits?.base !== sync.start) return { merge, resolved: set };
-  const synced = {
-    branch: sync.base,
-    onto: sync.commit,
-    commit: sync.start,
-    conflicts: sync.conflicts,
-    landedSince: [],
-  };
+  const synced = { branch: sync.base, onto: sync.commit, commit: sync.start, conflicts: sync.conflicts };
   return { merge: synced, resolved: await deps.checkouts.changeOf({ ...synced, commit: commits.work }) };
 }
 

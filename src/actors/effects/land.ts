@@ -6,13 +6,14 @@ import { secretsCheck } from "../../domain/tasks/inbox-text.js";
 import type { TaskContext } from "../../domain/tasks/task.js";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { commitMessage } from "../../llm/prompts/commit-message.js";
+import type { TaskIndex } from "../parts.js";
 import { checkWith } from "./check.js";
 import { preparationOf } from "./preparation.js";
 import { filesWithSecrets } from "./secrets.js";
-import { distinctChecks, type OwnedCheck } from "./trials.js";
+import { distinctChecks, landedSince, type OwnedCheck } from "./trials.js";
 import { targetBranchOf, type WorkspaceDeps } from "./workspace.js";
 
-type Deps = WorkspaceDeps & DepsOf<typeof checkWith>;
+type Deps = WorkspaceDeps & DepsOf<typeof checkWith> & { taskIndex: TaskIndex };
 
 export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal): Promise<Merge> {
   const { changes, sessionId: attempt = "" } = task;
@@ -104,12 +105,19 @@ async function failingOn(deps: Deps, task: TaskContext, commit: string, checks: 
 
 /** Each once. Judges are not asked again, and the task's own checks are not repeated on the tree that they passed on. */
 async function dueChecks(deps: Deps, task: TaskContext): Promise<OwnedCheck[]> {
-  const { onto, commit, landedSince, untracked, isSetUpAnew } = task.merge as Merge;
-  const others = await deps.tasks.findAll(commit === onto ? [] : landedSince);
+  const { onto, commit, untracked, isSetUpAnew } = task.merge as Merge;
+  const others = commit === onto ? [] : await uncovered(deps, task, onto);
   const isSameTree = onto === task.changes?.commits?.base && !untracked && !isSetUpAnew;
-  const checks = distinctChecks(
-    task,
-    others.map(({ snapshot }) => snapshot.context),
-  );
-  return checks.filter(({ owner }) => owner !== task || !isSameTree);
+  return distinctChecks(task, others).filter(({ owner }) => owner !== task || !isSameTree);
+}
+
+/**
+ * The tasks that landed since it started, and whose checks no final result has to pass: those outside missions, and those
+ * with side effects.
+ */
+async function uncovered(deps: Deps, task: TaskContext, onto: string): Promise<TaskContext[]> {
+  const { missionId } = task.spec;
+  if (missionId !== undefined && !deps.taskIndex.hasSideEffects(missionId)) return [];
+  const landed = await landedSince(deps, task, onto);
+  return landed.filter(({ spec }) => missionId === undefined || spec.sideEffects);
 }

@@ -11,10 +11,11 @@ import { excerpt, oneLine } from "../../lib/text.js";
 import type { TrialResult } from "../../machines/task/events.js";
 import { splitChange } from "../../review/guard/test-changes.js";
 import { composeTree } from "../../review/guard/trees.js";
-import type { Secrets, Snapshots, TaskPool } from "../parts.js";
+import type { Checkouts, Secrets, Snapshots, TaskPool } from "../parts.js";
 import { checkOnTree } from "./check.js";
 
 type Deps = DepsOf<typeof checkOnTree> & { tasks: TaskPool; snapshots: Snapshots };
+type HistoryDeps = { tasks: TaskPool; checkouts: Checkouts };
 type Evidence = Omit<StoredProof, "checks" | "trials"> & { ofNewTests?: string[] };
 
 export interface OwnedCheck {
@@ -67,10 +68,22 @@ export async function runTrial(deps: Deps, task: TaskContext, signal: AbortSigna
   return { passed: false, output: excerpt(`${result.summary}\n${result.output}`.trim(), MAX_OUTPUT) };
 }
 
-/** Its own checks and, after a merge, the commands of the tasks that landed before it, which it must pass too. */
-export async function checksToProve(deps: { tasks: TaskPool }, task: TaskContext): Promise<OwnedCheck[]> {
-  const others = (await deps.tasks.findAll(task.merge?.landedSince ?? [])).map(({ snapshot }) => snapshot.context);
+/** Its own checks and, after a merge, the commands of the tasks that landed before it, which it must not blunt. */
+export async function checksToProve(deps: HistoryDeps, task: TaskContext): Promise<OwnedCheck[]> {
+  const others = await landedSince(deps, task);
   return distinctChecks(task, others).filter(({ owner, expectation }) => owner === task || "command" in expectation);
+}
+
+/** The other tasks that landed between its start and the tip `onto`, by default that of its last merge. */
+export async function landedSince(
+  deps: HistoryDeps,
+  { spec, changes, merge }: TaskContext,
+  onto = merge?.onto,
+): Promise<TaskContext[]> {
+  const since = changes?.commits?.since;
+  if (!since || !onto || since === onto) return [];
+  const ids = (await deps.checkouts.landedBetween(since, onto)).filter((id) => id !== spec.id);
+  return (await deps.tasks.findAll(ids)).map(({ snapshot }) => snapshot.context);
 }
 
 /** Each once, without judges. Of other tasks, only those that are to hold at the mission's end. */
@@ -92,7 +105,7 @@ export function commandsOf(checks: OwnedCheck[]): string[] {
 
 /** A proof as it begins, with the trials whose results are known without a run. */
 export async function openProof(
-  deps: { tasks: TaskPool; secrets: Secrets },
+  deps: HistoryDeps & { secrets: Secrets },
   task: TaskContext,
   all: OwnedCheck[],
   { files, commits }: Changes,
@@ -127,15 +140,12 @@ export async function openProof(
 }
 
 /** The commands that passed on this commit when a task of the same agent landed it. */
-async function passedAt(deps: { tasks: TaskPool }, task: TaskContext, commit: string | undefined): Promise<string[]> {
+async function passedAt(deps: HistoryDeps, task: TaskContext, commit: string | undefined): Promise<string[]> {
   if (!commit) return [];
-  const earlier = await deps.tasks.findAll([...needsOf(task), ...(task.merge?.landedSince ?? [])]);
-  return earlier.flatMap(({ status, snapshot: { context } }) => {
-    const isAlike =
-      context.spec.assignTo === task.spec.assignTo && String(context.grantedEnv) === String(task.grantedEnv);
-    return status === "done" && isAlike && context.merge?.commit === commit
-      ? commandsOf(distinctChecks(context, []))
-      : [];
+  const needed = (await deps.tasks.findAll(needsOf(task))).map(({ snapshot }) => snapshot.context);
+  return [...needed, ...(await landedSince(deps, task))].flatMap((other) => {
+    const isAlike = other.spec.assignTo === task.spec.assignTo && String(other.grantedEnv) === String(task.grantedEnv);
+    return other.landing && isAlike && other.merge?.commit === commit ? commandsOf(distinctChecks(other, [])) : [];
   });
 }
 

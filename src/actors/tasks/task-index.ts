@@ -38,6 +38,7 @@ interface Members {
   counts: Counts;
   idByTitle: Map<string, string>;
   live: Set<string>;
+  withSideEffects: number;
   spent: Spent;
 }
 
@@ -220,6 +221,10 @@ export class TaskIndex {
     return this.#missions.get(missionId)?.spent ?? NOTHING_SPENT;
   }
 
+  hasSideEffects(missionId: string): boolean {
+    return (this.#missions.get(missionId)?.withSideEffects ?? 0) > 0;
+  }
+
   hasDependants(id: string): boolean {
     return this.#dependants.has(id);
   }
@@ -276,7 +281,7 @@ export class TaskIndex {
     }
   }
 
-  #count({ id, title, status, displayStatus, missionId, spent }: Entry, by: 1 | -1): void {
+  #count({ id, title, status, displayStatus, missionId, spent, sideEffects }: Entry, by: 1 | -1): void {
     if (!hasEnded(status)) this.liveTally[status] += by;
     if (!hasEnded(status)) this.liveCounts[displayStatus] += by;
     if (!missionId) return;
@@ -285,9 +290,11 @@ export class TaskIndex {
       counts: countsOf(),
       idByTitle: new Map(),
       live: new Set(),
+      withSideEffects: 0,
       spent: NOTHING_SPENT,
     };
     if (spent) members.spent = addSpent(members.spent, { tokens: by * spent.tokens, usd: by * spent.usd });
+    if (sideEffects) members.withSideEffects += by;
     members.tally[status] += by;
     members.counts[displayStatus] += by;
     if (by > 0) members.idByTitle.set(title, id);

@@ -6,6 +6,7 @@ import type { Checkouts } from "../../domain/ports/checkouts.js";
 import { createKeyedMutex } from "../../lib/mutex.js";
 import { createCalls } from "../../workspace/checkouts/calls.js";
 import { changeSetOf, patchOf } from "../../workspace/checkouts/change-set.js";
+import { landedBetween } from "../../workspace/checkouts/commits.js";
 import { landOn, mergeOnto, startOf } from "../../workspace/checkouts/landing.js";
 import { filesWithSecrets } from "../../workspace/checkouts/redaction.js";
 import { requireRemote, workRefs } from "../../workspace/checkouts/remote.js";
@@ -94,6 +95,11 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
         // The worker has held back what it knew of. This machine may know of more.
         const { omitted } = await readCheckpoint(repo, commits);
         return [...new Set([...omitted, ...(await filesWithSecrets(repo, commits.base, commits.work, secrets))])];
+      }),
+    landedBetween: (since, tip) =>
+      withRemote(context, async ({ repo, remote }) => {
+        await remote.fetch(since, tip);
+        return landedBetween(repo, since, tip);
       }),
     changeOf: ({ onto, commit }) =>
       withRemote(context, async ({ repo, remote }) => {

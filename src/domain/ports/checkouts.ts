@@ -124,6 +124,8 @@ export interface Checkouts {
   putBack(taskId: string): Promise<void>;
   /** The files in which the work has one of these secrets, unless its base has that already. */
   filesWithSecrets(commits: Commits, secrets: string[]): Promise<string[]>;
+  /** The tasks that landed after the commit `since`, up to `tip`, oldest first. */
+  landedBetween(since: string, tip: string): Promise<string[]>;
   /** The change from a merge's `onto` to its `commit`, with any markers. */
   changeOf(merge: Pick<Merge, "onto" | "commit">): Promise<ChangeSet>;
   /**

@@ -56,8 +56,6 @@ export const mergeSchema = z.object({
   onto: z.string(),
   commit: z.string(),
   conflicts: z.array(z.string()),
-  /** The tasks that landed after this one started. */
-  landedSince: z.array(z.string()),
   /** The first of the files that the checkout held and that will not land, other than those of setup and copyFiles. */
   untracked: z.array(z.string()).optional(),
   /** Set if setup ran again because the task changed a package manifest, or what setup had made. */

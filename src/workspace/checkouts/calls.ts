@@ -8,7 +8,7 @@ import { lastClaimed, localBranch } from "./branches.js";
 import { carryOver } from "./carry-over.js";
 import { changeSetOf, patchOf } from "./change-set.js";
 import { createCheckout, moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
-import { attemptRef, type Kept, keep, keptRefs, readKept, treeOf } from "./commits.js";
+import { attemptRef, type Kept, keep, keptRefs, landedBetween, readKept, treeOf } from "./commits.js";
 import { composeFromCommits } from "./compose.js";
 import { isFolder, sizeOfTree } from "./folders.js";
 import { throwIfDiskFull } from "./full-disk.js";
@@ -91,6 +91,7 @@ export function createCalls(layout: Layout): Calls {
     putBack: (taskId) => forTask(taskId, (repo) => putBack(repo, taskId)),
     filesWithSecrets: ({ base, work }, secrets) =>
       withRepository(layout, (repo) => filesWithSecrets(repo, base, work, secrets)),
+    landedBetween: (...range) => withRepository(layout, (repo) => landedBetween(repo, ...range)),
     changeOf: ({ onto, commit }) => withRepository(layout, (repo) => changeSetOf(repo, onto, commit)),
     land: (taskId, ...rest) => forTask(taskId, (repo) => land(repo, taskId, ...rest)),
     diff: (...args) => withRepository(layout, (repo) => diff(repo, ...args)),

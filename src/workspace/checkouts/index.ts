@@ -31,6 +31,7 @@ export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts & { co
     switchTo: async (...args) => (await load()).switchTo(...args),
     putBack: async (...args) => (await load()).putBack(...args),
     filesWithSecrets: async (...args) => (await load()).filesWithSecrets(...args),
+    landedBetween: async (...args) => (await load()).landedBetween(...args),
     changeOf: async (...args) => (await load()).changeOf(...args),
     land: async (...args) => (await load()).land(...args),
     diff: async (...args) => (await load()).diff(...args),

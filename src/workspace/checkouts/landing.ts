@@ -2,7 +2,7 @@
 import type { Commits, TargetBranch } from "../../domain/ports/checkouts.js";
 import type { Landing, Merge } from "../../domain/review/work.js";
 import { PolpoError } from "../../lib/errors.js";
-import { commitToLand, landedBetween, treeOf } from "./commits.js";
+import { commitToLand, treeOf } from "./commits.js";
 import { containsLanded, containsWork } from "./containment.js";
 import { isAncestor } from "./refs.js";
 import { headOf, type Repository } from "./repository.js";
@@ -56,7 +56,7 @@ export async function mergeOnto(
   repo: Repository,
   taskId: string,
   { branch, commit: onto }: Tip,
-  { since, base: start, work, message, line: { sync } }: Commits & { message: string; line: TargetBranch },
+  { base: start, work, message, line: { sync } }: Commits & { message: string; line: TargetBranch },
 ): Promise<Merge> {
   const merged = sync && !(await isAncestor(repo, sync.commit, onto)) ? sync.commit : undefined;
   // The branch has yet to get the merge that the task started from, so that counts as part of the work.
@@ -64,8 +64,7 @@ export async function mergeOnto(
   const { tree, conflicts } = await mergeTrees(repo, { base, work, onto, branch });
   const isEmpty = !merged && tree === (await treeOf(repo, onto));
   const commit = isEmpty ? onto : await commitToLand(repo, taskId, { tree, onto, work, message, merged });
-  const landedSince = (await landedBetween(repo, since, onto)).filter((id) => id !== taskId);
-  return { branch, onto, commit, conflicts, landedSince };
+  return { branch, onto, commit, conflicts };
 }
 
 /** Moves the branch to the merge's commit. Undefined if the branch has moved on without it. */

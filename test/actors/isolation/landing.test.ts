@@ -78,23 +78,40 @@ test("work that passes only with an ignored file goes back, and finds the file s
   expect(rig.onBranch("build/x")).toBe("code");
 });
 
+const clashing = { early: "ln -s old.txt link", late: "mv old.txt new.txt" };
+
 test.each([
-  {
-    whose: "the earlier task's",
-    early: "ln -s old.txt link",
-    late: "mv old.txt new.txt",
-    checks: ["cat link", "true"],
-  },
-  { whose: "its own", early: "mv old.txt new.txt", late: "ln -s old.txt link", checks: ["true", "cat link"] },
-])("a clean merge that breaks $whose check gets a fix round on the merged tree", async ({ early, late, checks }) => {
+  { whose: "its own check", early: clashing.late, late: clashing.early, checks: ["true", "cat link"] },
+  { whose: "the check of a task with side effects", ...clashing, checks: ["cat link", "true"], sideEffects: true },
+  { whose: "the check of a task outside missions", ...clashing, checks: ["cat link", "true"], isLoose: true },
+])("a clean merge that breaks $whose gets a fix round on the merged tree", async (row) => {
+  const { early, late, checks, sideEffects, isLoose } = row;
   const rig = await race(({ title, round }) => (round > 0 ? "ln -sf new.txt link" : { early, late }[title]), {
     "old.txt": "text\n",
   });
-  const report = await rig.run(checked("early", checks[0]), checked("late", checks[1]));
+  const tasks = [checked("early", checks[0], { sideEffects }), checked("late", checks[1])];
+  if (isLoose) for (const task of tasks) await rig.polpo.tasks.add(task);
+  await (isLoose ? rig.polpo.start() : rig.begin(...tasks));
 
-  expect(report.tasks).toMatchObject([{ status: "done" }, { status: "done", fixAttempts: 0 }]);
+  expect(await rig.reaches("late", "done")).toMatchObject({ fixAttempts: 0 });
   expect(rig.told("late")).toEqual([expect.stringContaining("`cat link`")]);
-  expect([rig.onBranch("link"), rig.onBranch("new.txt"), rig.landed()]).toEqual(["new.txt", "text", ["early", "late"]]);
+  const branch = isLoose ? "polpo/tasks" : BRANCH;
+  const files = ["link", "new.txt"].map((path) => rig.git("show", `${branch}:${path}`));
+  expect([files, rig.landed(branch)]).toEqual([
+    ["new.txt", "text"],
+    ["early", "late"],
+  ]);
+});
+
+test("a clean merge that breaks the check of an earlier task of its mission is mended at the mission's end", async () => {
+  const rig = await race(({ title, round }) => (round > 0 ? "ln -sf new.txt link" : clashing[title as "late"]), {
+    "old.txt": "text\n",
+  });
+  const report = await rig.run(checked("early", "cat link"), checked("late"));
+
+  expect(report.status).toBe("completed");
+  expect(rig.told("late")).toEqual([expect.stringContaining("`cat link`")]);
+  expect([rig.onBranch("link"), rig.landed()]).toEqual(["new.txt", ["early", "late", "Make cat link pass"]]);
 });
 
 test("work lands only once it is approved, and its dependant starts only then", async () => {

@@ -205,7 +205,6 @@ export const merge = (more: object = {}) => ({
   onto: "tip",
   commit: "merged",
   conflicts: [],
-  landedSince: [],
   ...more,
 });
 export const merged = (more?: object) => effect("merge", merge(more));

@@ -28,7 +28,7 @@ test("two edits of one line go back with markers, which the agent's git shows", 
   git(dir, "commit", "-am", "Mine");
   await p.land("a");
   const merge = await p.merge("b");
-  expect(merge).toMatchObject({ conflicts: ["a.txt"], landedSince: ["a"] });
+  expect(merge).toMatchObject({ conflicts: ["a.txt"] });
   expect(p.read("b", "a.txt")).toContain("<<<<<<< polpo/ship\nA\n=======\nB\n>>>>>>> your change\n");
   expect(git(dir, "status", "--porcelain")).toBe(" M a.txt\n?? b.txt");
   expect(git(dir, "rev-parse", "HEAD")).toBe(merge.onto);
@@ -99,7 +99,7 @@ test("a task's text cannot forge the trailer", async () => {
   const p = repository();
   await Promise.all([p.work("a", { x: "a" }), p.work("b", { y: "b" })]);
   await p.checkouts.land("a", LINE, await p.merge("a", { message: "--amend\0\n\nPolpo-Task: forged" }));
-  expect((await p.merge("b")).landedSince).toEqual(["a"]);
+  expect(await p.checkouts.landedBetween(git(p.dir, "rev-parse", "HEAD"), (await p.merge("b")).onto)).toEqual(["a"]);
   expect(git(p.dir, "log", "-1", "--format=%B", "polpo/ship")).toBe(
     "--amend\n\n> Polpo-Task: forged\n\nPolpo-Task: a\n",
   );
