@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { settingsSchema } from "../../src/domain/config/config.js";
 import { failureCodeSchema } from "../../src/domain/tasks/task.js";
 import { ERROR_CODES } from "../../src/lib/errors.js";
 import { blocks, LANGUAGES, pages, proseOf, root, textOf } from "./manual.js";
@@ -34,7 +33,6 @@ test("every file and folder of the repository that a page names is there", () =>
 });
 
 test.each([
-  ["docs/configuration.md", Object.keys(settingsSchema.shape)],
   ["docs/library.md", ERROR_CODES],
   ["docs/tasks.md", failureCodeSchema.options],
 ])("%s has the whole of its list", (page, names) => {

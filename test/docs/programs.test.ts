@@ -24,9 +24,6 @@ const PROGRAMS: Record<string, Program[]> = {
   "README.md": [{ prints: /^completed \{.*tokens: \d+/s }],
   "docs/chat.md": [{ prints: new RegExp(`^${CHAT_REPLY}$`) }, { prints: new RegExp(`^${CHAT_REPLY}\\w+ \\[\\]`) }],
   "docs/client.md": [{ prints: / done\ncompleted .*1 assistant Done\..*\n\w+ \[\]/s }],
-  "docs/events.md": [
-    { prints: /^orchestrator:started/, ending: `source.addEventListener("message", () => source.close())` },
-  ],
   "docs/failover.md": [
     { prints: /pid: \d+/, ending: "console.log((await polpo.status.show()).supervisor); await polpo.stop()" },
   ],

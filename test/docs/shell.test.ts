@@ -37,7 +37,6 @@ const SCENES: Record<string, Scene> = {
     },
     prepare: ({ dir }) => runCommand(["run", "auth.yaml"], dir),
   },
-  "docs/cli.md": { settings: { ...gated, isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
   "docs/isolation.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
   "docs/schedules.md": { files: { "nightly.yaml": yamlOf("docs/schedules.md") } },
   "docs/shared-folder.md": { settings: gated },

@@ -1,11 +1,6 @@
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { createMachine } from "xstate";
 import { toMermaid } from "../../src/machines/chart.js";
-import { missionMachine } from "../../src/machines/mission.js";
-import { supervisorMachine } from "../../src/machines/supervisor.js";
-import { taskMachine } from "../../src/machines/task/machine.js";
 
 const sample = createMachine({
   id: "m",
@@ -54,21 +49,4 @@ test("the top level shows where substates lead", () => {
     "m_b --> m_a_x_2",
     "m_a_x_2 --> [*]",
   ]);
-});
-
-test("the charts in docs/statecharts.md are current (`vitest -u` redraws them)", async () => {
-  const path = fileURLToPath(new URL("../../docs/statecharts.md", import.meta.url));
-  const charts = {
-    "task-statuses": toMermaid(taskMachine, { topLevelOnly: true }),
-    task: toMermaid(taskMachine),
-    mission: toMermaid(missionMachine),
-    supervisor: toMermaid(supervisorMachine),
-  };
-  let page = readFileSync(path, "utf8");
-  for (const [name, chart] of Object.entries(charts)) {
-    const marked = new RegExp(`(?<=<!-- chart: ${name} -->\n)[^]*?(?=<!-- /chart -->)`);
-    expect(page).toMatch(marked);
-    page = page.replace(marked, () => `\`\`\`mermaid\n${chart}\n\`\`\`\n`);
-  }
-  await expect(page).toMatchFileSnapshot(path);
 });

@@ -13,18 +13,15 @@ const CHANGES_FILES = ["edit", "delete", "move"];
 
 const programSchema = z
   .object({
-    preset: z
-      .enum(ACP_PRESETS)
-      .optional()
-      .describe("A well-known agent. It brings its command, variables and sign-in."),
+    preset: z.enum(ACP_PRESETS).optional().describe("A known agent, whose command and sign-in are built in."),
     model: text.trim().min(1).optional().describe("With a preset: the model, as that program names it."),
     mode: text.trim().min(1).optional().describe("The session's mode, as the program names it."),
     command: text.min(1).optional().describe("The program to start, in the task's folder. No shell reads it."),
-    args: z.array(text).max(1000).default([]),
+    args: z.array(text).max(1000).default([]).describe("The program's arguments."),
     permissions: z
       .partialRecord(z.enum(["default", ...ACP_TOOL_KINDS]), rule)
       .optional()
-      .describe('The answer to its permission requests, by kind of tool, with "default" for the rest. Default: allow.'),
+      .describe(`The answer to its requests (${ACP_RULES.join(", ")}), by kind of tool or "default". Default: allow.`),
   })
   .superRefine(({ preset, command, model }, context) => {
     const problem = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });

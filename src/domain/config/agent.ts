@@ -54,35 +54,33 @@ export const workerLabel: z.ZodString = z
   .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "cannot be a label. Use up to 40 letters, digits, hyphens and underscores.");
 
 const agentFields = z.object({
-  name: agentName.describe("Names the agent, and its memory file."),
+  name: agentName.describe("A unique name, which its memory file also gets."),
   role: z.string().max(10_000).optional().describe('What the agent is, such as "Backend developer".'),
   model: modelRef.optional().describe('The agent\'s model, as "provider:id". Required, unless it has "acp".'),
   reasoning: reasoningLevel.optional().describe('How hard its model thinks, if it can. Default: "medium".'),
   acp: acpSchema
     .optional()
-    .describe('A coding agent that works in place of the built-in one: a name such as "claude", or any ACP program.'),
+    .describe("A coding agent to use instead of the built-in one: a preset's name, or an object."),
   systemPrompt: z.string().max(200_000).optional().describe("Further standing instructions."),
   allowedTools: z
     .array(toolName)
     .max(200)
     .optional()
-    .describe(
-      "The tools it may use, with mcp__<server> or mcp__<server>__<tool> for those of its mcpServers. Default: all.",
-    ),
+    .describe(`The tools it may use: ${TOOL_NAMES.join(", ")}, mcp__<server> or mcp__<server>__<tool>. Default: all.`),
   allowedPaths: z
     .array(z.string().min(1).max(4096))
     .max(1000)
     .optional()
     .describe("Folders that its file tools may reach. Default: the project's."),
-  sandbox: sandboxSchema.optional().describe("Whether its commands are confined, and what they may do besides."),
-  env: z.array(variableName).max(1000).default([]).describe("Names of variables passed through to its commands."),
+  sandbox: sandboxSchema.optional().describe("Overrides settings.sandbox. The paths of both apply."),
+  env: z.array(variableName).max(1000).default([]).describe("Names of environment variables that its commands get."),
   maxTurns: z
     .int()
     .min(1)
     .max(100_000)
     .default(150)
-    .describe("Model calls in one round of work. With acp: tool calls and replies."),
-  maxConcurrency: concurrency.optional().describe("Tasks that it may work on at once."),
+    .describe("The most model calls in one round of work. With `acp`, tool calls and replies count."),
+  maxConcurrency: concurrency.optional().describe("How many tasks it may work on at once."),
   workerLabel: workerLabel.optional().describe("Only workers with this label take its runs and checks."),
   mcpServers: mcpServersSchema.optional().describe("MCP servers whose tools it gets, by name."),
 });

@@ -15,37 +15,50 @@ const tokens = z.int().min(1);
 
 const providerModelSchema = z.object({
   id: z.string().trim().min(1).max(500).describe("The model's id, as the provider knows it."),
-  contextWindow: tokens.optional().describe("Tokens that the model can take in."),
-  maxTokens: tokens.optional().describe("Tokens in one reply."),
+  contextWindow: tokens
+    .optional()
+    .describe("Its context window, in tokens. Default: what the server says, or 128,000."),
+  maxTokens: tokens.optional().describe("Its longest reply, in tokens. Default: 8,192, or 32,000 with reasoning."),
   input: z
     .array(z.enum(["text", "image"]))
     .optional()
-    .describe('What it takes in: ["text", "image"] if it can see pictures.'),
+    .describe("The kinds of input that it accepts. Default: only text."),
   reasoning: z.boolean().optional().describe("Whether it can reason."),
   cost: z
     .object({
-      input: price.describe("US dollars per million input tokens."),
-      output: price.describe("US dollars per million output tokens."),
-      cacheRead: price.optional().describe("US dollars per million tokens read from the cache."),
-      cacheWrite: price.optional().describe("US dollars per million tokens written to the cache."),
+      input: price.describe("For input."),
+      output: price.describe("For output."),
+      cacheRead: price.optional().describe("For reading the cache."),
+      cacheWrite: price.optional().describe("For writing the cache."),
     })
     .optional()
-    .describe("The model's prices."),
+    .describe("Its prices, in US dollars per million tokens."),
 });
 
 export const providerSchema = z.object(
   {
-    api: z.string().trim().max(100).optional().describe('The wire format, such as "openai-completions".'),
+    api: z
+      .string()
+      .trim()
+      .max(100)
+      .optional()
+      .describe(
+        'The wire format: "openai-completions" (the default), "openai-responses", "anthropic-messages", "google-generative-ai" or "mistral-conversations".',
+      ),
     baseUrl: z
       .string()
       .trim()
       .max(4096)
       .refine(isBaseUrl, 'is not an http or https URL. Write, for example, "http://127.0.0.1:8080/v1".')
       .optional()
-      .describe("The provider's http or https address. ${NAME} reads an environment variable."),
+      .describe("Its address, which a custom provider needs. May use ${NAME}."),
     /** Kept as written, `${NAME}` and all: only `resolveModel` reads the environment. */
-    apiKey: z.string().max(16_384).optional().describe("The key. Write ${NAME} to read it from the environment."),
-    models: z.array(providerModelSchema).max(1000).default([]).describe("Limits and prices of its models."),
+    apiKey: z.string().max(16_384).optional().describe("Its key. Write ${NAME} to read it from the environment."),
+    models: z
+      .array(providerModelSchema)
+      .max(1000)
+      .default([])
+      .describe("Its models. A custom provider that lists any refuses other ids."),
   },
   { error: ({ input }) => (typeof input === "string" ? keyAlone(input) : undefined) },
 );
@@ -54,17 +67,21 @@ export type Provider = z.infer<typeof providerSchema>;
 export const settingsSchema = z.object({
   orchestratorModel: modelRef
     .optional()
-    .describe("Answers, judges, plans and resolves. Default: the first model among the agents."),
+    .describe("The model that plans, audits, judges and answers questions. Default: the first agent's that has one."),
   orchestratorReasoning: reasoningLevel
     .optional()
-    .describe('How hard that model thinks. Default: as for the first agent with that model, or "medium".'),
-  maxConcurrency: concurrency.optional().describe("Agents at work at once. Default: 4 with isolation, and 1 without."),
-  maxRetries: rounds.default(3).describe("Full retries of a failed task."),
-  maxFixAttempts: rounds.default(2).describe("Fix rounds after failed checks, before a full retry."),
-  maxQuestionRounds: rounds.default(2).describe("Questions of a task that are answered."),
-  maxResolutionAttempts: rounds.default(2).describe("Times that the model decides for a task whose dependency failed."),
+    .describe('How hard that model thinks. Default: as for its first agent, or "medium".'),
+  maxConcurrency: concurrency
+    .optional()
+    .describe("How many agents work at once. Default: 4 with isolation, and 1 without."),
+  maxRetries: rounds.default(3).describe("How often a failed task starts afresh."),
+  maxFixAttempts: rounds.default(2).describe("How often an agent may fix failed checks before a retry."),
+  maxQuestionRounds: rounds.default(2).describe("How many of a task's questions are answered."),
+  maxResolutionAttempts: rounds
+    .default(2)
+    .describe("How often the model tries to unblock a task whose dependency failed."),
   audit: z.boolean().default(true).describe("Whether the orchestrator's model audits each finished task."),
-  reviewers: z.int().min(1).max(15).default(3).describe("Independent judges of an llm_review."),
+  reviewers: z.int().min(1).max(15).default(3).describe("How many judges score an `llm_review`."),
   budget: budgetSchema.optional().describe("A cap on all spending in one UTC day."),
   approvalGates: approvalGatesSchema.optional().describe("Approvals before tasks start or complete."),
   escalationPolicy: escalationSchema.optional().describe("What to try when a task's retries run out."),
@@ -73,17 +90,18 @@ export const settingsSchema = z.object({
   isolation: z.enum(["none", "worktree"]).default("none").describe("Whether each task works in a checkout of its own."),
   sandbox: sandboxSchema
     .optional()
-    .describe("Whether commands, checks and programs are confined, and what they may do besides. Default: true."),
-  setup: z.string().trim().min(1).max(100_000).optional().describe("A shell command that prepares each checkout."),
-  copyFiles: globs.optional().describe("Ignored files to copy into each checkout, such as .env."),
-  protect: globs.optional().describe("Files that a task may not change unflagged."),
-  storage: z.enum(["file", "sqlite", "postgres"]).default("file").describe("Where state is stored."),
-  databaseUrl: z
+    .describe("Whether commands run in a sandbox: true (the default), false, or an object."),
+  setup: z
     .string()
     .trim()
-    .max(4096)
+    .min(1)
+    .max(100_000)
     .optional()
-    .describe("PostgreSQL's URL, or SQLite's file. ${NAME} reads an environment variable."),
+    .describe("A shell command that prepares each checkout. Needs isolation."),
+  copyFiles: globs.optional().describe("Globs of ignored files to copy into each checkout. Needs isolation."),
+  protect: globs.optional().describe("Globs of files in which any change is flagged."),
+  storage: z.enum(["file", "sqlite", "postgres"]).default("file").describe("Where state is stored."),
+  databaseUrl: z.string().trim().max(4096).optional().describe("PostgreSQL's URL, or SQLite's file. May use ${NAME}."),
   databaseSchema: z
     .string()
     .regex(
@@ -100,11 +118,13 @@ export const settingsSchema = z.object({
     .describe('The git remote through which work reaches workers. Default: "origin".'),
   leaseTimeout: durationSchema
     .optional()
-    .describe("Silence after which a worker or a supervisor is replaced. Default: 30s."),
+    .describe("How long a worker or supervisor may be silent before it is replaced, from 1s to 1h. Default: 30s."),
   outageTimeout: durationSchema.prefault("15m").describe("How long to wait for a provider that is down."),
   taskTimeout: durationSchema.prefault("30m").describe("How long an agent may work on a task."),
   checkTimeout: durationSchema.prefault("10m").describe("How long a check, a judge or a hook may take."),
-  staleThreshold: durationSchema.prefault("5m").describe("Silence before a warning. At twice this, the run is killed."),
+  staleThreshold: durationSchema
+    .prefault("5m")
+    .describe("How long a run may be silent before a warning. At twice this, it is killed."),
   tickInterval: durationSchema.prefault("5s").describe("How often the supervisor looks over everything."),
 });
 export type Settings = z.infer<typeof settingsSchema>;
@@ -112,8 +132,8 @@ export type Settings = z.infer<typeof settingsSchema>;
 const agents = z.array(agentSchema).max(1000).default([]);
 
 const teamSchema = z.object({
-  name: z.string().max(500).optional().describe("A label for readers of this file."),
-  description: z.string().max(10_000).optional().describe("A note for readers of this file."),
+  name: z.string().max(500).optional().describe("A label for readers."),
+  description: z.string().max(10_000).optional().describe("A note for readers."),
   agents: agents.describe("The team's agents."),
 });
 
@@ -124,11 +144,14 @@ const providerName = z
 
 /** The configuration as it is written. */
 export const configFileSchema = z.object({
-  agents: agents.describe("The agents. The first is the default for tasks."),
+  agents: agents.describe("The agents. The first takes tasks that name none."),
   team: teamSchema.optional().describe("A group of further agents."),
-  teams: z.array(teamSchema).max(100).default([]).describe("Groups of further agents."),
-  providers: z.record(providerName, providerSchema).default({}).describe("Custom providers, by name."),
-  settings: settingsSchema.prefault({}).describe("Limits and timing."),
+  teams: z.array(teamSchema).max(100).default([]).describe("Several groups, each written like `team`."),
+  providers: z
+    .record(providerName, providerSchema)
+    .default({})
+    .describe("Model providers, by name. Built-in ones need no entry."),
+  settings: settingsSchema.prefault({}).describe("The project's limits and policies."),
 });
 
 /** A loaded configuration: at least one agent, teams flattened, defaults applied. */

@@ -23,20 +23,31 @@ const serverName = z
 
 const serverSchema = z
   .object({
-    type: z.enum(["stdio", "http", "streamable-http"]).optional().describe("Follows from command or url."),
+    type: z
+      .enum(["stdio", "http", "streamable-http"])
+      .optional()
+      .describe("The transport. Default: what `command` or `url` implies."),
     command: text.min(1).optional().describe("The program to start. No shell reads it."),
-    args: z.array(text).max(1000).optional(),
+    args: z.array(text).max(1000).optional().describe("The program's arguments."),
     env: z
       .record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a variable's name."), text)
       .optional()
-      .describe("Variables for the program."),
+      .describe("Environment variables for the program, by name."),
     cwd: text.optional().describe("Where it starts. Default: the task's folder."),
     url: text
       .regex(/^(https?:\/\/|\$\{)/, "must start with http:// or https://.")
       .optional()
-      .describe("A streamable HTTP endpoint."),
-    headers: z.record(z.string().regex(/^[\w-]+$/, "is not a header's name."), text).optional(),
-    timeoutMs: z.int().min(1).max(1_800_000).optional().describe("For its start, and for each call. Default: 120000."),
+      .describe("A streamable HTTP endpoint, instead of `command`."),
+    headers: z
+      .record(z.string().regex(/^[\w-]+$/, "is not a header's name."), text)
+      .optional()
+      .describe("HTTP headers to send, by name."),
+    timeoutMs: z
+      .int()
+      .min(1)
+      .max(1_800_000)
+      .optional()
+      .describe("How long its start, and each call, may take. Default: 120000."),
   })
   .superRefine((server, context) => {
     const problem = (message: string, ...path: string[]) => context.addIssue({ code: "custom", path, message });

@@ -6,7 +6,7 @@ import { conditionsSchema } from "./condition.js";
 import { durationSchema } from "./duration.js";
 
 const FACTS = "type data. task.id task.title task.assignTo task.priority task.failure mission.id mission.name";
-const FROM_ENV = "${NAME} reads an environment variable.";
+const FROM_ENV = "May use ${NAME}.";
 /** A test without a supervisor holds the lock this long, and other commands wait a minute for it. */
 const MAX_TIMEOUT_MS = 45_000;
 
@@ -16,18 +16,22 @@ const address = text.regex(/^[^\s@<>,;:"()]+@[^\s@<>,;:"()]+$/, 'is not a plain 
 const timeout = durationSchema
   .refine((ms) => ms <= MAX_TIMEOUT_MS, 'is too long. Write "45s" or less.')
   .prefault("15s")
-  .describe("How long one attempt may take.");
+  .describe("How long one attempt may take, up to 45s.");
 
 const channelSchema = z.discriminatedUnion("type", [
   z.object({
-    type: z.literal("webhook"),
+    type: z.literal("webhook").describe("Posts JSON."),
     url: url.describe(`Where to post. ${FROM_ENV}`),
     secret: text.optional().describe(`The signing key: "whsec_" and base64. ${FROM_ENV}`),
     timeout,
   }),
-  z.object({ type: z.literal("slack"), url: url.describe(`The incoming webhook's URL. ${FROM_ENV}`), timeout }),
   z.object({
-    type: z.literal("telegram"),
+    type: z.literal("slack").describe("Posts to Slack."),
+    url: url.describe(`The incoming webhook's URL. ${FROM_ENV}`),
+    timeout,
+  }),
+  z.object({
+    type: z.literal("telegram").describe("Sends through a bot."),
     token: text.describe(`The bot's token. ${FROM_ENV}`),
     chatId: text.describe(`The chat's id, or a channel's @name. ${FROM_ENV}`),
     baseUrl: url.default("https://api.telegram.org").describe(`The Bot API's address. ${FROM_ENV}`),
@@ -35,13 +39,18 @@ const channelSchema = z.discriminatedUnion("type", [
   }),
   z
     .object({
-      type: z.literal("email"),
+      type: z.literal("email").describe("Sends mail."),
       host: text.describe(`The SMTP server. ${FROM_ENV}`),
-      port: z.int().min(1).max(65_535).optional().describe('Default: 465 with tls "implicit", otherwise 587.'),
+      port: z
+        .int()
+        .min(1)
+        .max(65_535)
+        .optional()
+        .describe('Its port. Default: 465 with tls "implicit", otherwise 587.'),
       tls: z
         .enum(["starttls", "implicit", "none"])
         .optional()
-        .describe('Default: "starttls"; on port 465, "implicit".'),
+        .describe('The encryption. Default: "starttls"; on port 465, "implicit".'),
       clientName: z
         .hostname('is not a host\'s name. Write, for example, "build.example.com".')
         .optional()

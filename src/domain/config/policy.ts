@@ -11,8 +11,8 @@ export const scoreSchema = z.number().min(1).max(5);
 
 export const budgetSchema = z
   .object({
-    usd: z.number().min(0).optional().describe("US dollars."),
-    tokens: z.int().min(0).optional().describe("Tokens, in and out."),
+    usd: z.number().min(0).optional().describe("The cap in US dollars."),
+    tokens: z.int().min(0).optional().describe("The cap on input and output tokens together."),
   })
   .refine(
     ({ usd, tokens }) => usd !== undefined || tokens !== undefined,
@@ -29,11 +29,14 @@ export const approvalGateSchema = z
   .object({
     name: label.describe("Names the gate."),
     before: z.enum(["start", "complete"]).default("complete").describe("Where it holds a task."),
-    when: taskConditions.optional().describe("It applies to tasks that meet all of these. Default: to every task."),
-    require: taskConditions.min(1).optional().describe("Makes it automatic: it approves if all hold, or rejects."),
+    when: taskConditions.optional().describe("Conditions that select its tasks. Default: every task."),
+    require: taskConditions
+      .min(1)
+      .optional()
+      .describe("Conditions that decide instead of a person. The gate rejects unless all hold."),
     timeout: durationSchema.optional().describe("How long to wait for a person. Default: for ever."),
     onTimeout: z.enum(["approve", "reject"]).optional().describe('What happens then. Default: "reject".'),
-    maxRevisions: z.int().min(0).max(100).optional().describe("Times that work may be sent back. Default: 3."),
+    maxRevisions: z.int().min(0).max(100).optional().describe("How often work may be sent back. Default: 3."),
   })
   .superRefine((gate, context) => {
     const problem = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
@@ -61,7 +64,7 @@ export const approvalGatesSchema = z
 const escalationStepSchema = z.discriminatedUnion("action", [
   z
     .object({
-      action: z.literal("fallback").describe("Another attempt, with another agent or model."),
+      action: z.literal("fallback").describe("Tries again with another agent or model."),
       agent: label.optional().describe("The agent that takes over."),
       model: modelRef.optional().describe('The model to use, as "provider:id".'),
     })
@@ -72,7 +75,7 @@ const escalationStepSchema = z.discriminatedUnion("action", [
 export type EscalationStep = z.infer<typeof escalationStepSchema>;
 
 export const escalationSchema = z.object({
-  steps: z.array(escalationStepSchema).max(20).describe("Taken in order, one each time that the task fails again."),
+  steps: z.array(escalationStepSchema).max(20).describe("The steps to take in order, one for each further failure."),
 });
 
 export const slaSchema = z.object({
@@ -99,8 +102,8 @@ export const qualityGateSchema = z.object({
   name: label.describe("Names the gate."),
   afterTasks: titles.describe("The tasks that it judges, once all have ended."),
   blocksTasks: titles.describe("The tasks that it holds until it passes."),
-  minScore: scoreSchema.optional().describe("The score that each of afterTasks with an llm_review must reach."),
-  requireAllPassed: z.boolean().optional().describe("Whether all of afterTasks must be done. Default: true."),
+  minScore: scoreSchema.optional().describe("The score that each judged task must reach."),
+  requireAllPassed: z.boolean().optional().describe("Whether all of `afterTasks` must be done. Default: true."),
 });
 export type QualityGate = z.infer<typeof qualityGateSchema>;
 

@@ -21,7 +21,7 @@ export const sandboxSchema = z.union(
     z.boolean(),
     z.object({
       writable: paths.optional().describe("Further paths that commands may write to."),
-      readable: paths.optional().describe("Paths that commands may read, though they are hidden by default."),
+      readable: paths.optional().describe("Hidden paths that commands may read."),
       network: z.boolean().optional().describe("Whether commands can reach the network. Default: true."),
     }),
   ],

@@ -9,7 +9,7 @@ const timingFields = z.object({
   at: text.optional().describe('Its single time, such as "2030-01-31T09:00".'),
   timezone: text.optional().describe('A zone such as "Europe/Berlin". Default: that of the host, at creation.'),
   endDate: text.optional().describe("No run starts after this time, or after this day."),
-  missed: missedRuleSchema.optional().describe('For times missed while down: one late run ("once", default) or none.'),
+  missed: missedRuleSchema.optional().describe('Whether missed times get one late run. Default: "once".'),
 });
 export type TimingFields = z.infer<typeof timingFields>;
 

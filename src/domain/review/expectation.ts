@@ -26,9 +26,9 @@ const fileExists = z.object({
 const test = z.object({ type: z.literal("test").describe("Passes when the test command succeeds."), ...command });
 const script = z.object({ type: z.literal("script").describe("Passes when the script succeeds."), ...command });
 const custom = z.object({
-  type: z.literal("custom").describe("Passes when the embedder's expectation type of that name says so."),
+  type: z.literal("custom").describe("Passes when your program's own check says so."),
   name: label.describe("The name under which the type was given to createOrchestrator."),
-  options: z.unknown().optional().describe("Handed to it as they are."),
+  options: z.unknown().optional().describe("Any data to pass to it."),
 });
 
 /** A check of a mission's whole result. Judges score one task's work, so they are not among these. */

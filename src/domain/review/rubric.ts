@@ -40,9 +40,7 @@ export const reviewFields = {
     )
     .optional()
     .describe("What is scored. Default: correctness, completeness, code_quality and edge_cases."),
-  threshold: scoreSchema
-    .optional()
-    .describe("The score from 1 to 5 that the mean, and correctness, must reach. Default: 3."),
+  threshold: scoreSchema.optional().describe("The score that the mean, and correctness, must reach. Default: 3."),
 };
 
 /** One judge's verdict: a score for every dimension. */

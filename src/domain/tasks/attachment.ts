@@ -10,7 +10,7 @@ export const attachmentName: z.ZodString = z.string().trim().min(1).max(4096);
 export const attachmentId: z.ZodString = z.string().refine(isId, "is not the id of an attachment.");
 
 const attachmentRefSchema = z.object({
-  name: attachmentName.describe("What the agent is told that it is called."),
+  name: attachmentName.describe("The name that the agent sees."),
   id: attachmentId.describe("The id that `attachments.add` gave."),
 });
 export type AttachmentRef = z.infer<typeof attachmentRefSchema>;

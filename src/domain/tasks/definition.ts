@@ -30,12 +30,12 @@ export const taskDefinitionSchema = z.object({
     .array(attachmentSchema)
     .max(MAX_ATTACHMENTS)
     .optional()
-    .describe("Pictures and text files for its first message, by their paths in the project."),
+    .describe("Pictures and text files for its first message, each a path in the project or an upload."),
   assignTo: label.optional().describe("The agent that does the task. Default: the first agent."),
   dependsOn: z.array(label).max(MAX_TASKS).default([]).describe("Titles of the tasks that must be done first."),
   expectations: z.array(expectationSchema).max(100).default([]).describe("Checks that the work must pass."),
   requireApproval: z.boolean().default(false).describe("Hold the reviewed task until a person approves it."),
-  maxRetries: z.int().min(0).max(1000).optional().describe("Full retries. Default: settings.maxRetries."),
+  maxRetries: z.int().min(0).max(1000).optional().describe("How often it starts afresh. Default: settings.maxRetries."),
   maxDuration: durationSchema.optional().describe("How long the agent may work. Default: settings.taskTimeout."),
   priority: z.number().default(0).describe("Higher starts first."),
   deadline,
@@ -49,18 +49,14 @@ export const taskDefinitionSchema = z.object({
     .describe("It acts on the world, so it never runs again without a person's approval."),
   readOnly: z.boolean().optional().describe("It only looks and reports. Its agent gets no write or edit tool."),
   allowTestChanges: z.boolean().optional().describe("It may change existing tests, and what its checks run."),
-  hooks: z
-    .array(label)
-    .max(100)
-    .optional()
-    .describe("The embedder's hooks that it relies on. The library fills this in."),
+  hooks: z.array(label).max(100).optional().describe("The library hooks that it relies on. The library fills this in."),
   metadata,
 });
 export type TaskDefinition = z.infer<typeof taskDefinitionSchema>;
 export type TaskInput = z.input<typeof taskDefinitionSchema>;
 
 export const missionDefinitionSchema = z.object({
-  name: label.describe("Names the mission. Running an unfinished mission's name again resumes it."),
+  name: label.describe("Names the mission. Running an unfinished one again resumes it. Default: the file's name."),
   description: prose.optional().describe("What the mission is for."),
   tasks: z.array(taskDefinitionSchema).min(1).max(MAX_TASKS).describe("The tasks, each with at least a title."),
   expectations: z

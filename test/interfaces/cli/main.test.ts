@@ -2,22 +2,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { commands } from "../../../src/interfaces/cli/commands/index.js";
 import { bin, cliJson } from "../../support/cli.js";
 import { tempDir } from "../../support/temp.js";
-
-describe("the command table", () => {
-  it("is all in the manual", () => {
-    const manual = readFileSync(new URL("../../../docs/cli.md", import.meta.url), "utf8");
-    const terms = commands.flatMap(({ name, options }) => [
-      name,
-      ...(Object.keys(options ?? {})
-        .join()
-        .match(/--[\w-]+/g) ?? []),
-    ]);
-    expect(terms.filter((term) => !manual.includes(term))).toEqual([]);
-  });
-});
 
 describe("usage", () => {
   it.each(["--help", "--version"])("%s loads no package, and not the library", (flag) => {

@@ -37,7 +37,7 @@ export const approvalCommands: CommandSpec[] = [
   }),
   operation("approvals.reject", {
     name: "approval reject",
-    summary: "Reject it: the task fails",
+    summary: "Reject what waits, which fails its task",
     example: "approval reject Deploy Not this week",
     arguments: { "<id>": ref, "[text...]": "why" },
     options: decisionOptions,
@@ -47,7 +47,7 @@ export const approvalCommands: CommandSpec[] = [
   }),
   operation("approvals.revise", {
     name: "approval revise",
-    summary: "Send it back to the same conversation with feedback",
+    summary: "Send work back to its agent with feedback",
     example: "approval revise API Return 404 for an unknown user",
     arguments: { "<id>": ref, "[text...]": "what to change" },
     options: { ...decisionOptions, ...env },

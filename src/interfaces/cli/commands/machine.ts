@@ -11,7 +11,7 @@ const MACHINES = {
 export const machineCommands: CommandSpec[] = [
   {
     name: "machine",
-    summary: "Print a statechart. It needs no project",
+    summary: "Print the statechart of task, mission or supervisor",
     example: "machine supervisor --format mermaid",
     arguments: { "[name]": "task, mission or supervisor (default: task)" },
     options: { "--format <format>": "mermaid or json (default: mermaid, and json with --json)" },

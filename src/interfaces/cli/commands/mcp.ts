@@ -4,7 +4,7 @@ import { watchSignals } from "../run/signals.js";
 export const mcpCommands: CommandSpec[] = [
   {
     name: "mcp",
-    summary: "Serve the operations to a coding assistant, as an MCP server on standard input and output",
+    summary: "Serve the operations to a coding assistant over MCP's stdio transport",
     example: "mcp --dir ~/my-project",
     options: { "--all-tools": "list every operation as a tool (default: a core set; the rest stay callable)" },
     async run(context, { allTools }) {

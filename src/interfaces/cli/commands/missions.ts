@@ -80,7 +80,7 @@ export const missionCommands: CommandSpec[] = [
     summary: "Let a paused mission go on, or retry what failed in it",
     example: "mission resume auth",
     arguments: missionArgument,
-    options: { "--waive-gates": "open the quality gates that failed" },
+    options: { "--waive-gates": "waive the quality gates and final checks that failed" },
     present: ({ name, id, counts }) => [`Resumed "${name}" (${id}): ${tallyText(counts)}.`],
     queues: true,
   }),

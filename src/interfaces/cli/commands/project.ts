@@ -5,12 +5,12 @@ import { statusLines } from "../present/status.js";
 
 export const runCommand: CommandSpec = {
   name: "run",
-  summary: "Supervise until nothing can move: a mission, or everything unfinished",
+  summary: "Run a mission, or everything unfinished, until it ends or needs you",
   example: "run mission.yaml",
   arguments: { "[file]": "a mission, in JSON or YAML" },
   options: {
-    "--replace": "give up an unfinished mission of this name whose definition differs",
-    "--stay": "go on supervising when nothing can move, as schedules need",
+    "--replace": "start an edited mission anew, instead of updating it",
+    "--stay": "keep running when idle, as schedules need",
     "--keep-runners": "on Ctrl-C or SIGTERM, leave the agents working",
     "--inspect": "print a link to the live charts in Stately's inspector",
   },

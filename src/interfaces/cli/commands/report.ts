@@ -2,7 +2,7 @@ import { type CommandSpec, operation } from "../command.js";
 
 export const reportCommand: CommandSpec = operation("report.show", {
   name: "report",
-  summary: "Say what finished, what waits for you, what failed, what was decided for you, and what it cost",
+  summary: "Summarize finished, waiting and failed work, automatic decisions and cost",
   example: "report --since 12h",
   options: {
     "--since <when>": "a duration such as 12h or 7d, a day, or a time with its zone (default: 24h)",
