@@ -29,7 +29,7 @@ const PROGRAMS: Record<string, Program[]> = {
   ],
   "docs/hooks.md": [{ prints: /^completed$/ }],
   "docs/library.md": [{ prints: /^done$/m }],
-  "docs/planning.md": [{ prints: /^name: login$/m }],
+  "docs/missions.md": [{ prints: /^name: login$/m }],
   "docs/server.md": [
     {
       prints: /^200$/,
