@@ -22,13 +22,18 @@ const yamlOf = (page: string) => blocksIn(["yaml"], page)[0].code;
 const gated = { approvalGates: [{ name: "held", before: "start", when: [{ field: "sideEffects", value: true }] }] };
 
 const SCENES: Record<string, Scene> = {
-  "docs/approvals.md": { settings: gated },
   "docs/budgets.md": {
     // The first of the agent's two calls passes this cap.
     files: { "auth.yaml": `${yamlOf("docs/budgets.md").replace("200000", "100")}    description: Write login.txt` },
     prepare: ({ dir }) => runCommand(["run", "auth.yaml"], dir),
   },
-  "docs/changing.md": {
+  "docs/cli.md": { settings: { ...gated, isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
+  "docs/isolation.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
+  "docs/schedules.md": { files: { "nightly.yaml": yamlOf("docs/schedules.md") } },
+  "docs/shared-folder.md": { settings: gated },
+  "docs/shipping.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
+  "docs/steering.md": {
+    settings: gated,
     files: {
       "auth.yaml": JSON.stringify({
         name: "auth",
@@ -37,10 +42,6 @@ const SCENES: Record<string, Scene> = {
     },
     prepare: ({ dir }) => runCommand(["run", "auth.yaml"], dir),
   },
-  "docs/isolation.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
-  "docs/schedules.md": { files: { "nightly.yaml": yamlOf("docs/schedules.md") } },
-  "docs/shared-folder.md": { settings: gated },
-  "docs/shipping.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
   "docs/tasks.md": { settings: gated },
 };
 
@@ -85,11 +86,12 @@ function needsPersonOrNetwork({ command, stay, url, to, message, yes }: Record<s
 
 async function haveWaiting(title: string, project: ScriptedProject): Promise<void> {
   const polpo = await project.open();
-  if ((await polpo.approvals.list()).length > 0) return;
+  const waiting = async () => (await polpo.approvals.list()).filter((approval) => approval.title === title);
+  if ((await waiting()).length > 0) return;
   await cancelPending(polpo);
   await polpo.tasks.add({ title, sideEffects: true });
   await polpo.start();
-  await expect.poll(() => polpo.approvals.list()).toHaveLength(1);
+  await expect.poll(waiting).toHaveLength(1);
   await polpo.stop();
 }
 
