@@ -1,8 +1,5 @@
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { inspect as dump } from "node:util";
 import { createInspector, type StatelyInspectionEvent } from "@statelyai/inspect";
-import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { AnyActorRef, InspectionEvent } from "xstate";
 import { apiKey, scriptedProject } from "../support/project.js";
@@ -97,13 +94,4 @@ test("a whole inspector, given in place of its `inspect`, is refused", async () 
   await expect(project.open({ inspect: createInspector({ send() {} }) as object })).rejects.toThrow(
     "inspector.inspect",
   );
-});
-
-test("the example in the docs runs", async () => {
-  const [, code = ""] = /```js\n(.*?)```/s.exec(readFileSync("docs/inspector.md", "utf8")) ?? [];
-  const { dir } = await scriptedProject(() => "Hello.");
-  symlinkSync(resolve("node_modules"), join(dir, "node_modules"));
-  writeFileSync(join(dir, "watch.mjs"), code.replace("polpo-actors", resolve("dist/index.js")));
-  const { stdout } = await execa(process.execPath, ["watch.mjs"], { cwd: dir });
-  expect(stdout).toMatch(/^task: Say hello \(\w+\) "done"$/m);
 });

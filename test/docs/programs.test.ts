@@ -22,7 +22,6 @@ interface Program {
 /** A page's blocks run in order, as one program. One that imports something begins the next. */
 const PROGRAMS: Record<string, Program[]> = {
   "README.md": [{ prints: /^completed \{.*tokens: \d+/s }],
-  "docs/chat.md": [{ prints: new RegExp(`^${CHAT_REPLY}$`) }, { prints: new RegExp(`^${CHAT_REPLY}\\w+ \\[\\]`) }],
   "docs/client.md": [{ prints: / done\ncompleted .*1 assistant Done\..*\n\w+ \[\]/s }],
   "docs/failover.md": [
     { prints: /pid: \d+/, ending: "console.log((await polpo.status.show()).supervisor); await polpo.stop()" },
@@ -39,10 +38,14 @@ const PROGRAMS: Record<string, Program[]> = {
         console.log(reply.status); server.close(); server.closeAllConnections(); await polpo.stop()`,
     },
   ],
+  "docs/watching.md": [
+    { prints: new RegExp(`^${CHAT_REPLY}\\w+ \\[\\]`) },
+    { prints: new RegExp(`^${CHAT_REPLY}$`) },
+    { prints: /^task: Say hello \(\w+\) "done"$/m },
+  ],
 };
 
 const RUN_ELSEWHERE: Record<string, string> = {
-  "docs/inspector.md": "test/app/inspect.test.ts",
   "docs/mcp.md": "test/interfaces/mcp/manual.test.ts",
 };
 
@@ -98,7 +101,7 @@ function programsOf(page: string): string[] {
 function install(dir: string): void {
   mkdirSync(join(dir, "node_modules"));
   symlinkSync(root, join(dir, "node_modules/polpo-actors"));
-  for (const name of ["eventsource", "openai"])
+  for (const name of ["@statelyai", "eventsource", "openai"])
     symlinkSync(join(root, "node_modules", name), join(dir, "node_modules", name));
 }
 
