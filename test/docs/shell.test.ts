@@ -27,10 +27,11 @@ const SCENES: Record<string, Scene> = {
     files: { "auth.yaml": `${yamlOf("docs/budgets.md").replace("200000", "100")}    description: Write login.txt` },
     prepare: ({ dir }) => runCommand(["run", "auth.yaml"], dir),
   },
-  "docs/cli.md": { settings: { ...gated, isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
-  "docs/isolation.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
+  "docs/isolation.md": {
+    settings: { ...gated, isolation: "worktree" },
+    prepare: async ({ dir }) => initRepository(dir),
+  },
   "docs/schedules.md": { files: { "nightly.yaml": yamlOf("docs/schedules.md") } },
-  "docs/shared-folder.md": { settings: gated },
   "docs/shipping.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
   "docs/steering.md": {
     settings: gated,
