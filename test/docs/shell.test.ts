@@ -22,9 +22,9 @@ const yamlOf = (page: string) => blocksIn(["yaml"], page)[0].code;
 const gated = { approvalGates: [{ name: "held", before: "start", when: [{ field: "sideEffects", value: true }] }] };
 
 const SCENES: Record<string, Scene> = {
-  "docs/budgets.md": {
+  "docs/models.md": {
     // The first of the agent's two calls passes this cap.
-    files: { "auth.yaml": `${yamlOf("docs/budgets.md").replace("200000", "100")}    description: Write login.txt` },
+    files: { "auth.yaml": `${yamlOf("docs/models.md").replace("200000", "100")}    description: Write login.txt` },
     prepare: ({ dir }) => runCommand(["run", "auth.yaml"], dir),
   },
   "docs/isolation.md": {
