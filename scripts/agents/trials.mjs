@@ -1,4 +1,4 @@
-// The part of `npm run test:agents` that runs in the network namespace. It prints the table of docs/acp.md.
+// The part of `npm run test:agents` that runs in the network namespace. docs/acp.md reports its results.
 import fs from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
