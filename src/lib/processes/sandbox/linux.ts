@@ -1,4 +1,7 @@
 // Linux: namespaces, through the programs of util-linux. One process holds them, and each command joins it.
+// Landlock works on more hosts, but it cannot protect `.polpo/` or `.git/hooks` inside a writable folder, nor hide a
+// socket. Tools that add this by carrying out system calls for the command break FIFOs, `umask` and `/dev/stderr`.
+// bubblewrap uses the same namespaces, and is not installed by default.
 import { once } from "node:events";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
