@@ -31,7 +31,7 @@ const SCENES: Record<string, Scene> = {
     settings: { ...gated, isolation: "worktree" },
     prepare: async ({ dir }) => initRepository(dir),
   },
-  "docs/schedules.md": { files: { "nightly.yaml": yamlOf("docs/schedules.md") } },
+  "docs/automation.md": { files: { "nightly.yaml": yamlOf("docs/automation.md") } },
   "docs/shipping.md": { settings: { isolation: "worktree" }, prepare: async ({ dir }) => initRepository(dir) },
   "docs/steering.md": {
     settings: gated,
