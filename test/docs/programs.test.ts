@@ -26,9 +26,8 @@ const PROGRAMS: Record<string, Program[]> = {
   "docs/failover.md": [
     { prints: /pid: \d+/, ending: "console.log((await polpo.status.show()).supervisor); await polpo.stop()" },
   ],
-  "docs/hooks.md": [{ prints: /^completed$/ }],
-  "docs/library.md": [{ prints: /^done$/m }],
   "docs/missions.md": [{ prints: /^name: login$/m }],
+  "docs/library.md": [{ prints: / done\ncompleted$/ }, { prints: /^completed$/ }],
   "docs/server.md": [
     {
       prints: /^200$/,
