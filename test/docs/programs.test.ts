@@ -22,13 +22,13 @@ interface Program {
 /** A page's blocks run in order, as one program. One that imports something begins the next. */
 const PROGRAMS: Record<string, Program[]> = {
   "README.md": [{ prints: /^completed \{.*tokens: \d+/s }],
-  "docs/client.md": [{ prints: / done\ncompleted .*1 assistant Done\..*\n\w+ \[\]/s }],
   "docs/failover.md": [
     { prints: /pid: \d+/, ending: "console.log((await polpo.status.show()).supervisor); await polpo.stop()" },
   ],
   "docs/missions.md": [{ prints: /^name: login$/m }],
   "docs/library.md": [{ prints: / done\ncompleted$/ }, { prints: /^completed$/ }],
   "docs/server.md": [
+    { prints: / done\ncompleted\n.*assistant Done\..*\n\w+$/s },
     {
       prints: /^200$/,
       ending: `await new Promise((resolve) => server.once("listening", resolve));
@@ -44,9 +44,7 @@ const PROGRAMS: Record<string, Program[]> = {
   ],
 };
 
-const RUN_ELSEWHERE: Record<string, string> = {
-  "docs/mcp.md": "test/interfaces/mcp/manual.test.ts",
-};
+const RUN_ELSEWHERE: Record<string, string> = {};
 
 test("every program is run", () => {
   const found = pagesWith(LANGUAGES.programs).map((page) => [page, programsOf(page).length]);
