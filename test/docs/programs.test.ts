@@ -22,7 +22,7 @@ interface Program {
 /** A page's blocks run in order, as one program. One that imports something begins the next. */
 const PROGRAMS: Record<string, Program[]> = {
   "README.md": [{ prints: /^completed \{.*tokens: \d+/s }],
-  "docs/failover.md": [
+  "docs/scaling.md": [
     { prints: /pid: \d+/, ending: "console.log((await polpo.status.show()).supervisor); await polpo.stop()" },
   ],
   "docs/missions.md": [{ prints: /^name: login$/m }],
