@@ -219,6 +219,38 @@ export const steeringScenarios: TaskScenario[] = [
     },
   },
   {
+    name: "if the work passes before that, the person hears that it went unread",
+    input: gated,
+    given: [
+      ...working(),
+      say,
+      takeOver,
+      handBack,
+      start(),
+      { type: "RESUME" },
+      { type: "ASSESS" },
+      diffed(),
+      checked(pass),
+    ],
+    when: decided(decision("completion", "approved")),
+    state: "done",
+    set: {
+      approval: undefined,
+      decisions: [decision("completion", "approved")],
+      passedGates: ["complete"],
+      takeover: undefined,
+      heldBack: undefined,
+    },
+    emits: [
+      resolved(decision("completion", "approved")),
+      event("log", {
+        level: "warn",
+        message:
+          '"Parser" passed as it was handed back, so its agent never read this message: "Use tabs.". To have it done: `polpo task reopen t TEXT`.',
+      }),
+    ],
+  },
+  {
     name: "with a slot, such work goes to review without a run",
     given: [...working(), takeOver, handBack],
     when: start(),

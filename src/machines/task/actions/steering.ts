@@ -3,8 +3,11 @@
 import { childId } from "../../../domain/ids.js";
 import { BY_HAND_TEXT } from "../../../domain/tasks/inbox-text.js";
 import type { TaskContext } from "../../../domain/tasks/task.js";
+import { oneLine } from "../../../lib/text.js";
 import type { TaskEventOf } from "../events.js";
 import { closeRun, freshConversation, type Update, withMessage } from "./shared.js";
+
+const MAX_QUOTE = 2000;
 
 /** A task's own pause outlasts its mission's. */
 export function recordPause(context: TaskContext, { by }: TaskEventOf<"PAUSE">): Update {
@@ -69,9 +72,15 @@ export function endSteering({ takeover }: TaskContext): Update {
   return { set: { pause: undefined, takeover: takeover && "past" } };
 }
 
-/** Its work is delivered, so a task that is reopened has none to keep. */
-export function forgetSteering(): Update {
-  return { set: { pause: undefined, takeover: undefined, keepsWork: undefined, heldBack: undefined } };
+/** Its work is delivered, so a task that is reopened has none to keep. Whoever wrote to its agent in vain is told. */
+export function forgetSteering({ spec, heldBack = [] }: TaskContext): Update {
+  return {
+    set: { pause: undefined, takeover: undefined, keepsWork: undefined, heldBack: undefined },
+    emit: heldBack.map(({ text }) => {
+      const message = `"${spec.title}" passed as it was handed back, so its agent never read this message: "${oneLine(text, MAX_QUOTE)}". To have it done: \`polpo task reopen ${spec.id} TEXT\`.`;
+      return { type: "log", data: { level: "warn", message, taskId: spec.id } };
+    }),
+  };
 }
 
 function handbackText(text: string): string {
