@@ -38,7 +38,8 @@ interface Part {
 
 /** Small files are shown whole and large ones share the rest of `limit`, so that no file can crowd another out. */
 export function viewOfDiff({ patch, truncated }: Patch, limit: number): DiffView {
-  const parts = patch.split(/^(?=diff --git )/m).map(partOf);
+  // As in `readPatch`, whose library this spares every command: only a line feed can come before a file's header.
+  const parts = patch.split(/(?<=\n)(?=diff --git )/).map(partOf);
   const [work, bulk] = [parts.filter(({ isBulk }) => !isBulk), parts.filter(({ isBulk }) => isBulk)];
   share(bulk, share(work, limit));
   const cut = parts.filter(isCut);

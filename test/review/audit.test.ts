@@ -96,6 +96,11 @@ test("a large file hides no other, and its rest can be read", async () => {
   await expect(view.tools[0].run({ path: "z.js" }, signal)).rejects.toThrow("Nothing is left");
 });
 
+test("a carriage return within a line does not make the rest of its file pass for a lock file", () => {
+  const patch = `${fileDiff("a.js", 1)}+//\r${fileDiff("Cargo.lock", 9000)}`;
+  expect(viewOfDiff({ patch, truncated: false }, 5000).unseen()).toEqual({ paths: ["a.js"], isMost: true });
+});
+
 describe("the effect", () => {
   const SECRET = "sk-0123456789abcdefghij";
 
