@@ -61,7 +61,7 @@ export function pullRequestText(
       ({ id, title }) => details.get(id)?.decisions.map((text) => item(`${title}: ${text}`)) ?? [],
     ),
     Cost: [
-      `${usageText(usage)}, for ${plural(tasks.length, "task")}${durationMs ? ` in ${formatDuration(durationMs)}` : ""}.`,
+      `${usageText(usage)}, for ${plural(tasks.length, "task")}${durationMs ? ` in ${formatDuration(durationMs)}` : ""}. Planning, if any, is not counted.`,
     ],
   };
   if (sections["Decided without a person"].length === 0) sections["Decided without a person"].push("Nothing.");
