@@ -1,5 +1,6 @@
 // A model's Markdown as lines for a terminal. They are spans like any other, so its text cannot carry an escape sequence.
 import { Lexer, type MarkedToken, type Token } from "marked";
+import { oneLine } from "../../lib/text.js";
 import { block, bold, dim, type Line, type Span, spansOf, type Tone, table, textOf } from "./lines.js";
 
 /** Some texts take the parser a time that grows with the square of their length. A longer one is shown as it is. */
@@ -17,6 +18,12 @@ export function markdownLines(text: string, indent = ""): Line[] {
     // It is nested deeper than the stack allows.
     return block(text, indent);
   }
+}
+
+/** Its words without their marks, on one line of at most `limit` characters. */
+export function markdownSummary(text: string, limit: number): string {
+  const lines = markdownLines(text.slice(0, limit * 8)).map((line) => spansOf(line).map(textOf).join(""));
+  return oneLine(lines.join(" "), limit);
 }
 
 /** Renders a reply as it arrives. Plain words come out at once, and the rest of a line with markup once that ends. */

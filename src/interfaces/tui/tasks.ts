@@ -2,6 +2,7 @@ import { proofLines, proofSummary } from "../../domain/review/proof-text.js";
 import type { Task, TaskDetail } from "../../domain/views.js";
 import type { CommandContext } from "../cli/context.js";
 import { block, bold, dim, type Line } from "../cli/lines.js";
+import { markdownSummary } from "../cli/markdown.js";
 import { stateSpan, statusSpan } from "../cli/present/format.js";
 import { taskDetailLines, workLines } from "../cli/present/tasks.js";
 import type { Size } from "../cli/run/screen.js";
@@ -145,9 +146,10 @@ export class TasksView implements View {
   /** Without the words that would fill a narrow column before the cause is named. */
   #whyStill(task: Task): string | undefined {
     const approval = this.#context.feed.approvals.find(({ taskId }) => taskId === task.id);
+    const { question, permission } = approval ?? {};
     return (
       task.failure?.message ??
-      approval?.question ??
+      (question && !permission ? markdownSummary(question, 300) : question) ??
       approval?.reason ??
       waitText(task)
         ?.replace("its dependency ", "")

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { render } from "../../../src/interfaces/cli/lines.js";
-import { MarkdownStream, markdownLines } from "../../../src/interfaces/cli/markdown.js";
+import { MarkdownStream, markdownLines, markdownSummary } from "../../../src/interfaces/cli/markdown.js";
 
 const shown = (text: string, color = false) => markdownLines(text).map((line) => render(line, color));
 
@@ -39,4 +39,10 @@ test("a streamed reply comes out the same however it is divided, and plain words
     expect(printed.join("")).toBe("Hello you there\n• one\n  • `two`\n```\nx **y**\n```\n    rm *a* **b**\nBye");
   }
   expect(new MarkdownStream().write("Plain words **bo")).toEqual(["Plain words "]);
+});
+
+test("a summary is one line of words", () => {
+  expect(markdownSummary("## Port\n\nWhich **one** for `a*b`?\n- 80\n- 8080", 80)).toBe(
+    "Port Which one for `a*b`? • 80 • 8080",
+  );
 });

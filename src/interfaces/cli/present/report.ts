@@ -1,3 +1,4 @@
+import { askedText } from "../../../domain/approvals/asked.js";
 import { MAX_REPORTED, type Report } from "../../../domain/report.js";
 import { proofSummary } from "../../../domain/review/proof-text.js";
 import type { Usage } from "../../../domain/spend/usage.js";
@@ -5,6 +6,7 @@ import { oneLine, plural } from "../../../lib/text.js";
 import { costText, tallyText, timeText, tokensText, usageText } from "../../wording.js";
 import type { CommandContext } from "../context.js";
 import { bold, dim, type Line, type Span, section, table } from "../lines.js";
+import { markdownSummary } from "../markdown.js";
 import { stateSpan, statusSpan } from "./format.js";
 
 /** Of each kind, so that the whole fits one screen. */
@@ -12,6 +14,7 @@ const MAX_ROWS = 4;
 const MAX_DAYS = 7;
 const MAX_TITLE = 40;
 const MAX_REASON = 140;
+const MAX_QUESTION = 600;
 
 /** `polpo report`. What needs the reader comes first. The report of one mission leaves nothing out. */
 export function periodLines(report: Report, context: CommandContext): Line[] {
@@ -36,7 +39,7 @@ export function periodLines(report: Report, context: CommandContext): Line[] {
   const body = [
     ...section(
       "Waiting for you",
-      rows(waiting, (task) => [task.id, title(task), reason(task.approval?.reason ?? task.waitingOn)]),
+      rows(waiting, (task) => [task.id, title(task), reason(whyWaiting(task))]),
     ),
     ...section(
       "Failed",
@@ -62,14 +65,7 @@ export function periodLines(report: Report, context: CommandContext): Line[] {
     ),
     ...section(
       "Added to agents' memory",
-      rows({ count: lessons.length, items: lessons }, (row) => row),
-    ),
-    ...section(
-      "Remembered for later tasks",
-      rows(whole(finished.items.filter(({ lessons }) => lessons?.length)), (task) => [
-        title(task),
-        reason(task.lessons?.join(" ")),
-      ]),
+      rows(whole(lessons), (row) => row),
     ),
     ...section(
       "Missions",
@@ -108,6 +104,13 @@ export function periodLines(report: Report, context: CommandContext): Line[] {
       ...(isCut && !missionId ? [step("see all of one mission", "report", "--mission", "ID")] : []),
     ]),
   ];
+}
+
+/** A request for a permission quotes a command, which is no Markdown. */
+function whyWaiting({ approval, waitingOn }: Report["waiting"]["items"][number]): string | undefined {
+  const { question, permission, reason = waitingOn } = approval ?? {};
+  if (!question || permission) return reason;
+  return reason?.replace(askedText(question), () => askedText(markdownSummary(question, MAX_QUESTION)));
 }
 
 function whole<T>(items: T[]): { count: number; items: T[] } {

@@ -6,6 +6,7 @@ import { oneLine } from "../../../lib/text.js";
 import { tallyText, usageText, waitText } from "../../wording.js";
 import type { CommandContext } from "../context.js";
 import { block, bold, dim, indented, type Line, section } from "../lines.js";
+import { markdownSummary } from "../markdown.js";
 import { approvalLines } from "../present/approvals.js";
 import { firstFew, statusSpan } from "../present/format.js";
 import { missionFacts, missionSections } from "../present/missions.js";
@@ -52,7 +53,7 @@ export function summaryLines(outcome: Outcome, context: CommandContext, interrup
     ...listed(
       "Ended on a question that got no answer",
       (task) => hasEnded(task.status) && task.unanswered,
-      (task) => oneLine(task.unanswered ?? "", 300),
+      (task) => markdownSummary(task.unanswered ?? "", 300),
     ),
     ...listed(
       "Added to agents' memory",

@@ -8,15 +8,17 @@ type Node = NonNullable<ExtraProps["node"]>["children"][number];
 const MAX_HIGHLIGHTED = 10_000;
 /** Any other address, one within this site too, is shown and not linked. */
 const OUTWARD = /^(https?:\/\/|mailto:)/i;
+const INLINE = ["code", "strong", "em", "del"];
 
 /** Undefined for a text that is nested deeper than the stack allows. */
-export function render(text: string): ReactNode {
+export function render(text: string, isInline = false): ReactNode {
   try {
     return ReactMarkdown({
       children: text,
       remarkPlugins: [[remarkGfm, { singleTilde: false }], () => keepNames(text)],
       components: COMPONENTS,
       urlTransform: (url) => url,
+      ...(isInline && { allowedElements: INLINE, unwrapDisallowed: true }),
     });
   } catch {
     return undefined;

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { APPROVAL_KINDS } from "../../../domain/approvals/kinds.js";
 import { endOf, useNeeds } from "../live/needs.js";
+import { InlineMarkdown } from "../markdown/markdown.js";
 import { Loaded, Section } from "../parts/page.js";
 import { Badge } from "../parts/status.js";
 import { When } from "../parts/when.js";
@@ -21,13 +22,19 @@ export function NeedsYou(): ReactNode {
         <Loaded live={approvals}>
           {(waiting) => (
             <Rows items={waiting} most={4} rest={href("approvals")}>
-              {({ id, taskId, title, kind, reason, question, requestedAt }) => (
+              {({ id, taskId, title, kind, reason, question, permission, requestedAt }) => (
                 <Row
                   to={href("approvals", id)}
                   name={title}
                   badge={<Badge tone="warn">{APPROVAL_KINDS[kind].name}</Badge>}
                   aside={<When at={requestedAt} />}
-                  detail={question ?? <Worded text={reason} about={taskId} />}
+                  detail={
+                    question && !permission ? (
+                      <InlineMarkdown text={question} />
+                    ) : (
+                      (question ?? <Worded text={reason} about={taskId} />)
+                    )
+                  }
                 />
               )}
             </Rows>
