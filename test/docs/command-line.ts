@@ -1,10 +1,13 @@
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "commander";
-import { vi } from "vitest";
+import { expect, vi } from "vitest";
 import type { Given } from "../../src/interfaces/cli/command.js";
 import { runCli } from "../../src/interfaces/cli/main.js";
 import { addCommands } from "../../src/interfaces/cli/program.js";
 import { tempDir } from "../support/temp.js";
+import { root, textOf } from "./manual.js";
 
 export const TOKEN = "the-token-of-the-examples";
 
@@ -67,4 +70,16 @@ export async function runCommand(args: string[], dir: string) {
     process.chdir(before);
     for (const spy of spies) spy.mockRestore();
   }
+}
+
+/** Installs, suites and benchmarks are too long to run here. What they name must exist. */
+export function checkScript(program: string, args: string[]): void {
+  const { scripts, version } = JSON.parse(textOf("package.json"));
+  const [verb, name] = args.filter((word) => !word.startsWith("-"));
+  if (program === "npm" && verb === "run") expect(scripts).toHaveProperty([name]);
+  else if (program === "npm") expect(["ci", "install", "pack", "start", "test"]).toContain(verb);
+  else if (program === "npx") expect(existsSync(join(root, "node_modules/.bin", verb)), verb).toBe(true);
+  for (const tarball of args.filter((word) => word.endsWith(".tgz"))) expect(tarball).toContain(`-${version}.tgz`);
+  const paths = args.filter((word) => /^(docs|scripts|src|test)\//.test(word));
+  expect(paths.filter((path) => !existsSync(join(root, path)))).toEqual([]);
 }

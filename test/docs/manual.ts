@@ -22,6 +22,9 @@ export const LANGUAGES = {
   shown: ["text", "mermaid"],
 };
 
+/** These are followed from top to bottom in one repository, and the output that they show is checked. */
+export const WALKTHROUGH = ["docs/tutorial.md", "README.md"];
+
 export const pages = [".", "docs", ...readdirSync(join(root, "examples")).map((name) => `examples/${name}`)].flatMap(
   (folder) => readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? join(folder, name) : [])),
 );

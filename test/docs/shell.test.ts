@@ -1,6 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { Orchestrator } from "../../src/index.js";
@@ -8,8 +6,8 @@ import { createHandler } from "../../src/server.js";
 import { initRepository } from "../support/git.js";
 import { type ProjectOptions, type ScriptedProject, scriptedProject } from "../support/project.js";
 import { fileTask } from "../support/scripts.js";
-import { commandsOf, parseCommand, runCommand, TOKEN } from "./command-line.js";
-import { blocksIn, LANGUAGES, pagesWith, root, textOf } from "./manual.js";
+import { checkScript, commandsOf, parseCommand, runCommand, TOKEN } from "./command-line.js";
+import { blocksIn, LANGUAGES, pagesWith, WALKTHROUGH } from "./manual.js";
 import { obliging } from "./model.js";
 
 /** What a page takes for granted. Any other has a project with one agent and a `mission.yaml`. */
@@ -46,7 +44,9 @@ const SCENES: Record<string, Scene> = {
   "docs/tasks.md": { settings: gated },
 };
 
-test.each(pagesWith(LANGUAGES.shell))("the commands of %s work", async (page) => {
+const pages = pagesWith(LANGUAGES.shell).filter((page) => !WALKTHROUGH.includes(page));
+
+test.each(pages)("the commands of %s work", async (page) => {
   const { prepare, files, ...options } = SCENES[page] ?? {};
   const project = await scriptedProject(obliging, { ...options, files: { "mission.yaml": mission, ...files } });
   await prepare?.(project);
@@ -125,15 +125,4 @@ async function curl(args: string[], project: ScriptedProject): Promise<void> {
 function git(args: string[], cwd: string, input: string): void {
   expect(["apply", "diff", "log", "merge", "status"], "only what stays in the folder is run").toContain(args[0]);
   execFileSync("git", args, { cwd, input, stdio: "pipe" });
-}
-
-/** Installs, suites and benchmarks are too long to run here. What they name must exist. */
-function checkScript(program: string, args: string[]): void {
-  const { scripts } = JSON.parse(textOf("package.json"));
-  const [verb, name] = args.filter((word) => !word.startsWith("-"));
-  if (program === "npm" && verb === "run") expect(scripts).toHaveProperty([name]);
-  else if (program === "npm") expect(["ci", "install", "pack", "start", "test"]).toContain(verb);
-  else if (program === "npx") expect(existsSync(join(root, "node_modules/.bin", verb)), verb).toBe(true);
-  const paths = args.filter((word) => /^(docs|scripts|src|test)\//.test(word));
-  expect(paths.filter((path) => !existsSync(join(root, path)))).toEqual([]);
 }
