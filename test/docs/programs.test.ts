@@ -10,7 +10,7 @@ import { createHandler } from "../../src/server.js";
 import { type ScriptedProject, scriptedProject } from "../support/project.js";
 import { tempDir } from "../support/temp.js";
 import { TOKEN } from "./command-line.js";
-import { blocksIn, LANGUAGES, pagesWith, root, textOf } from "./manual.js";
+import { blocksIn, LANGUAGES, pagesWith, root } from "./manual.js";
 import { CHAT_REPLY, obliging } from "./model.js";
 
 interface Program {
@@ -44,14 +44,9 @@ const PROGRAMS: Record<string, Program[]> = {
   ],
 };
 
-const RUN_ELSEWHERE: Record<string, string> = {};
-
 test("every program is run", () => {
   const found = pagesWith(LANGUAGES.programs).map((page) => [page, programsOf(page).length]);
-  const run = [
-    ...Object.entries(PROGRAMS).map(([page, programs]) => [page, programs.length]),
-    ...Object.entries(RUN_ELSEWHERE).map(([page, file]) => [page, textOf(file).includes(page) ? 1 : 0]),
-  ];
+  const run = Object.entries(PROGRAMS).map(([page, programs]) => [page, programs.length]);
   expect(Object.fromEntries(found)).toEqual(Object.fromEntries(run));
 });
 
