@@ -14,11 +14,11 @@ export function isId(text: string): boolean {
   return /^[a-z0-9][a-z0-9_-]{0,63}$/.test(text);
 }
 
-/** The id of a task's nth run (`r`), conversation (`s`), approval (`a`) or message (`n`). Pure, for the machines. */
-export function childId(taskId: string, kind: "r" | "s" | "a" | "n", serial: number): string {
+/** The id of a task's nth run (`r`), conversation (`s`), approval (`a`), message (`n`) or batch (`b`). Pure, for the machines. */
+export function childId(taskId: string, kind: "r" | "s" | "a" | "n" | "b", serial: number): string {
   return `${taskId}-${kind}${serial}`;
 }
 
 export function taskIdOf(id: string): string {
-  return id.replace(/-[rsan]\d+$/, "");
+  return id.replace(/-[rsanb]\d+$/, "");
 }

@@ -125,7 +125,11 @@ const chart = {
                   "spawnReady",
                   "Has tasks whose run or checks failed fix, retry or fail.",
                 ),
-                spawnReady: duty("spawnReady", "checkHealth", "Gives free slots to ready tasks, by priority."),
+                spawnReady: duty(
+                  "spawnReady",
+                  "checkHealth",
+                  "Gives free slots to the merge queues, then to ready tasks by priority.",
+                ),
                 checkHealth: duty("checkHealth", "resolveDeadlocks", "Finds dead, silent and overdue runners."),
                 resolveDeadlocks: duty(
                   "resolveDeadlocks",

@@ -2,7 +2,6 @@ import { fromPromise } from "xstate";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { type Duty, supervisorMachine } from "../../machines/supervisor.js";
 import type { MissionPool, Project, TaskIndex, TaskPool } from "../parts.js";
-import { advanceQueue } from "../tasks/merge-queue.js";
 import { checkDeadlines } from "./check-deadlines.js";
 import { checkHealth } from "./check-health.js";
 import { collectResults } from "./collect-results.js";
@@ -50,7 +49,6 @@ function assess(deps: { project: Project; missions: MissionPool; taskIndex: Task
   for (const record of deps.tasks.in("review.queued", "review.resuming")) {
     deps.tasks.send(record, { type: "ASSESS", limits: limitsFor(deps, record.snapshot.context.spec) });
   }
-  advanceQueue(deps);
 }
 
 function retryOrFix({ tasks }: { tasks: TaskPool }): void {

@@ -1,5 +1,5 @@
 import { holdsSlot, type TaskLimits, type TaskRecord, type TaskSpec } from "../../domain/tasks/task.js";
-import { isIn } from "../../machines/task/state.js";
+import { isIn, waitsToLand } from "../../machines/task/state.js";
 import { checkpointStops } from "../missions/checkpoints.js";
 import type {
   Agents,
@@ -12,7 +12,7 @@ import type {
   TaskIndex,
   TaskPool,
 } from "../parts.js";
-import { aheadOf } from "../tasks/merge-queue.js";
+import { advanceQueues, aheadOf, MAX_BATCH } from "../tasks/merge-queue.js";
 import { missingExtension, startObstacles } from "../tasks/readiness.js";
 import { checkDeadlines } from "./check-deadlines.js";
 import { reopenCulprits, startFinalChecks } from "./final-checks.js";
@@ -51,9 +51,13 @@ function startWhatCan(deps: Deps): void {
   const holders = taskIndex
     .inProgress()
     .filter((record) => !missingExtension(deps.project, record) || record.snapshot.context.run?.pid);
-  let free = project.config.settings.maxConcurrency - holders.length;
+  const waiting = holders.filter(waitsToLand).length;
+  let free = project.config.settings.maxConcurrency - holders.length + waiting;
+  const turns = advanceQueues(deps, free);
+  free -= turns + Math.max(0, waiting - turns - MAX_BATCH);
   free -= startFinalChecks(deps, free);
   if (free <= 0) return;
+  // A task that waits to land keeps its place with its agent, who may yet have to resolve its conflicts.
   const heldBy = new Map<unknown, number>();
   const hold = (agent: unknown) => heldBy.set(agent, (heldBy.get(agent) ?? 0) + 1);
   for (const record of holders) hold(deps.agents.of(specOf(record)));

@@ -32,7 +32,7 @@ export async function diff(deps: Deps, task: TaskContext, signal: AbortSignal): 
   const snapshot = spec.isolated && (await deps.checkouts.snapshot(spec.id, preparationOf(deps, task, signal)));
   const folder = snapshot ? undefined : await deps.snapshots.review(spec.id);
   const set = snapshot || folder;
-  const checks = await checksToProve(deps, task);
+  const checks = await checksToProve(deps, task, snapshot || undefined);
   if (!set) {
     const lost = flag(
       "check_altered",

@@ -10,6 +10,7 @@ import type { TaskEffectInput } from "../../machines/task/setup.js";
 import type { WorkQueue, Writer } from "../parts.js";
 import { correct, judge } from "./assess.js";
 import { audit } from "./audit.js";
+import { checkBatch } from "./batch.js";
 import { diff } from "./changes.js";
 import { asCheck, runCheck } from "./check.js";
 import { answer, classify } from "./clarify.js";
@@ -83,6 +84,7 @@ export function withEffects(deps: EffectDeps): typeof taskMachine {
       correct: effect(correct),
       diff: effect(onFiles(diff)),
       reopenCheckout: effect(onFiles(reopenCheckout)),
+      checkBatch: effect(onFiles(checkBatch)),
       merge: effect(onFiles(merge)),
       checkMerge: effect(onFiles(checkMerge)),
       checkTip: effect(onFiles(checkTip)),

@@ -3,7 +3,7 @@
 import type { CheckResult } from "../../domain/review/expectation.js";
 import type { Landing, Merge, MergeFailure } from "../../domain/review/work.js";
 import { secretsCheck } from "../../domain/tasks/inbox-text.js";
-import type { TaskContext } from "../../domain/tasks/task.js";
+import { landedCommits, type TaskContext } from "../../domain/tasks/task.js";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { commitMessage } from "../../llm/prompts/commit-message.js";
 import type { TaskIndex } from "../parts.js";
@@ -13,7 +13,8 @@ import { filesWithSecrets } from "./secrets.js";
 import { distinctChecks, landedSince, type OwnedCheck } from "./trials.js";
 import { targetBranchOf, type WorkspaceDeps } from "./workspace.js";
 
-type Deps = WorkspaceDeps & DepsOf<typeof checkWith> & { taskIndex: TaskIndex };
+export type LandingDeps = WorkspaceDeps & DepsOf<typeof checkWith> & { taskIndex: TaskIndex };
+type Deps = LandingDeps;
 
 export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal): Promise<Merge> {
   const { changes, sessionId: attempt = "" } = task;
@@ -77,7 +78,7 @@ export async function land(deps: Deps, task: TaskContext): Promise<Landing | und
   const { saved, unpushed = [], ...landing } = landed;
   if (saved)
     deps.log.warn(
-      `What "${spec.title}" stashed, or files that its checks name or changed, did not land. They are in ${saved}.`,
+      `What "${spec.title}" stashed, or files that its checks name or that changed after its review, did not land. They are in ${saved}.`,
       spec.id,
     );
   for (const { dir, commit } of unpushed) {
@@ -85,7 +86,7 @@ export async function land(deps: Deps, task: TaskContext): Promise<Landing | und
     const message = `"${spec.title}" changed a submodule, and only your clone has that commit. Before you push ${landing.branch}, run \`${push}\` in ${dir}.`;
     deps.log.warn(message, spec.id);
   }
-  deps.missions.noteBranch(spec.missionId, landing.branch, (merge as Merge).onto);
+  deps.missions.noteBranch(spec.missionId, landing.branch, (merge?.batch ?? (merge as Merge)).onto);
   return landing;
 }
 
@@ -106,18 +107,24 @@ async function failingOn(deps: Deps, task: TaskContext, commit: string, checks: 
 /** Each once. Judges are not asked again, and the task's own checks are not repeated on the tree that they passed on. */
 async function dueChecks(deps: Deps, task: TaskContext): Promise<OwnedCheck[]> {
   const { onto, commit, untracked, isSetUpAnew } = task.merge as Merge;
-  const others = commit === onto ? [] : await uncovered(deps, task, onto);
+  const others = commit === onto ? [] : [...(await clashing(deps, task)), ...(await uncovered(deps, task, onto))];
   const isSameTree = onto === task.changes?.commits?.base && !untracked && !isSetUpAnew;
   return distinctChecks(task, others).filter(({ owner }) => owner !== task || !isSameTree);
+}
+
+/** The landed tasks whose checks it broke in a batch. */
+async function clashing({ tasks }: Deps, { landsAlone }: TaskContext): Promise<TaskContext[]> {
+  const found = await tasks.findAll(landsAlone?.clashesWith ?? []);
+  return found.map(({ snapshot }) => snapshot.context).filter((other) => landedCommits(other).length > 0);
 }
 
 /**
  * The tasks that landed since it started, and whose checks no final result has to pass: those outside missions, and those
  * with side effects.
  */
-async function uncovered(deps: Deps, task: TaskContext, onto: string): Promise<TaskContext[]> {
+export async function uncovered(deps: Deps, task: TaskContext, onto: string): Promise<TaskContext[]> {
   const { missionId } = task.spec;
   if (missionId !== undefined && !deps.taskIndex.hasSideEffects(missionId)) return [];
-  const landed = await landedSince(deps, task, onto);
+  const landed = await landedSince(deps, task, task.changes?.commits?.since, onto);
   return landed.filter(({ spec }) => missionId === undefined || spec.sideEffects);
 }

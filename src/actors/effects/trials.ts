@@ -3,7 +3,7 @@ import type { ComposedTree } from "../../domain/ports/workspace.js";
 import { type CheckResult, type Expectation, labelOf } from "../../domain/review/expectation.js";
 import { nextTrial } from "../../domain/review/outcome.js";
 import type { ProvingCheck, StoredProof, TreeName, Trial } from "../../domain/review/proof.js";
-import type { Changes } from "../../domain/review/work.js";
+import { type Changes, checkedCommit } from "../../domain/review/work.js";
 import { needsOf, type TaskContext } from "../../domain/tasks/task.js";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { isDiskUnwritable, messageOf } from "../../lib/errors.js";
@@ -32,7 +32,7 @@ export async function runTrial(deps: Deps, task: TaskContext, signal: AbortSigna
   const trial = nextTrial(task);
   const wanted = trial && task.proof?.checks[trial.check];
   if (!trial || !wanted) throw new Error(`"${task.spec.title}" has no run left to make for its proof`);
-  const checks = await checksToProve(deps, task);
+  const checks = await checksToProve(deps, task, task.changes?.commits);
   const check = checks.find(({ owner, index }) => owner.spec.id === wanted.taskId && index === wanted.index);
   if (!check || check.expectation.type === "custom" || task.spec.sideEffects || check.owner.spec.sideEffects)
     return { passed: null };
@@ -69,18 +69,22 @@ export async function runTrial(deps: Deps, task: TaskContext, signal: AbortSigna
 }
 
 /** Its own checks and, after a merge, the commands of the tasks that landed before it, which it must not blunt. */
-export async function checksToProve(deps: HistoryDeps, task: TaskContext): Promise<OwnedCheck[]> {
-  const others = await landedSince(deps, task);
+export async function checksToProve(
+  deps: HistoryDeps,
+  task: TaskContext,
+  commits: Changes["commits"],
+): Promise<OwnedCheck[]> {
+  const others = await landedSince(deps, task, commits?.since, commits?.base);
   return distinctChecks(task, others).filter(({ owner, expectation }) => owner === task || "command" in expectation);
 }
 
-/** The other tasks that landed between its start and the tip `onto`, by default that of its last merge. */
+/** The other tasks that landed after the commit `since`, up to `onto`. */
 export async function landedSince(
   deps: HistoryDeps,
-  { spec, changes, merge }: TaskContext,
-  onto = merge?.onto,
+  { spec }: TaskContext,
+  since: string | undefined,
+  onto: string | undefined,
 ): Promise<TaskContext[]> {
-  const since = changes?.commits?.since;
   if (!since || !onto || since === onto) return [];
   const ids = (await deps.checkouts.landedBetween(since, onto)).filter((id) => id !== spec.id);
   return (await deps.tasks.findAll(ids)).map(({ snapshot }) => snapshot.context);
@@ -114,7 +118,7 @@ export async function openProof(
   const checks = all.filter(({ owner }) => owner === task || evidence.touches);
   const tests = new Set(evidence.testFiles.map(({ path }) => path));
   const [created, present] = [new Set(files.created), new Set([...files.created, ...files.edited])];
-  const passed = tests.size === 0 ? await passedAt(deps, task, commits?.base) : [];
+  const passed = tests.size === 0 ? await passedAt(deps, task, commits) : [];
   // In the project's folder the work may be all in ignored files, whose earlier state no snapshot holds.
   const mayBeUnseen = !task.spec.isolated && !task.spec.readOnly && Object.values(files).flat().length === 0;
   const trials = checks.flatMap(({ expectation }, check): Trial[] => {
@@ -139,13 +143,15 @@ export async function openProof(
   return { ...deps.secrets.redactor.deep(evidence), differs, checks: listed, trials };
 }
 
-/** The commands that passed on this commit when a task of the same agent landed it. */
-async function passedAt(deps: HistoryDeps, task: TaskContext, commit: string | undefined): Promise<string[]> {
-  if (!commit) return [];
+/** The commands that passed on the base of its work when a task of the same agent landed that. */
+async function passedAt(deps: HistoryDeps, task: TaskContext, commits: Changes["commits"]): Promise<string[]> {
+  if (!commits) return [];
   const needed = (await deps.tasks.findAll(needsOf(task))).map(({ snapshot }) => snapshot.context);
-  return [...needed, ...(await landedSince(deps, task))].flatMap((other) => {
+  return [...needed, ...(await landedSince(deps, task, commits.since, commits.base))].flatMap((other) => {
     const isAlike = other.spec.assignTo === task.spec.assignTo && String(other.grantedEnv) === String(task.grantedEnv);
-    return other.landing && isAlike && other.merge?.commit === commit ? commandsOf(distinctChecks(other, [])) : [];
+    return other.landing && isAlike && checkedCommit(other) === commits.base
+      ? commandsOf(distinctChecks(other, []))
+      : [];
   });
 }
 

@@ -4,6 +4,7 @@ import { type DueCheck, dueChecks, type FinalResult, keyOf } from "../../domain/
 import type { MissionRecord } from "../../domain/missions/mission.js";
 import type { BranchCommit } from "../../domain/ports/checkouts.js";
 import { labelOf } from "../../domain/review/expectation.js";
+import { checkedCommit } from "../../domain/review/work.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
 import { oneLine } from "../../lib/text.js";
 import type { Checked } from "../../machines/mission.js";
@@ -66,12 +67,12 @@ export async function checkResult(deps: CheckResultDeps, { mission, members, ben
   return { tree, commit, results };
 }
 
-/** The keys of the checks that passed in a task's review of the same tree. */
+/** The keys of the checks that passed on the same tree, in a task's review or as it landed. */
 function passedAlready({ taskIndex }: CheckResultDeps, members: TaskRecord[], history: BranchCommit[]): Set<string> {
   const sameTree = new Set(history.flatMap(({ commit, tree }) => (tree === history.at(-1)?.tree ? commit : [])));
   const isOnResult = (task: TaskRecord) => {
-    const { spec, merge } = task.snapshot.context;
-    if (spec.isolated) return sameTree.has(merge?.commit ?? "");
+    const { context } = task.snapshot;
+    if (context.spec.isolated) return sameTree.has(checkedCommit(context) ?? "");
     return taskIndex.lastInFolder === task.id && wasReviewedLast(task, members);
   };
   const checks = members.filter(isOnResult).flatMap(({ snapshot }) => snapshot.context.spec.expectations);

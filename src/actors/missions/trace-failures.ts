@@ -2,8 +2,9 @@
 
 import { type DueCheck, dueChecks, type FinalState, type Referral } from "../../domain/missions/final-checks.js";
 import type { BranchCommit } from "../../domain/ports/checkouts.js";
+import { checkedCommit } from "../../domain/review/work.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
-import { PolpoError } from "../../lib/errors.js";
+import { undefinedIfUncheckable } from "../effects/bench.js";
 import { endOf, type FinalJob } from "./check-result.js";
 import type { BenchDeps } from "./final-bench.js";
 
@@ -47,14 +48,15 @@ export async function traceFailures(deps: BenchDeps, job: FinalJob): Promise<Ref
 async function bisect({ members, bench }: FinalJob, check: DueCheck, history: BranchCommit[]): Promise<Finding> {
   const owners = new Set(check.owners.map(({ id }) => id));
   const verified = new Set(
-    members.flatMap(({ id, snapshot }) => (owners.has(id) ? snapshot.context.merge?.commit : [])),
+    members.flatMap(({ id, snapshot }) => (owners.has(id) ? checkedCommit(snapshot.context) : [])),
   );
   const lastVerified = history.findLastIndex(({ commit, taskId = "" }) => verified.has(commit) || owners.has(taskId));
   let [good, bad] = [Math.max(0, lastVerified), history.length - 1];
   const shortAt = (index: number) => history[index]?.commit.slice(0, 12);
   // The first try is of the commit that is taken to be good.
   for (let at = good, isFirst = true; isFirst || bad - good > 1; at = (good + bad) >> 1, isFirst = false) {
-    const status = at === bad ? "failed" : await bench.check(check, history[at]?.commit).then(statusOf, ifSetupFails);
+    const status =
+      at === bad ? "failed" : await bench.check(check, history[at]?.commit).then(statusOf, undefinedIfUncheckable);
     if (!status) return { forPerson: `settings.setup fails on commit ${shortAt(at)}, so the cause was not traced.` };
     if (status === "flaky") return { forPerson: `It is flaky on commit ${shortAt(at)}, so no task is blamed.` };
     if (status === "passed") good = at;
@@ -129,9 +131,4 @@ function hasChangedFiles({ snapshot }: TaskRecord): boolean {
 
 function statusOf({ status }: { status: string }): string {
   return status;
-}
-
-function ifSetupFails(error: unknown): undefined {
-  if (error instanceof PolpoError && error.code === "invalid_config") return undefined;
-  throw error;
 }

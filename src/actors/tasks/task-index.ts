@@ -153,7 +153,7 @@ export class TaskIndex {
     return this.#records(this.#groups.blocked);
   }
 
-  /** Holding a slot. */
+  /** Holding a slot, or waiting to land. */
   inProgress(): TaskRecord[] {
     return this.#records(this.#groups.inProgress);
   }

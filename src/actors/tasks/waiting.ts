@@ -3,7 +3,7 @@ import { nextCheck } from "../../domain/review/assessment.js";
 import { DISK, type ProviderWait } from "../../domain/spend/ledger-entry.js";
 import { hasEnded, type TaskRecord } from "../../domain/tasks/task.js";
 import { oneLine, shortList } from "../../lib/text.js";
-import { isHeld, isIn, isRecovering } from "../../machines/task/state.js";
+import { isHeld, isIn, isRecovering, waitsToLand } from "../../machines/task/state.js";
 import type { Agents, ProviderWaits, RunControl, RunTracker, Supervisor, TaskPool, Writer } from "../parts.js";
 import { aheadOf } from "./merge-queue.js";
 import { missingExtension, pausedMission, type ReadinessDeps, startObstacles } from "./readiness.js";
@@ -83,11 +83,12 @@ function workOnFiles(deps: WaitingDeps, record: TaskRecord): string | undefined 
     const { setup } = deps.project.config.settings;
     return `its checkout to be prepared${setup ? `: \`${oneLine(setup, 100)}\`` : ""}`;
   }
+  if (isIn(record, "review.landing.checkingBatch")) return "the checks on its work and that of other queued tasks";
   if (isIn(record, "review.landing.merging")) return "the merge of its change with its branch";
   if (isIn(record, "review.landing.checkingMerge", "review.landing.checkingTip", "review.landing.puttingBack"))
     return `the checks on its merge with ${merge?.branch}`;
   if (isIn(record, "review.landing.committing")) return `its commit to land on ${merge?.branch}`;
-  if (!isIn(record, "review.landing.queued")) return undefined;
+  if (!waitsToLand(record)) return undefined;
   const ahead = aheadOf(deps, record);
   return `its turn in the merge queue${ahead ? `, behind "${ahead.snapshot.context.spec.title}"` : ""}`;
 }

@@ -4,6 +4,7 @@
 import { newId } from "../../domain/ids.js";
 import type { Checkouts } from "../../domain/ports/checkouts.js";
 import { createKeyedMutex } from "../../lib/mutex.js";
+import { stackOn } from "../../workspace/checkouts/batch.js";
 import { createCalls } from "../../workspace/checkouts/calls.js";
 import { changeSetOf, patchOf } from "../../workspace/checkouts/change-set.js";
 import { landedBetween } from "../../workspace/checkouts/commits.js";
@@ -86,6 +87,15 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
         );
         return merged;
       }),
+    stack: (target, works) =>
+      withRemote(context, async (access) => {
+        const { repo, remote } = access;
+        const tip = await mutex(target.id, remoteBranch(access, target).tip);
+        await remote.fetch(...works.map(({ work }) => work));
+        return stackOn(repo, tip, target, works, (commit, taskId) => remote.push(commit, `${workRefs(taskId)}batch`));
+      }),
+    // A worker's checkout only repeats what the remote holds.
+    isUnedited: async () => true,
     switchTo: async (commit, { taskId }) => void (await show(taskId, commit)),
     // What a worker sets aside for checks, it puts back by itself before the next run.
     putBack: async (taskId) => void (await show(taskId)),

@@ -30,6 +30,9 @@ export interface Preparation extends CheckOptions {
 
 export type Commits = NonNullable<Changes["commits"]>;
 
+/** A task's work, with the message of the commit that it is to land as. */
+export type StackedWork = Commits & { taskId: string; message: string };
+
 export interface BranchCommit {
   commit: string;
   tree: string;
@@ -118,6 +121,13 @@ export interface Checkouts {
     about: Commits & { attempt: string; line: TargetBranch; message: string },
     preparation: Preparation,
   ): Promise<Merge>;
+  /**
+   * Makes one commit of each work, the first on the branch's tip and each other on the one before, and gives them by task.
+   * Work that conflicts is left out, and if the first does, all is. It moves no checkout.
+   */
+  stack(target: TargetBranch, works: StackedWork[]): Promise<Map<string, Merge>>;
+  /** False if a person has edited the checkout of this `attempt` since its snapshot. */
+  isUnedited(taskId: string, attempt: string): Promise<boolean>;
   /** Gives the checkout the files of a merge's `commit` or `onto`, and sets aside what checks have left in it. */
   switchTo(commit: string, preparation: Preparation): Promise<void>;
   /** Returns to the checkout what was set aside. `prepare` does so too. */
@@ -129,7 +139,7 @@ export interface Checkouts {
   /** The change from a merge's `onto` to its `commit`, with any markers. */
   changeOf(merge: Pick<Merge, "onto" | "commit">): Promise<ChangeSet>;
   /**
-   * Moves the branch to the merge's commit and removes the checkout. Undefined if the branch has moved on meanwhile.
+   * Moves the branch to the merge's commit, or its batch's, and removes the checkout. Undefined if the branch has moved on meanwhile.
    * `saved` is the folder with the stashes, `named` files and checks' changes that did not land, and `unpushed` lists submodules' commits that only
    * the user's clones have. The refs to the task's work go too, but for those of the `left` attempts.
    */

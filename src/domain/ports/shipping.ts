@@ -26,6 +26,8 @@ export interface HookOptions {
   preparation: Preparation;
   /** What must still pass if a hook changes files. */
   checks: { expectation: WorkspaceCheck; options: CheckOptions }[];
+  /** Set for a mission that has not completed, whose final checks may never have run. A merge then runs `checks` first. */
+  isUnproven?: boolean;
 }
 
 /** Work that has yet to reach a branch of the user's. */

@@ -60,8 +60,15 @@ export const mergeSchema = z.object({
   untracked: z.array(z.string()).optional(),
   /** Set if setup ran again because the task changed a package manifest, or what setup had made. */
   isSetUpAnew: z.literal(true).optional(),
+  /** Set if it lands with other tasks. The branch moves from this `onto` to this `commit`, on which their checks passed. */
+  batch: z.object({ onto: z.string(), commit: z.string() }).optional(),
 });
 export type Merge = z.infer<typeof mergeSchema>;
+
+/** The commit on which the checks of a task that has landed passed. */
+export function checkedCommit({ merge }: { merge?: Merge }): string | undefined {
+  return (merge?.batch ?? merge)?.commit;
+}
 
 /** A check that fails on a merged tree: the task that it belongs to, and its place in that task's expectations. */
 export const mergeFailureSchema = z.object({

@@ -214,6 +214,8 @@ const workingContextSchema = z.object({
   merge: mergeSchema.optional(),
   /** The checks that fail on the merged tree, while it is in the merge queue. */
   mergeFailures: z.array(mergeFailureSchema).optional(),
+  /** Set once a batch has left this attempt's work out. It must then pass the checks of these tasks too. */
+  landsAlone: z.object({ clashesWith: z.array(z.string()) }).optional(),
   /** Times that this attempt's work went back to its agent because its branch had moved. */
   mergeRounds: z.number().optional(),
   landing: landingSchema.optional(),

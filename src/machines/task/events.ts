@@ -4,7 +4,7 @@ import type { BrokenCheck } from "../../domain/missions/final-checks.js";
 import type { Correction } from "../../domain/review/expectation.js";
 import type { StoredProof, Trial } from "../../domain/review/proof.js";
 import type { Judgement } from "../../domain/review/rubric.js";
-import type { Changes } from "../../domain/review/work.js";
+import type { Changes, Merge } from "../../domain/review/work.js";
 import type { RunResult, RunStatus } from "../../domain/runs/run.js";
 import type { Account, Spent } from "../../domain/spend/allowance.js";
 import type { Usage } from "../../domain/spend/usage.js";
@@ -34,7 +34,13 @@ export type TaskEvent =
   /** Its resolution is being carried out. `blockers` is what has failed by now, and `refusal` why it cannot be. */
   | { type: "UNBLOCK"; blockers: Blocker[]; refusal?: string }
   | { type: "OVERLAP" }
+  /** It has the turn in the merge queue: by itself, or to lead a batch. */
   | { type: "LAND" }
+  | { type: "LEAD" }
+  /** Its batch has passed, though the checks with these labels were `flaky`. */
+  | { type: "COMMIT"; merge: Merge; flaky: string[] }
+  /** A batch has left it out. `clashesWith` is the task whose check failed once this one's work was added. */
+  | { type: "LAND_ALONE"; clashesWith?: string }
   | { type: "RETRY_OR_FIX" }
   | { type: "DECIDED"; decision: Decision; env: string[] }
   | { type: "SAY"; text: string }

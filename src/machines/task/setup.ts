@@ -89,6 +89,7 @@ export const taskSetup = setup({
     correct: effect<outputs.CorrectionResult, TaskEffectInput>(),
     judge: effect<outputs.JudgingResult, TaskEffectInput>(),
     runHooks: effect<outputs.HooksResult, TaskEffectInput>(),
+    checkBatch: effect<void, TaskEffectInput>(),
     merge: effect<Merge, TaskEffectInput>(),
     checkMerge: effect<MergeFailure[], TaskEffectInput>(),
     checkTip: effect<MergeFailure[], TaskEffectInput>(),

@@ -35,7 +35,12 @@ const UNINTERRUPTIBLE: TaskState[] = [
   "clarification.pausing",
 ];
 
-/** Whether the task holds a slot. */
+/** It is in progress, but has given up its slot. */
+export function waitsToLand(record: TaskRecord): boolean {
+  return isIn(record, "review.landing.queued");
+}
+
+/** Whether the task holds a slot, or waits to land. */
 export function isInProgress(record: TaskRecord): boolean {
   return holdsSlot(record.status) && !isHeld(record);
 }

@@ -56,7 +56,10 @@ export const shippingOperations = {
       const members = await deps.missions.tasksOf(mission);
       const branch = branchOf(mission, members);
       if (!partial) requireCompleted(mission, members, "add --partial to merge what has landed");
-      const options = await hookOptionsFor(deps, [mission, members], hooks, signal);
+      // A final check that is known to fail is what `partial` overrides.
+      const hasFailed = mission.snapshot.context.final?.results.some(({ status }) => status === "failed");
+      const isUnproven = mission.status !== "completed" && !hasFailed;
+      const options = { ...(await hookOptionsFor(deps, [mission, members], hooks, signal)), isUnproven };
       const word = (outgoing: Outgoing) =>
         deps.secrets.redactor.text(message ?? squashMessage(mission.definition, outgoing));
       return { missionId: mission.id, ...(await deps.shipping.merge(branch, squash ? word : undefined, options)) };

@@ -72,7 +72,7 @@ async function pruneWorkspaces(
   const damaged = damagedSince(stateDir, before);
   async function oldOf(taskIds: string[]): Promise<string[]> {
     const old: string[] = [];
-    for (const id of taskIds.filter((one) => !needed.has(one))) {
+    for (const id of taskIds.filter((one) => !needed.has(taskIdOf(one)))) {
       const task = await store.get("tasks", id);
       if (task ? endedBefore(task, before) : !damaged.has(id)) old.push(id);
     }

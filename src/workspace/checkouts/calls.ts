@@ -1,9 +1,11 @@
 // The calls of the port. Each orders its steps so that a repeat finishes what a kill cut off.
 
 import { CheckoutChanged, type Checkouts, type KeptWork, type Preparation } from "../../domain/ports/checkouts.js";
+import type { Merge } from "../../domain/review/work.js";
 import { PolpoError } from "../../lib/errors.js";
 import { createKeyedMutex } from "../../lib/mutex.js";
 import type { Compose } from "../local.js";
+import { saveLateEdits, stackOn } from "./batch.js";
 import { lastClaimed, localBranch } from "./branches.js";
 import { carryOver } from "./carry-over.js";
 import { changeSetOf, patchOf } from "./change-set.js";
@@ -82,6 +84,21 @@ export function createCalls(layout: Layout): Calls {
     compose: (taskId, ...rest) =>
       forTask(taskId, async (repo) => composeFromCommits(repo, taskId, await lastKept(repo, taskId), ...rest)),
     merge: (about, how) => forTask(how.taskId, (repo) => merge(repo, about, how)),
+    stack: (target, works) =>
+      forTask(target.id, async (repo) =>
+        stackOn(repo, await mutex(repo.commonDir, localBranch(repo, target).tip), target, works, (commit, taskId) =>
+          setRef(repo, `${pinsOf(repo, taskId)}batch`, commit),
+        ),
+      ),
+    isUnedited: (taskId, attempt) =>
+      forTask(taskId, async (repo) => {
+        const record = await readRecord(repo, taskId);
+        if (record?.attempt !== attempt) return true;
+        return requireUnedited(repo, taskId, record).then(
+          () => true,
+          (error) => (error instanceof CheckoutChanged ? false : Promise.reject(error)),
+        );
+      }),
     switchTo: (commit, how) =>
       forTask(how.taskId, async (repo) => {
         const scanned = await requireUnedited(repo, how.taskId, await readRecord(repo, how.taskId));
@@ -215,7 +232,7 @@ const land: Call<"land"> = async (repo, taskId, target, merged, left = []) => {
   const landing = await mutex(repo.commonDir, () => landOn(localBranch(repo, target), merged));
   if (!landing) return undefined;
   // The work has landed, whatever becomes of this. `kept` lists what is left over.
-  const saved = await removeLanded(repo, taskId, merged.commit).catch(() => undefined);
+  const saved = await removeLanded(repo, taskId, merged).catch(() => undefined);
   const isSpent = (ref: string) => !left.some((attempt) => ref === attemptRef(repo, taskId, attempt));
   await readRefs(repo, pinsOf(repo, taskId), `${repo.namespace}/tasks/${nameOf(taskId)}/`)
     .then((refs) => mutex(repo.commonDir, () => deleteRefs(repo, [...refs.keys()].filter(isSpent))))
@@ -285,7 +302,12 @@ async function remove(repo: Repository, taskId: string): Promise<boolean> {
   return isSaved === true;
 }
 
-async function removeLanded(repo: Repository, taskId: string, landed: string): Promise<string | undefined> {
+async function removeLanded(
+  repo: Repository,
+  taskId: string,
+  { commit: landed, batch }: Merge,
+): Promise<string | undefined> {
+  if (batch) await saveLateEdits(repo, taskId);
   const record = await readRecord(repo, taskId);
   const saved = record && (await saveNamed(repo, taskId, record, landed));
   await discard(repo, taskId);

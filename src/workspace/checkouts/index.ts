@@ -28,6 +28,8 @@ export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts & { co
     duringCheck: async (...args) => (await load()).duringCheck(...args),
     compose: async (...args) => (await load()).compose(...args),
     merge: async (...args) => (await load()).merge(...args),
+    stack: async (...args) => (await load()).stack(...args),
+    isUnedited: async (...args) => (await load()).isUnedited(...args),
     switchTo: async (...args) => (await load()).switchTo(...args),
     putBack: async (...args) => (await load()).putBack(...args),
     filesWithSecrets: async (...args) => (await load()).filesWithSecrets(...args),

@@ -67,17 +67,19 @@ export async function mergeOnto(
   return { branch, onto, commit, conflicts };
 }
 
-/** Moves the branch to the merge's commit. Undefined if the branch has moved on without it. */
+/** Moves the branch to the merge's commit, or to its batch's. Undefined if the branch has moved on without it. */
 export async function landOn<T extends Tip>(target: Branch<T>, merge: Merge): Promise<Landing | undefined> {
-  const { onto, commit, conflicts } = merge;
-  if (conflicts.length > 0) throw new PolpoError("conflict", "A merge with conflicts cannot land. Resolve them first.");
+  const { onto, commit } = merge.batch ?? merge;
+  if (merge.conflicts.length > 0)
+    throw new PolpoError("conflict", "A merge with conflicts cannot land. Resolve them first.");
   const tip = await target.tip();
   const hasLanded =
     commit === tip.commit || (tip.commit !== onto && (await isAncestor(target.repo, commit, tip.commit)));
   if (!hasLanded && tip.commit !== onto) return undefined;
   const landed = hasLanded ? tip : await target.advance(tip, commit);
+  const own = merge.commit !== merge.onto && { commit: merge.commit };
   // If the move failed, it may be that a deposed supervisor has just landed this very commit.
-  return landed ? { branch: landed.branch, ...(commit !== onto && { commit }) } : landOn(target, merge);
+  return landed ? { branch: landed.branch, ...own } : landOn(target, merge);
 }
 
 /** The commits of submodules that a landing points at, and that none of their remotes is known to have. */

@@ -49,11 +49,10 @@ export async function mergeTrees(repo: Repository, sides: Sides): Promise<Merged
 /** Merges each submodule that both sides changed, in the user's clone of it. */
 async function mergeSubmodules(repo: Repository, sides: Sides) {
   const [entries, conflicts] = [new Map<string, string>(), [] as string[]];
-  for (const { path, commit: work } of split(await listingOf(repo, sides.work)).submodules) {
-    const was = (await listingOf(repo, sides.base)).get(path);
-    const is = objectOf(was) === work ? was : (await listingOf(repo, sides.onto)).get(path);
-    const [base, onto] = [objectOf(was), objectOf(is)];
-    if (!isSubmodule(was) || !isSubmodule(is) || onto === base || onto === work) continue;
+  for (const { path, base, work } of await movedSubmodules(repo, sides)) {
+    const is = (await listingOf(repo, sides.onto)).get(path);
+    const onto = objectOf(is);
+    if (!isSubmodule(is) || onto === base || onto === work) continue;
     const clone = (await cloneOf(repo, path, onto)) && (await cloneOf(repo, path, work));
     if (!clone) continue;
     const { tree, conflicts: inner } = await mergeTrees(clone, { ...sides, base, work, onto });
@@ -63,6 +62,16 @@ async function mergeSubmodules(repo: Repository, sides: Sides) {
     conflicts.push(...inner.map((name) => `${projectPath(repo, path)}/${name}`));
   }
   return { entries, conflicts };
+}
+
+/** Those that the work points at another commit. Git reads only the folders that differ. */
+async function movedSubmodules({ git }: Repository, sides: Sides) {
+  const flags = ["-r", "-z", "--no-renames", "--ignore-submodules=none"];
+  const fields = await git.entries(["diff-tree", ...flags, sides.base, sides.work, "--"]);
+  return fields.flatMap((field, index) => {
+    const [, base, work] = (index % 2 === 0 && /^:160000 160000 (\w+) (\w+)/.exec(field)) || [];
+    return base && work ? { path: fields[index + 1] as string, base, work } : [];
+  });
 }
 
 async function mergeFiles(repo: Repository, sides: Sides): Promise<Merged> {

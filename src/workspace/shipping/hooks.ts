@@ -51,6 +51,21 @@ export class Hooks {
     return this.#options.verify ? names.filter((name) => isProgram(this.#pathOf(name))) : [];
   }
 
+  /** Tasks land on their own checks, so in a mission that has not completed, one may have broken another unnoticed. */
+  async requireChecked(): Promise<void> {
+    const { name } = this.#branch;
+    const { isUnproven, checks } = this.#options;
+    if (!isUnproven || checks.length === 0) return;
+    const otherwise = `To take the work as it is: \`git merge ${name}\`.`;
+    await this.#open("the mission's checks", otherwise);
+    const failed = await this.#failingCheck();
+    if (!failed) return;
+    throw new PolpoError(
+      "conflict",
+      `The check \`${failed.label}\` of a task that is done fails on ${name}: ${failureText(failed)}\n${this.#mendAdvice()} ${otherwise}`,
+    );
+  }
+
   /**
    * Runs `pre-commit` once, with all the work since `from` staged, so that a later commit can mend an earlier one. Resolves
    * with the tree that the hook staged, if that differs. The mission's checks have then passed on it.
@@ -116,7 +131,7 @@ export class Hooks {
 
   /** A hook may have run the work's own code, so what it changed is held to what an agent's change is. */
   async #requireSound(tree: string): Promise<void> {
-    const [repo, { tip }, { preparation, checks }] = [this.#repo, this.#branch, this.#options];
+    const [repo, { tip }, { preparation }] = [this.#repo, this.#branch, this.#options];
     const refuse = (why: string) =>
       new PolpoError(
         "conflict",
@@ -127,11 +142,19 @@ export class Hooks {
       ...(await filesWithSecrets(repo, tip, tree, preparation.redact)),
     ];
     if (suspect.length > 0) throw refuse(`these are hooks or now hold a secret: ${suspect.join(", ")}.`);
-    const workspace = await this.#workspace();
+    const failed = await this.#failingCheck();
+    if (failed) throw refuse(`\`${failed.label}\` then fails: ${failureText(failed)}`);
+  }
+
+  /** Runs the checks in the checkout as it stands. */
+  async #failingCheck(): Promise<CheckResult | undefined> {
+    const [workspace, { preparation, checks }] = [await this.#workspace(), this.#options];
     for (const { expectation, options } of checks) {
-      const result = await workspace.check(expectation, { ...options, taskId: preparation.taskId });
-      if (!result.passed) throw refuse(`\`${result.label}\` then fails: ${failureText(result)}`);
+      const run = () => workspace.check(expectation, { ...options, taskId: preparation.taskId });
+      const result = await run().then((first) => (first.passed ? first : run()));
+      if (!result.passed) return result;
     }
+    return undefined;
   }
 
   /** Our own git never runs in a repository that others could write to, so the steps that prepare it are confined too. */
@@ -162,7 +185,7 @@ export class Hooks {
     );
   }
 
-  async #open(): Promise<void> {
+  async #open(purpose = "your git hooks", advice = "Mend it, or add --no-verify."): Promise<void> {
     if (this.#record) return;
     const { tip } = this.#branch;
     const { record, failedSetup } = await createCheckout(
@@ -171,7 +194,7 @@ export class Hooks {
       this.#options.preparation,
     );
     if (failedSetup) {
-      const message = `settings.setup failed in the checkout for your git hooks: ${failureText(failedSetup)}\nMend it, or add --no-verify.`;
+      const message = `settings.setup failed in the checkout for ${purpose}: ${failureText(failedSetup)}\n${advice}`;
       throw new PolpoError("invalid_config", message);
     }
     this.#record = record;

@@ -59,6 +59,8 @@ export async function merge(
   if (!options.acceptHooks) await refuseChangedHooks(branch, head, tree);
   const warnings = [...(await uncheckedWarnings(branch)), ...(await surprises(branch, into, tree))];
 
+  // In a checkout apart from the hooks', which must not see what checks leave.
+  await new Hooks(branch, options, {}).requireChecked();
   const hooks = new Hooks(branch, options, { [HEADS + into.name]: head });
   const formatted = await applyPreCommit(branch, hooks, base);
   if (formatted.length > 0) tree = await mergedTree(branch, base, into);

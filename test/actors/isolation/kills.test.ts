@@ -7,7 +7,7 @@ import { cli, startCli } from "../../support/cli.js";
 import { writeFiles } from "../../support/git.js";
 import { requestsTo } from "../../support/scripts.js";
 import { tempDir } from "../../support/temp.js";
-import { BRANCH, checked, repositoryRig } from "./rig.js";
+import { BRANCH, checked, queueTogether, repositoryRig } from "./rig.js";
 
 const realGit = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 
@@ -51,6 +51,22 @@ test("killed between commit, merge, landing and clean-up, the work stays reachab
   expect([rig.landed(), rig.onBranch("a.txt"), existsSync(rig.checkouts.dirOf(id))]).toEqual([["a"], "work", false]);
   expect(await rig.polpo.events.list({ types: ["merge:landed"] })).toHaveLength(1);
   expect(requestsTo(rig.server, "coder")).toHaveLength(2);
+});
+
+test("a batch that is killed before or after the branch moves lands whole, and once", async () => {
+  const rig = await repositoryRig(({ title }) => `touch ${title}`);
+  await queueTogether(rig, checked("a"), checked("b"));
+
+  await superviseUntil(rig.dir, "git for-each-ref refs/polpo | grep /batch$");
+  expect(rig.landed()).toEqual([]);
+  await superviseUntil(rig.dir, `git cat-file -e ${BRANCH}:a`);
+  expect(rig.landed()).toEqual(["a", "b"]);
+  await expect(rig.polpo.tasks.cancel({ id: "b" })).rejects.toThrow("is landing");
+
+  expect((await cli(["run"], { cwd: rig.dir })).code).toBe(0);
+  const commits = await Promise.all(["b", "a"].map(async (id) => (await rig.polpo.tasks.show({ id })).commit));
+  expect(commits.join("\n")).toBe(rig.git("rev-list", `${rig.base}..${BRANCH}`));
+  expect(await rig.checkouts.kept()).toEqual([]);
 });
 
 test("a setup that a killed supervisor left is ended before the checkout is prepared again", async () => {

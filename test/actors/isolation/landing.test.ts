@@ -114,6 +114,20 @@ test("a clean merge that breaks the check of an earlier task of its mission is m
   expect([rig.onBranch("link"), rig.landed()]).toEqual(["new.txt", ["early", "late", "Make cat link pass"]]);
 });
 
+test("such a clash keeps a mission that did not complete from being merged", async () => {
+  const rig = await race(({ title }) => clashing[title as "late"], { "old.txt": "text\n" });
+  await rig.begin(checked("early", "cat link"), checked("late"), checked("never", "true", { dependsOn: ["late"] }));
+  await rig.polpo.tasks.cancel({ id: "never" });
+  await rig.reaches("late", "done");
+
+  const merge = () => rig.polpo.missions.merge({ id: "m", partial: true });
+  await expect(merge()).rejects.toThrow(/`cat link` of a task that is done fails.*git merge polpo\/m/s);
+  expect(rig.git("rev-parse", "main")).toBe(rig.base);
+  await rig.polpo.tasks.edit({ id: "early", expectations: [{ type: "test", command: "test -L link" }] });
+  await rig.reaches("early", "done");
+  expect(await merge()).toMatchObject({ outcome: "fast_forward" });
+});
+
 test("work lands only once it is approved, and its dependant starts only then", async () => {
   const rig = await repositoryRig(({ title }) => (title === "a" ? "echo a > a.txt" : "cp a.txt b.txt"));
   await rig.begin(checked("a", "true", { requireApproval: true }), checked("b", "true", { dependsOn: ["a"] }));

@@ -74,6 +74,14 @@ export async function repositoryRig(agent: Agent, { files, settings }: ProjectOp
   };
 }
 
+/** Leaves the supervisor stopped, and the tasks about to enter the merge queue at one moment. */
+export async function queueTogether(rig: Awaited<ReturnType<typeof repositoryRig>>, ...tasks: { title: string }[]) {
+  await rig.begin(...tasks.map((task) => ({ ...task, requireApproval: true })));
+  for (const { title } of tasks) await rig.reaches(title, "awaiting_approval");
+  await rig.polpo.stop();
+  for (const { title } of tasks) await rig.polpo.approvals.approve({ id: title });
+}
+
 /** Holds each of `count` callers until all have come. */
 export function meeting(count: number): () => Promise<void> {
   const waiting: (() => void)[] = [];

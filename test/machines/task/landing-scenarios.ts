@@ -8,6 +8,9 @@ const merging = [...queued, { type: "LAND" } as const];
 const checkingMerge = [...merging, m.merged()];
 const committing = [...checkingMerge, m.effect("checkMerge", [])];
 
+const leading = [...queued, { type: "LEAD" } as const];
+const leftOut = { type: "LAND_ALONE", clashesWith: "other" } as const;
+
 const failsMerged = m.effect("checkMerge", [m.mergeFailure()]);
 const checkingTip = [...checkingMerge, m.effect("checkMerge", [m.mergeFailure("other")])];
 
@@ -67,6 +70,48 @@ const scenarios: m.TaskScenario[] = [
     state: "review.landing.queued",
   },
   { name: "in its turn it is merged", given: queued, when: { type: "LAND" }, state: "review.landing.merging" },
+  { name: "or it leads a batch", given: queued, when: { type: "LEAD" }, state: "review.landing.checkingBatch" },
+  ...Object.entries({ leads: leading, "is taken along by": queued }).flatMap(([role, given]) => [
+    {
+      name: `it commits when a batch that it ${role} has passed`,
+      given,
+      when: m.commit(),
+      state: "review.landing.committing",
+      set: { merge: m.batched },
+    },
+    {
+      name: `it notes whose check it broke in a batch that it ${role}`,
+      given,
+      when: leftOut,
+      state: `review.landing.${given === queued ? "queued" : "checkingBatch"}`,
+      set: { landsAlone: { clashesWith: ["other"] } },
+    },
+  ]),
+  ...Object.entries({ "was left out of one": leftOut, "has a message to read": m.say }).map(([why, move]) => ({
+    name: `it joins no batch if it ${why}`,
+    given: [...queued, move],
+    when: m.commit(),
+    state: "review.landing.queued",
+  })),
+  {
+    name: "nor if it has side effects",
+    input: m.specWith({ isolated: true, sideEffects: true }),
+    given: queued,
+    when: m.commit(),
+    state: "review.landing.queued",
+  },
+  {
+    name: "if its batch does not land, it goes on alone",
+    given: leading,
+    when: m.effect("checkBatch", undefined),
+    state: "review.landing.merging",
+  },
+  {
+    name: "cancelled while its batch is checked, it does not land",
+    given: [...leading, m.cancel],
+    when: m.commit(),
+    state: "failed.atLanding",
+  },
   {
     name: "a clean merge is checked",
     given: merging,
@@ -116,10 +161,10 @@ const scenarios: m.TaskScenario[] = [
     emits: [m.event("merge:landed", m.landing)],
   },
   {
-    name: "if the branch moved meanwhile, it is merged again",
+    name: "if the branch moved meanwhile, it queues again",
     given: committing,
     when: m.effect("land", undefined),
-    state: "review.landing.merging",
+    state: "review.landing.queued",
   },
   {
     name: "a conflict goes back to the agent, at no cost in fix attempts or time",

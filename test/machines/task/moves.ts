@@ -208,6 +208,8 @@ export const merge = (more: object = {}) => ({
   ...more,
 });
 export const merged = (more?: object) => effect("merge", merge(more));
+export const batched = merge({ batch: { onto: "tip", commit: "top" } });
+export const commit = (flaky: string[] = []) => ({ type: "COMMIT", merge: batched, flaky }) as const;
 export const landing = { branch: "polpo/m", commit: "merged" };
 export const gitFailure = { code: "workspace_error", message: "git failed." } as const;
 export const breaks: TaskMove = { type: "WORKSPACE_FAILED", failure: gitFailure };

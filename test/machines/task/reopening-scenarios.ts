@@ -211,6 +211,15 @@ const editing: m.TaskScenario[] = [
     emits: [updated("expectations"), withdrawn],
   },
   {
+    name: "work that waits to land has no slot, and waits for one to be reviewed by new checks",
+    input: isolated,
+    given: landing.slice(0, -2),
+    when: edit(newChecks),
+    state: "pending.resuming.atLanding",
+    set: { spec: { ...isolated.spec, ...newChecks }, isEdited: true },
+    emits: [updated("expectations")],
+  },
+  {
     name: "work that is landing takes no edit",
     input: isolated,
     given: committing,

@@ -194,7 +194,15 @@ function flagsAreSettled() {
 /** The branch moves only to a merge that was just checked, and never for a task that has failed since. */
 function landingIsEarned() {
   let stage: "none" | "merged" | "checked" | "landed" = "none";
-  return ({ move, state, status, task }: Seen) => {
+  return ({ before, move, state, status, task }: Seen) => {
+    if (move.type === "COMMIT" && state !== before.state) {
+      expect([before.state, task.spec.sideEffects, task.landsAlone]).toEqual([
+        expect.stringMatching(/landing\.(queued|checkingBatch)$/),
+        undefined,
+        undefined,
+      ]);
+      stage = "checked";
+    }
     if (move.effect === "merge") stage = move.output.conflicts?.length === 0 ? "merged" : "none";
     const isChecked = move.effect === "checkMerge" || move.effect === "checkTip";
     if (isChecked && stage === "merged" && move.output.length === 0) stage = "checked";

@@ -4,8 +4,8 @@ import type { Landing, Merge, MergeFailure } from "../../../domain/review/work.j
 import { checkLine, failedChecksText, mergeText, restoreText, secretsCheck } from "../../../domain/tasks/inbox-text.js";
 import { droppedUncommittedWork, openFlags, type TaskContext } from "../../../domain/tasks/task.js";
 import { oneLine } from "../../../lib/text.js";
-import type { DiffResult } from "../events.js";
-import { request, type Update, withMessage } from "./shared.js";
+import type { DiffResult, TaskEventOf } from "../events.js";
+import { request, type Update, union, withMessage } from "./shared.js";
 
 export function noteOverlap(): Update {
   return { set: { overlapped: true } };
@@ -54,6 +54,15 @@ export function acceptFlags({ changes }: TaskContext): Update {
 
 export function recordMerge(_: TaskContext, { output }: { output: Merge }): Update {
   return { set: { merge: output } };
+}
+
+export function joinBatch({ proof }: TaskContext, { merge, flaky }: TaskEventOf<"COMMIT">): Update {
+  return { set: { merge, proof: proof && flaky.length > 0 ? { ...proof, flakyAtLanding: flaky } : proof } };
+}
+
+export function leaveBatches({ spec, landsAlone }: TaskContext, { clashesWith }: TaskEventOf<"LAND_ALONE">): Update {
+  const more = clashesWith && clashesWith !== spec.id ? [clashesWith] : [];
+  return { set: { landsAlone: { clashesWith: union(landsAlone?.clashesWith ?? [], more) } } };
 }
 
 export function recordConflicts(context: TaskContext): Update {

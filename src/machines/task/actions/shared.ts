@@ -104,6 +104,7 @@ export function freshConversation(context: TaskContext, keepWork?: boolean): Par
     keepsWork,
     merge: keepsWork && context.merge,
     mergeRounds: undefined,
+    landsAlone: undefined,
     // A checkout is replaced by a clean one. In the project's own folder the changes stay, with all that is known of them.
     ...(spec.isolated &&
       !keepsWork && { changes: undefined, acceptedFlags: undefined, filesCreated: [], filesEdited: [] }),

@@ -57,6 +57,11 @@ export function isIsolated({ spec }: TaskContext): boolean {
   return spec.isolated === true;
 }
 
+/** A search in a batch may repeat a check, a sync lands as a merge, and a message must be read before the work lands. */
+export function mayJoinBatch({ spec, changes, inbox, landsAlone }: TaskContext): boolean {
+  return changes?.commits !== undefined && !spec.sideEffects && !spec.sync && !landsAlone && inbox.length === 0;
+}
+
 export function hasConflicts(_: TaskContext, { output }: { output: Merge }): boolean {
   return output.conflicts.length > 0;
 }

@@ -4,9 +4,13 @@ import { notifySupervisor, type StateConfig, taskId } from "../setup.js";
 import { failAt } from "./failed.js";
 
 const recordMergeFailures = withEvent("recordMergeFailures");
+const inBatch = {
+  COMMIT: { guard: "mayJoinBatch", target: "committing", actions: withEvent("joinBatch") },
+  LAND_ALONE: { actions: withEvent("leaveBatches") },
+} as const;
 
 export const landing = {
-  description: "Work from a checkout of its own lands on its branch, one task at a time.",
+  description: "Work from a checkout of its own lands on its branch, alone or in a batch.",
   initial: "queued",
   exit: "dropMergeFailures",
   on: {
@@ -16,9 +20,16 @@ export const landing = {
   },
   states: {
     queued: {
-      description: "Waits for its turn in the merge queue.",
+      description: "Waits, without a slot, for its turn in the merge queue or for a batch to take it along.",
       entry: notifySupervisor("review"),
-      on: { LAND: "merging" },
+      // What an edit has outdated is done again, and that takes a slot.
+      always: { guard: "wasEdited", target: "#task.pending.resuming.atLanding" },
+      on: { LAND: "merging", LEAD: "checkingBatch", ...inBatch },
+    },
+    checkingBatch: {
+      description: "Its checks and those of other queued tasks run on all their work. A failure is bisected.",
+      invoke: { src: "checkBatch", input: taskId, onDone: "merging" },
+      on: inBatch,
     },
     merging: {
       description: "Its change is put on top of the branch's tip.",
@@ -36,7 +47,7 @@ export const landing = {
       },
     },
     checkingMerge: {
-      description: "Its checks, and those of the tasks that landed since it started, run on the merged tree.",
+      description: "Its checks run on the merged tree, with those of landed tasks that it answers for.",
       invoke: {
         src: "checkMerge",
         input: taskId,
@@ -66,7 +77,7 @@ export const landing = {
         input: taskId,
         onDone: [
           { guard: withEvent("hasLanded"), target: "#task.done", actions: withEvent("recordLanding") },
-          { target: "merging" },
+          { target: "queued" },
         ],
       },
     },

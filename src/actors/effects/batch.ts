@@ -1,0 +1,172 @@
+// Lands the tasks of a merge queue together, on one run of their checks. Nothing is stored and no task's checkout moves until
+// they all commit at once, so a batch that is cut off is simply made again. A batch never blames a task: what it cannot
+// land goes on alone, and is judged there.
+
+import { childId } from "../../domain/ids.js";
+import { type DueCheck, dueChecks } from "../../domain/missions/final-checks.js";
+import type { Commits } from "../../domain/ports/checkouts.js";
+import { passingPart } from "../../domain/review/batch.js";
+import type { Merge } from "../../domain/review/work.js";
+import { isSame } from "../../domain/tasks/edit.js";
+import type { TaskContext } from "../../domain/tasks/task.js";
+import { isDiskUnwritable, messageOf } from "../../lib/errors.js";
+import { createKeyedMutex } from "../../lib/mutex.js";
+import { oneLine } from "../../lib/text.js";
+import { commitMessage } from "../../llm/prompts/commit-message.js";
+import type { TaskEvent } from "../../machines/task/events.js";
+import { batchOf } from "../tasks/merge-queue.js";
+import { Bench, undefinedIfUncheckable } from "./bench.js";
+import { type LandingDeps as Deps, uncovered } from "./land.js";
+import { filesWithSecrets } from "./secrets.js";
+import { targetBranchOf } from "./workspace.js";
+
+interface Member {
+  task: TaskContext;
+  /** Its work on top of that of the member before it. */
+  merge: Merge;
+  /** The landed tasks whose checks it must pass too. */
+  others: TaskContext[];
+}
+
+/** An effect that was called off must have left the batch's checkout before the next one makes it anew. */
+const mutex = createKeyedMutex();
+
+/** Has the leader commit with as many of the queued tasks as pass. If this resolves before that, the leader goes on alone. */
+export function checkBatch(deps: Deps, { spec: { id } }: TaskContext, signal: AbortSignal): Promise<void> {
+  return mutex(id, async () => {
+    try {
+      while (!signal.aborted && (await tryBatch(deps, id, signal)) === "outdated");
+    } catch (error) {
+      if (signal.aborted || isDiskUnwritable(error)) throw error;
+      // The cause may be another task's. It fails the task that meets it alone.
+      deps.log.warn(`The queued tasks could not be checked together: ${oneLine(messageOf(error), 500)}`, id);
+    }
+  });
+}
+
+async function tryBatch(deps: Deps, leaderId: string, signal: AbortSignal): Promise<"outdated" | undefined> {
+  const owners = new Map<string, TaskContext>();
+  const ownerOf = (check: DueCheck) => owners.get(check.owners[0]?.id ?? "") as TaskContext;
+  const bench = new Bench(deps, { taskId: childId(leaderId, "b", 1), signal }, ownerOf);
+  let passed: Awaited<ReturnType<typeof checkTogether>>;
+  try {
+    const members = await stack(deps, leaderId);
+    const unfit = await unfitAmong(deps, members);
+    signal.throwIfAborted();
+    if (unfit.length > 0) return leaveOut(deps, unfit);
+    if (members.length < 2) return undefined;
+    for (const task of members.flatMap(({ task, others }) => [...others, task])) owners.set(task.spec.id, task);
+    passed = await checkTogether(deps, bench, members);
+  } finally {
+    await bench.close();
+  }
+  return passed.members.length > 0 ? commit(deps, passed.members, passed.flaky, signal) : undefined;
+}
+
+/** Without those that conflict, and none at all if the leader does. */
+async function stack(deps: Deps, leaderId: string): Promise<Member[]> {
+  const tasks = batchOf(deps, leaderId).map(({ snapshot }) => snapshot.context);
+  const [leader] = tasks;
+  if (!leader || tasks.length < 2) return [];
+  const recent = await deps.shipping.recentMessages(commitsOf(leader).since);
+  const works = tasks.map((task) => {
+    const message = deps.secrets.redactor.text(commitMessage(task, recent));
+    return { ...commitsOf(task), taskId: task.spec.id, message };
+  });
+  const merges = await deps.checkouts.stack(targetBranchOf(deps, leader), works);
+  const tip = merges.get(leaderId)?.onto;
+  const [members, othersSince] = [[] as Member[], new Map<string, TaskContext[]>()];
+  for (const task of tasks) {
+    const [merge, { since }] = [merges.get(task.spec.id), commitsOf(task)];
+    if (!merge || !tip) continue;
+    const others = othersSince.get(since) ?? (await uncovered(deps, task, tip));
+    othersSince.set(since, others);
+    members.push({ task, merge, others });
+  }
+  return members;
+}
+
+/** A secret is for the task's agent to remove, and a search would repeat the checks of a task with side effects. */
+async function unfitAmong(deps: Deps, members: Member[]): Promise<Member[]> {
+  const unfit: Member[] = [];
+  for (const member of members) {
+    const { task, others } = member;
+    const hasSideEffects = others.some(({ spec }) => spec.sideEffects && spec.expectations.length > 0);
+    if (hasSideEffects || (await filesWithSecrets(deps, task.spec.id, commitsOf(task))).length > 0) unfit.push(member);
+  }
+  return unfit;
+}
+
+/** The members that pass together, and the labels of the checks that were flaky, by their keys. */
+async function checkTogether(deps: Deps, bench: Bench, members: Member[]) {
+  const flaky = new Map<string, string>();
+  const commitAt = (size: number) => (members[size - 1] as Member).merge.commit;
+  const { size, clashes } = await passingPart(
+    {
+      due: (size) => checksOf(members.slice(0, size)),
+      async holds(check, size) {
+        const verdict = await bench.check(check, commitAt(size)).catch(undefinedIfUncheckable);
+        if (verdict?.status === "flaky") flaky.set(check.key, oneLine(verdict.result.label, 300));
+        return verdict !== undefined && verdict.status !== "failed";
+      },
+      passes: async (check, size) => (await bench.passes(check, commitAt(size)).catch(undefinedIfUncheckable)) === true,
+    },
+    members.length,
+  );
+  for (const label of flaky.values())
+    deps.log.warn(`The check \`${oneLine(label, 100)}\` is flaky: it failed, then passed.`);
+  for (const { index, check } of clashes)
+    tell(deps, members[index] as Member, { type: "LAND_ALONE", clashesWith: check.owners[0]?.id });
+  return { members: members.slice(0, size), flaky };
+}
+
+/** All commit or none, since each one's commit holds the work of those before it. */
+async function commit(deps: Deps, members: Member[], flaky: Map<string, string>, signal: AbortSignal) {
+  const edited: Member[] = [];
+  for (const member of members) {
+    const { spec, sessionId = "" } = member.task;
+    if (!(await deps.checkouts.isUnedited(spec.id, sessionId))) edited.push(member);
+  }
+  signal.throwIfAborted();
+  if (edited.length > 0) return leaveOut(deps, edited);
+
+  const batch = { onto: (members[0] as Member).merge.onto, commit: (members.at(-1) as Member).merge.commit };
+  const events = members.map((member): [Member, TaskEvent] => {
+    const labels = checksOf([member]).flatMap(({ key }) => flaky.get(key) ?? []);
+    return [member, { type: "COMMIT", merge: { ...member.merge, batch }, flaky: labels }];
+  });
+  const isReady = ([{ task }, event]: [Member, TaskEvent]) => {
+    const record = deps.taskIndex.record(task.spec.id);
+    if (!record || !deps.tasks.can(record, event)) return false;
+    const { spec, changes } = record.snapshot.context;
+    return isSame([spec, changes?.commits], [task.spec, commitsOf(task)]);
+  };
+  if (!events.every(isReady)) return "outdated";
+  // With no `await` in between, these are stored together.
+  for (const [member, event] of events) tell(deps, member, event);
+  return undefined;
+}
+
+function leaveOut(deps: Deps, members: Member[]): "outdated" {
+  for (const member of members) tell(deps, member, { type: "LAND_ALONE" });
+  return "outdated";
+}
+
+function tell({ taskIndex, tasks }: Deps, { task }: Member, event: TaskEvent): void {
+  const record = taskIndex.record(task.spec.id);
+  if (record && tasks.can(record, event)) tasks.send(record, event);
+}
+
+/** Each once, without judges. A member's own must all pass, also those that need not hold at its mission's end. */
+function checksOf(members: Member[]): DueCheck[] {
+  const own = members.map(({ task: { spec } }) => ({
+    ...spec,
+    expectations: spec.expectations.map((check) => ({ ...check, final: true })),
+  }));
+  const others = new Map(members.flatMap(({ others }) => others.map(({ spec }) => [spec.id, spec] as const)));
+  return dueChecks({}, [...own, ...others.values()]);
+}
+
+function commitsOf({ changes }: TaskContext): Commits {
+  return changes?.commits as Commits;
+}
