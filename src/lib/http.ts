@@ -1,5 +1,12 @@
 import { BlockList, isIP } from "node:net";
-import { type Dispatcher, EnvHttpProxyAgent, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
+import {
+  type Dispatcher,
+  EnvHttpProxyAgent,
+  interceptors,
+  request,
+  type RequestInit as UndiciInit,
+  fetch as undiciFetch,
+} from "undici";
 import { messageOf, PolpoError, systemCode } from "./errors.js";
 
 type Env = Readonly<Record<string, string | undefined>>;
@@ -8,20 +15,28 @@ type Env = Readonly<Record<string, string | undefined>>;
 const THIS_MACHINE = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 /** All that follows a redirect to another origin. Any other header might be a key. */
 const HARMLESS_HEADER = /^(accept(-encoding)?|content-(type|length)|user-agent)$/i;
+/** The limit of the Fetch standard. */
+const MAX_REDIRECTS = 20;
 const UNTRUSTED = /^(UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)|\w*SELF_SIGNED_CERT|CERT_UNTRUSTED|INVALID_CA)/;
 
 const dispatchers = new Map<string, Dispatcher>();
 
 /** `fetch` for every outgoing request. It obeys the proxies in `env`, and leaves all time limits to the caller. */
 export async function httpFetch(url: string | URL, init: RequestInit = {}, env: Env = process.env): Promise<Response> {
-  const { origin } = new URL(url);
-  const dispatcher = dispatcherFor(new URL(url), env).compose((dispatch) => (request, handler) => {
-    if (String(request.origin) === origin) return dispatch(request, handler);
-    const headers = Object.entries(request.headers ?? {}).filter(([name]) => HARMLESS_HEADER.test(name));
-    return dispatch({ ...request, headers: Object.fromEntries(headers) }, handler);
-  });
+  const dispatcher = guardedDispatcher(new URL(url), env);
   // undici declares the web's types again, as its own.
   return (await undiciFetch(url, { ...(init as UndiciInit), dispatcher })) as unknown as Response;
+}
+
+/** As `httpFetch`, for a short answer that is read whole. It needs no web streams, and so costs a fraction. */
+export async function httpText(
+  url: string,
+  options: { method: "GET" | "POST"; headers: Record<string, string>; body?: string; signal: AbortSignal },
+): Promise<{ status: number; text: string }> {
+  const follow = interceptors.redirect({ maxRedirections: MAX_REDIRECTS });
+  const dispatcher = guardedDispatcher(new URL(url), process.env).compose(follow);
+  const { statusCode, body } = await request(url, { ...options, dispatcher });
+  return { status: statusCode, text: await body.text() };
 }
 
 /** The start of an error's body. The rest is left unread. */
@@ -59,6 +74,14 @@ function fixFor(cause: string, code: string): string | undefined {
   if (/\b407\b|Proxy Authentication/.test(cause)) return "Check the login in HTTPS_PROXY or HTTP_PROXY.";
   if (cause === "bad port") return "The Fetch standard bars this port. Serve it on another.";
   return undefined;
+}
+
+function guardedDispatcher(url: URL, env: Env): Dispatcher {
+  return dispatcherFor(url, env).compose((dispatch) => (options, handler) => {
+    if (String(options.origin) === url.origin) return dispatch(options, handler);
+    const headers = Object.entries(options.headers ?? {}).filter(([name]) => HARMLESS_HEADER.test(name));
+    return dispatch({ ...options, headers: Object.fromEntries(headers) }, handler);
+  });
 }
 
 function dispatcherFor(url: URL, env: Env): Dispatcher {

@@ -4,7 +4,7 @@ import type { RequestListener, ServerResponse } from "node:http";
 import { join, relative } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { fetchFailure, httpFetch } from "../../src/lib/http.js";
+import { fetchFailure, httpFetch, httpText } from "../../src/lib/http.js";
 import { gatewayTo, scripted, textOf } from "../llm/support.js";
 import { project } from "../runner/harness.js";
 import { listen, startProxy } from "../support/http-servers.js";
@@ -90,6 +90,17 @@ test("keys follow a redirect within the origin only, and a loop ends", async () 
   expect(await said(`${home.url}/see`)).toBe("");
   expect(other.requests[1]?.method).toBe("GET");
   expect(await failure(post(`${home.url}/loop`))).toMatchObject({ cause: "redirect count exceeded" });
+});
+
+test("a short answer is read through redirects, which keys follow within the origin only", async () => {
+  const other = await listen((_request, response) => response.writeHead(404).end("é"));
+  const home = await listen(({ url }, response) =>
+    response.writeHead(308, { location: url === "/" ? "/moved" : other.url }).end(),
+  );
+  const answer = await httpText(home.url, { method: "GET", headers: KEYS, signal: new AbortController().signal });
+  expect(answer).toEqual({ status: 404, text: "é" });
+  expect(home.requests[1]?.headers).toMatchObject(KEYS);
+  expect(Object.keys(other.requests[0]?.headers ?? KEYS).filter((name) => name in KEYS)).toEqual([]);
 });
 
 test("a certificate that is not trusted fails at once, and names the variable", async () => {

@@ -62,7 +62,7 @@ export class Endpoint {
   async verify({ wire }: Exchange, reply: AssistantMessage, context: Context, signal: AbortSignal): Promise<void> {
     // A server that was down or loading says more now. Ollama is asked even if the window is configured.
     const signature = `${wire.headers?.get("server")} ${wire.headers?.get("x-powered-by")}`;
-    const isLocal = this.#facts !== undefined || LOCAL_SERVER.test(signature);
+    const isLocal = this.#facts?.server !== undefined || this.#facts?.isUnready || LOCAL_SERVER.test(signature);
     const mayKnowMore = (this.model.spec.asksServer && isLocal) || wire.body.includes('"fp_ollama"');
     if (mayKnowMore && !this.#facts?.contextWindow && !this.#hasReplied) {
       await this.#ask(signal);

@@ -1,8 +1,9 @@
 // Asks a server how it runs a model. The window that it was started with is often a fraction of the model's own.
 import * as z from "zod/mini";
 import type { ModelSpec } from "../../domain/config/model.js";
-import { httpFetch } from "../../lib/http.js";
+import { httpText } from "../../lib/http.js";
 import { nearest } from "../../lib/suggest.js";
+import { parseObject } from "../json.js";
 
 const MAX_LISTED = 8;
 const ASK_TIMEOUT_MS = 5_000;
@@ -25,6 +26,8 @@ export interface ServerFacts {
   contextWindow?: number;
   hasTools?: boolean;
   wantsKey?: boolean;
+  /** It was down, slow or loading, so it may say more later. */
+  isUnready?: boolean;
   /** The ids that it serves. */
   models: string[];
 }
@@ -50,16 +53,17 @@ export async function askServer(
   { spec, apiKey }: { spec: Pick<ModelSpec, "baseUrl" | "id">; apiKey: string | undefined },
   { signal, loads }: { signal?: AbortSignal; loads: boolean },
 ): Promise<ServerFacts> {
-  let wantsKey = false;
+  let [wantsKey, isUnready] = [false, false];
   const ask: Ask = async (url, schema, body, timeoutMs = ASK_TIMEOUT_MS) => {
-    const response = await httpFetch(url, {
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
+    const response = await httpText(url, {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
       headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
       signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
     }).catch(() => undefined);
     wantsKey ||= response?.status === 401;
-    const json = await response?.json().catch(() => undefined);
-    return response?.ok ? schema.safeParse(json).data : undefined;
+    isUnready ||= !response || response.status === 429 || response.status >= 500;
+    return response && response.status < 300 ? schema.safeParse(parseObject(response.text)).data : undefined;
   };
   const root = spec.baseUrl.replace(/\/v1$/, "");
   const [list, props, studio, running] = await Promise.all([
@@ -77,7 +81,7 @@ export async function askServer(
   if (running) return { server: "Ollama", ...(await askOllama(ask, root, spec.id, running, loads)), models };
   if (studio) return { server: "LM Studio", contextWindow: entryIn(studio)?.loaded_context_length, models };
   const contextWindow = entryIn(list)?.max_model_len;
-  return { server: contextWindow ? "vLLM" : undefined, contextWindow, wantsKey, models };
+  return { server: contextWindow ? "vLLM" : undefined, contextWindow, wantsKey, isUnready, models };
 }
 
 async function askOllama(

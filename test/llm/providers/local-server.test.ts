@@ -71,6 +71,21 @@ test.for<[string, string, number]>([
   expect(gateway.limits().contextWindow).toBe(window);
 });
 
+test.for([
+  [404, 1],
+  [503, 2],
+])("a server that tells nothing, with HTTP %i, is asked %i times in all", async ([status = 0, times]) => {
+  const { url, requests } = await listen((request, response) =>
+    request.method === "GET"
+      ? response.writeHead(status).end()
+      : stream(response, { choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }] }).end(),
+  );
+  const { ask } = await gatewayTo({ baseUrl: `${url}/v1`, apiKey: undefined, models: [] });
+  await ask();
+  await ask();
+  expect(requests.filter((request) => request.url === "/api/ps").length).toBe(times);
+});
+
 test("a window above the guess is used too", async () => {
   const { ask, gateway, onWarning } = await serve(llamaCpp(262_144));
   await ask();
