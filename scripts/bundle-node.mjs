@@ -53,11 +53,21 @@ export async function bundleNode() {
     bundle({ runner: "src/runner/start.cts" }, "", ["./runner-bundle.cjs"], SCRIPT),
     bundle({ client: "src/client.ts" }, "client", [], { platform: "browser", banner: {}, splitting: false }),
   ]);
+  const files = results.flatMap(({ outputFiles }) => outputFiles);
+  for (const file of files) if (file.path.endsWith("runner-bundle.cjs")) requireAscii(file.text);
   const inputs = results.flatMap(({ metafile }) =>
     Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)),
   );
   const notices = { path: join(root, "dist/LICENSES.txt"), contents: Buffer.from(licences(inputs)) };
-  return [...results.flatMap(({ outputFiles }) => outputFiles), notices];
+  return [...files, notices];
+}
+
+/** src/runner/start.cts reads the script byte for byte. */
+function requireAscii(script) {
+  const at = script.search(/\P{ASCII}/u);
+  if (at < 0) return;
+  const place = script.slice(Math.max(at - 60, 0), at + 20);
+  throw new Error(`The runner's script is not ASCII at: ${place}\nGive that regular expression the u flag.`);
 }
 
 function bundle(entryPoints, chunkFolder, external, options) {
@@ -96,6 +106,10 @@ function bundle(entryPoints, chunkFolder, external, options) {
 
 /** pi-agent-core imports all of the older pi-ai, which does not declare that its unused parts may be left out. */
 function dropUnusedPi(bundler) {
+  // Its providers are never loaded. If they were followed, all that they import would stay, its list of models too.
+  bundler.onResolve({ filter: /^\.\// }, ({ kind, importer }) =>
+    kind === "dynamic-import" && importer.includes("/@mariozechner/pi-ai/") ? { external: true } : undefined,
+  );
   bundler.onResolve({ filter: /^\.\.?\/.*(builtins|models|stream|faux|keys|helpers)\.js$/ }, ({ path, resolveDir }) =>
     resolveDir.includes("/@mariozechner/pi-ai/") ? { path: join(resolveDir, path), sideEffects: false } : undefined,
   );

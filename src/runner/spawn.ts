@@ -10,8 +10,6 @@ import { type Assignment, type StartArguments, toArgv } from "./assignment.js";
 
 const BUNDLE = fileURLToPath(new URL("dist/runner-bundle.cjs", PACKAGE_ROOT));
 const ENTRY = fileURLToPath(new URL("dist/runner.cjs", PACKAGE_ROOT));
-/** undici parses HTTP in WebAssembly. Optimising that costs more than a whole run of requests saves. */
-const NODE_FLAGS = ["--liftoff-only"];
 
 /** What Node and the system's libraries read before the runner's first line runs. */
 const START_UP_VARIABLE =
@@ -48,7 +46,7 @@ export async function startRunner(
   try {
     const argv = toArgv({ ...kind, spareLog: options.isSpare ? options.logFile : undefined });
     requireFreeDescriptors();
-    const child = execa(process.execPath, [...NODE_FLAGS, ENTRY, ...argv], {
+    const child = execa(process.execPath, [ENTRY, ...argv], {
       cwd: options.cwd,
       env: kind.env,
       extendEnv: false,

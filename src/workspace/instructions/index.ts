@@ -13,7 +13,7 @@ const SKILL_FOLDERS = [".claude/skills", ".agents/skills", ".polpo/skills"];
 /** As in Claude Code. */
 const MAX_IMPORT_DEPTH = 5;
 const CODE = /^ {0,12}(`{3,20}(?![^\n]*`)|~{3,20})[\s\S]*?(?:^ {0,12}\1|(?![\s\S]))|`[^`\n]+`/gm;
-const IMPORT = /(?<![\w@/.])@((?:\\ |[^\s`*()[\]<>"',;#@，。；：、！？（）“”‘’]){1,500})/g;
+const IMPORT = /(?<![\w@/.])@((?:\\ |[^\s`*()[\]<>"',;#@，。；：、！？（）“”‘’]){1,500})/gu;
 const MARKDOWN = /\.(md|mdc|mdx|markdown)$/i;
 /** What lies in these folders is not the repository's own. */
 const FOREIGN = /(^|\/)(node_modules|site-packages|\.git|\.polpo)(\/|$)/;

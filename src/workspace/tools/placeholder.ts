@@ -1,7 +1,7 @@
 const LONGEST_PLACEHOLDER = 200;
 
 /** A line that is only a remark: a comment, or something in brackets or after an ellipsis. */
-const REMARK = /^(\/[/*]|#|<!--|--|;|%|\{\/\*|\*|[[(<]|\.\.\.|…)/;
+const REMARK = /^(\/[/*]|#|<!--|--|;|%|\{\/\*|\*|[[(<]|\.\.\.|…)/u;
 const SUBJECT =
   "code|files?|contents?|implementations?|functions?|methods?|class(es)?|tests?|imports?|lines?|sections?";
 const LEFT_OUT = new RegExp(
