@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { nearest } from "../../lib/suggest.js";
-import { matchesEvent } from "../events/events.js";
 import { HEADLINES } from "../events/headlines.js";
+import { matchesEvent } from "../events/listening.js";
 import { conditionsSchema } from "./condition.js";
 import { durationSchema } from "./duration.js";
 

@@ -170,8 +170,3 @@ export const storedEventSchema = z.object({
   type: z.string(),
   data: z.record(z.string(), z.unknown()),
 });
-
-/** Whether `type` is `pattern`, or falls under one such as `task:*` or `*`. */
-export function matchesEvent(pattern: string, type: string): boolean {
-  return pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
-}

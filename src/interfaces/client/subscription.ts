@@ -1,4 +1,5 @@
 import type { LiveEvent } from "../../domain/events/events.js";
+import { type AnyListener, callListener, matchesEvent } from "../../domain/events/listening.js";
 import type { StreamGap } from "../../domain/events/streams.js";
 import { messageOf, type PolpoError } from "../../lib/errors.js";
 import { follow, type Source } from "./follow.js";
@@ -14,7 +15,7 @@ export type StreamEvent = LiveEvent | { type: "stream:gap"; data: StreamGap };
 
 interface Entry {
   pattern: string;
-  listener: (data: never, event: never) => unknown;
+  listener: AnyListener;
 }
 
 /** A client's listeners, and the one event stream that is open while there are any. */
@@ -34,7 +35,7 @@ export class Subscription {
     this.#after = after?.toString();
   }
 
-  on(pattern: string, listener: Entry["listener"]): () => void {
+  on(pattern: string, listener: AnyListener): () => void {
     const entry = { pattern, listener };
     this.#entries.add(entry);
     if (!this.#reading) this.#open();
@@ -91,9 +92,7 @@ export class Subscription {
 
   #publish(event: LiveEvent): void {
     for (const { pattern, listener } of [...this.#entries]) {
-      if (pattern.endsWith("*") ? !event.type.startsWith(pattern.slice(0, -1)) : pattern !== event.type) continue;
-      const own = structuredClone(event);
-      void this.#guard(event.type, () => listener(own.data as never, own as never));
+      if (matchesEvent(pattern, event.type)) void this.#guard(event.type, () => callListener(listener, event));
     }
   }
 

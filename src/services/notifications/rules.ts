@@ -1,6 +1,7 @@
 import { allHold } from "../../domain/config/condition.js";
 import type { Rule } from "../../domain/config/notification-settings.js";
-import { matchesEvent, type StoredEvent } from "../../domain/events/events.js";
+import type { StoredEvent } from "../../domain/events/events.js";
+import { matchesEvent } from "../../domain/events/listening.js";
 import type { OutboxPlace } from "../../domain/events/notification.js";
 import type { Occasion } from "./notice.js";
 

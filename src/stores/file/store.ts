@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { matchesEvent, type StoredEvent } from "../../domain/events/events.js";
+import type { StoredEvent } from "../../domain/events/events.js";
+import { matchesEvent } from "../../domain/events/listening.js";
 import { isId, newId } from "../../domain/ids.js";
 import type { Change, Damage, Freed, PageQuery, Store } from "../../domain/ports/store.js";
 import { COLLECTIONS, type Collection, type RecordOf } from "../../domain/storage/records.js";

@@ -1,4 +1,4 @@
-import { matchesEvent } from "../../../domain/events/events.js";
+import { matchesEvent } from "../../../domain/events/listening.js";
 import type { StreamGap } from "../../../domain/events/streams.js";
 import type { Api } from "../../../operations/registry.js";
 import { CHUNK_BYTES, type Feed } from "./connections.js";

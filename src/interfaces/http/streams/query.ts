@@ -1,7 +1,7 @@
 import type { HonoRequest } from "hono";
 import * as z from "zod";
-import { matchesEvent } from "../../../domain/events/events.js";
 import { HEADLINES } from "../../../domain/events/headlines.js";
+import { matchesEvent } from "../../../domain/events/listening.js";
 import { PolpoError } from "../../../lib/errors.js";
 import { nearest } from "../../../lib/suggest.js";
 import { parseInput } from "../../../operations/perform.js";

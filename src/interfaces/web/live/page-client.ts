@@ -1,4 +1,6 @@
 // Over HTTP/1.1 a browser opens six connections to a server, for all its tabs together. So a page holds none of its own.
+
+import { callListener } from "../../../domain/events/listening.js";
 import { type Client, createClient } from "../../client/index.js";
 import { pollTranscript } from "./poll-transcript.js";
 import { watchedFetch } from "./requests.js";
@@ -17,7 +19,7 @@ export function createPageClient(url: string, token: string): Client {
 function withStream(own: Client, stream: SharedStream): Client {
   return {
     ...own,
-    on: (_, listener) => stream.onEvent((event) => listener(event.data as never, event as never)),
+    on: (_, listener) => stream.onEvent((event) => callListener(listener, event)),
     onGap: stream.onGap,
     onConnection: stream.onConnection,
     get connection() {
