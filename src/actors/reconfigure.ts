@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../domain/config/config.js";
+import { lowersCap } from "../domain/spend/allowance.js";
 import { resolveModel } from "../llm/models.js";
 import { knownSecrets } from "../services/secrets.js";
 import type {
@@ -73,9 +74,7 @@ async function checkUnfinished(deps: ReconfigureDeps, config: Config): Promise<v
 export function withSafeguardsKept({ settings: old }: Config, config: Config): Config | undefined {
   const { approvalGates = [], budget } = config.settings;
   const dropsGate = old.approvalGates?.some((gate) => !approvalGates.some((kept) => isDeepStrictEqual(kept, gate)));
-  const raisesCap = (["usd", "tokens"] as const).some(
-    (part) => (budget?.[part] ?? Infinity) > (old.budget?.[part] ?? Infinity),
-  );
+  const raisesCap = lowersCap(budget, old.budget);
   if (!dropsGate && !raisesCap) return undefined;
   const kept = { ...(dropsGate && { approvalGates: old.approvalGates }), ...(raisesCap && { budget: old.budget }) };
   return { ...config, settings: { ...config.settings, ...kept } };

@@ -2,6 +2,7 @@ import type { MissionPool, Store, TaskIndex, TaskPool, Writer } from "../actors/
 import type { MissionRecord } from "../domain/missions/mission.js";
 import type { PageQuery } from "../domain/ports/store.js";
 import type { Collection, RecordOf } from "../domain/storage/records.js";
+import { titleOf } from "../domain/tasks/queries.js";
 import type { TaskRecord } from "../domain/tasks/task.js";
 import { PolpoError } from "../lib/errors.js";
 import { nearest } from "../lib/suggest.js";
@@ -86,8 +87,4 @@ export async function take<T>(items: AsyncIterable<T>, limit = Number.POSITIVE_I
   const taken: T[] = [];
   for await (const item of items) if (taken.push(item) >= limit) break;
   return taken;
-}
-
-function titleOf(record: TaskRecord): string {
-  return record.snapshot.context.spec.title;
 }

@@ -1,6 +1,6 @@
 import type { Agent } from "../../domain/config/agent.js";
 import type { Budget } from "../../domain/config/policy.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import type { Store } from "../../domain/ports/store.js";
 import { addSpent, NOTHING_SPENT, type Spent } from "../../domain/spend/allowance.js";
 import { teamOf } from "../../domain/tasks/definition.js";
@@ -71,8 +71,7 @@ export class MissionIndex {
   }
 
   capOf(id: string | undefined): Budget | undefined {
-    const record = this.records.get(id ?? "");
-    return record?.budget ?? record?.definition.budget;
+    return capOf(this.records.get(id ?? ""));
   }
 
   spentBy(id: string): Spent {

@@ -8,6 +8,7 @@ import {
   type Account,
   type Allowance,
   dayOf,
+  lowersCap,
   NOTHING_SPENT,
   requirePrice,
   shareUsed,
@@ -83,7 +84,7 @@ export class Budgets {
   /** Whether a caller with this allowance could spend past a cap as it is now. */
   wasCutSince(spender: Spender, allowance: Allowance | undefined): boolean {
     const capOf = (scope: string) => allowance?.accounts.find((account) => account.scope === scope)?.cap ?? {};
-    return this.accountsOf(spender).some(({ scope, cap }) => isCut(capOf(scope), cap));
+    return this.accountsOf(spender).some(({ scope, cap }) => lowersCap(capOf(scope), cap));
   }
 
   /** The capped accounts of unfinished work that it draws on, the narrowest first. */
@@ -138,7 +139,7 @@ export class Budgets {
   changeCap(account: Pick<Account, "scope" | "id" | "cap">, cap: Budget): void {
     const { taskIndex, writer, launcher, work, log } = this.#deps;
     this.setCap(account, cap);
-    for (const { snapshot } of isCut(account.cap, cap) ? taskIndex.inProgress() : []) {
+    for (const { snapshot } of lowersCap(account.cap, cap) ? taskIndex.inProgress() : []) {
       const { spec, run } = snapshot.context;
       if (run?.pid === undefined || (account.scope !== "day" && ![spec.id, spec.missionId].includes(account.id)))
         continue;
@@ -207,10 +208,6 @@ export class Budgets {
     this.#state = { ...this.#state, ...change };
     this.#deps.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: this.#state } });
   }
-}
-
-function isCut(from: Budget, to: Budget): boolean {
-  return (["usd", "tokens"] as const).some((part) => (to[part] ?? Infinity) < (from[part] ?? Infinity));
 }
 
 function keyOf({ id, cap }: Account): string {

@@ -4,6 +4,7 @@ import { allHold } from "../config/condition.js";
 import type { ApprovalGate } from "../config/policy.js";
 import { scoreOf } from "../review/assessment.js";
 import { isVerified } from "../review/outcome.js";
+import { movedAt } from "../tasks/queries.js";
 import type { TaskContext, TaskRecord } from "../tasks/task.js";
 import { APPROVAL_KINDS } from "./kinds.js";
 
@@ -52,9 +53,9 @@ export function revisionRefusal({ approval, decisions }: TaskContext): string | 
 }
 
 /** When the pending approval was asked for. One gate may follow another with no change of status. */
-export function requestedAt({ history, createdAt, snapshot }: TaskRecord): number {
-  const decided = snapshot.context.decisions.at(-1)?.at;
-  return Math.max(history.at(-1)?.at ?? createdAt, decided ? Date.parse(decided) : 0);
+export function requestedAt(record: TaskRecord): number {
+  const decided = record.snapshot.context.decisions.at(-1)?.at;
+  return Math.max(movedAt(record), decided ? Date.parse(decided) : 0);
 }
 
 export function expiresAt(record: TaskRecord): number | undefined {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { budgetSchema } from "../config/policy.js";
+import { type Budget, budgetSchema } from "../config/policy.js";
 import { spentSchema } from "../spend/allowance.js";
 import { usageSchema } from "../spend/usage.js";
 import { missionDefinitionSchema } from "../tasks/definition.js";
@@ -67,3 +67,8 @@ export const missionRecordSchema = z.object({
   snapshot: snapshotSchema(missionContextSchema),
 });
 export type MissionRecord = z.infer<typeof missionRecordSchema>;
+
+/** Its cap: the one that a person set, or else its definition's. */
+export function capOf(mission: MissionRecord | undefined): Budget | undefined {
+  return mission?.budget ?? mission?.definition.budget;
+}

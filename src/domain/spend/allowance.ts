@@ -123,3 +123,8 @@ export function describeAccount({ scope, cap, spent }: Account): string {
 function isBookedTo({ scope, id }: Account, entry: LedgerEntry): boolean {
   return id === (scope === "task" ? entry.taskId : scope === "mission" ? entry.missionId : dayOf(entry.at));
 }
+
+/** Whether `to` allows fewer dollars or fewer tokens than `from`. */
+export function lowersCap(from: Account["cap"] = {}, to: Account["cap"] = {}): boolean {
+  return (["usd", "tokens"] as const).some((part) => (to[part] ?? Infinity) < (from[part] ?? Infinity));
+}

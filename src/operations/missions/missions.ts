@@ -1,12 +1,14 @@
 import * as z from "zod";
 import type { Logger, Schedules, Writer } from "../../actors/parts.js";
 import type { PausingDeps } from "../../actors/tasks/pausing.js";
+import { settledProof } from "../../domain/missions/final-proof.js";
 import { type MissionRecord, missionStatusSchema } from "../../domain/missions/mission.js";
 import { NO_LONGER_A_DRAFT } from "../../domain/missions/refusals.js";
 import { scheduleSchema } from "../../domain/missions/schedule.js";
 import { usageSchema } from "../../domain/spend/usage.js";
 import { type MissionInput, missionDefinitionSchema } from "../../domain/tasks/definition.js";
 import { wasCancelledAlone } from "../../domain/tasks/display-status.js";
+import { isSame } from "../../domain/tasks/edit.js";
 import { missionReportSchema, missionSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
 import { defineOperation, missionRef, pageFields } from "../define.js";
@@ -18,14 +20,7 @@ import { type ValidationDeps, validateMission } from "../tasks/validate.js";
 import type { Views } from "../views/present.js";
 import { namesakeOf, sameOrNew, takesUpdate } from "./namesakes.js";
 import { toResume, unpauseMission } from "./pause.js";
-import {
-  endScheduleOf,
-  isSameDefinition,
-  lastRunOf,
-  presentSchedule,
-  sameOrNewSchedule,
-  schedulePresenter,
-} from "./scheduling.js";
+import { endScheduleOf, lastRunOf, presentSchedule, sameOrNewSchedule, schedulePresenter } from "./scheduling.js";
 import { type UpdateDeps, updateMission, updateSchema } from "./update.js";
 
 type Deps = ValidationDeps &
@@ -135,7 +130,7 @@ export const missionOperations = {
       }
       const lastRun = definition.schedule === undefined ? undefined : lastRunOf(deps, definition);
       const existing = lastRun ?? deps.missions.unfinishedNamed(definition.name);
-      const goesOn = existing?.status === "active" && isSameDefinition(existing.definition, definition);
+      const goesOn = existing?.status === "active" && isSame(existing.definition, definition);
       const startWarnings = goesOn ? [] : await missionWarnings(deps, definition);
       warnings.push(...startWarnings);
       if (definition.schedule !== undefined && !lastRun) {
@@ -168,7 +163,7 @@ export const missionOperations = {
     async handle(deps: Deps, input) {
       const { definition, warnings } = await validateMission(deps, input.definition);
       const record = await deps.lookup.mission(input.id ?? definition.name);
-      const isChanged = !isSameDefinition(record.definition, definition);
+      const isChanged = !isSame(record.definition, definition);
       if (record.status === "draft")
         return { ...deps.views.mission(deps.missions.create(definition, record, input.source)), warnings, isChanged };
       if (input.source !== undefined) throw refusal(record, NO_LONGER_A_DRAFT);
@@ -274,8 +269,7 @@ function wasAbortedAtItsEnd({ status, startedAt }: MissionRecord): boolean {
 }
 
 function failedAtFinalChecks({ snapshot }: MissionRecord): boolean {
-  const { problem, results = [] } = snapshot.context.final ?? {};
-  return problem !== undefined || results.some(({ status }) => status === "failed");
+  return settledProof(snapshot.context.final, false).status === "failed";
 }
 
 function refusal(record: MissionRecord, why: string): PolpoError {

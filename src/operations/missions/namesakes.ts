@@ -4,9 +4,9 @@ import type { MissionPool } from "../../actors/parts.js";
 import type { MissionRecord } from "../../domain/missions/mission.js";
 import { namesakeText } from "../../domain/missions/refusals.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
+import { isSame } from "../../domain/tasks/edit.js";
 import { PolpoError } from "../../lib/errors.js";
 import type { Lookup } from "../lookup.js";
-import { isSameDefinition } from "./scheduling.js";
 
 type Deps = { missions: MissionPool; lookup: Lookup };
 
@@ -26,9 +26,9 @@ export function takesUpdate(
   definition: MissionDefinition,
   update?: boolean,
 ): boolean {
-  if (update === false || isSameDefinition(earlier, definition)) return false;
+  if (update === false || isSame(earlier, definition)) return false;
   if (update) return status === "active" || status === "failed";
-  return status === "active" && isSameDefinition(uncapped(earlier), uncapped(definition));
+  return status === "active" && isSame(uncapped(earlier), uncapped(definition));
 }
 
 function uncapped(definition: MissionDefinition): MissionDefinition {
@@ -43,7 +43,7 @@ export function sameOrNew(
 ): MissionRecord {
   const existing = deps.missions.unfinishedNamed(definition.name);
   if (own && existing?.status !== "active") return own;
-  if (existing && isSameDefinition(existing.definition, definition))
+  if (existing && isSame(existing.definition, definition))
     return existing.status === "draft" && source ? deps.missions.create(definition, existing, source) : existing;
   if (existing && !replace) {
     const clash = namesakeText("An unfinished mission", { name: definition.name, id: existing.id });

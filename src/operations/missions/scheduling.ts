@@ -1,12 +1,12 @@
 // What the operations on missions and those on schedules share.
 
-import { isDeepStrictEqual } from "node:util";
 import type { LiveSchedule } from "../../actors/missions/schedules.js";
 import type { MissionPool, Project, Schedules } from "../../actors/parts.js";
 import type { MissionRecord } from "../../domain/missions/mission.js";
 import { namesakeText } from "../../domain/missions/refusals.js";
 import type { Schedule, ScheduleRecord } from "../../domain/missions/schedule.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
+import { isSame } from "../../domain/tasks/edit.js";
 import { PolpoError } from "../../lib/errors.js";
 import { iso } from "../../lib/time.js";
 import { nextTime } from "../../services/schedules/times.js";
@@ -25,8 +25,8 @@ export function sameOrNewSchedule(
   const { name } = definition;
   const existing = schedules.named(name);
   const draft = own ?? missions.draftNamed(name);
-  const ownDraft = draft && (own || isSameDefinition(draft.definition, definition)) ? draft : undefined;
-  if (existing && isSameDefinition(existing.definition, definition)) {
+  const ownDraft = draft && (own || isSame(draft.definition, definition)) ? draft : undefined;
+  if (existing && isSame(existing.definition, definition)) {
     if (ownDraft) missions.remove(ownDraft);
     return existing;
   }
@@ -52,7 +52,7 @@ export function dropSchedule({ schedules, missions }: Deps, record: LiveSchedule
 export function lastRunOf(deps: Deps, definition: MissionDefinition): MissionRecord | undefined {
   const { schedule: _, ...run } = definition;
   const mission = deps.missions.unfinishedNamed(definition.name);
-  if (mission?.status !== "active" || !isSameDefinition(mission.definition, run)) return undefined;
+  if (mission?.status !== "active" || !isSame(mission.definition, run)) return undefined;
   return nextTime(ruleOf(definition), deps.project.clock.now()) === undefined ? mission : undefined;
 }
 
@@ -60,10 +60,6 @@ export function lastRunOf(deps: Deps, definition: MissionDefinition): MissionRec
 export function endScheduleOf(deps: Deps, mission: MissionRecord, reason: string): ScheduleRecord | undefined {
   const record = deps.schedules.named(mission.definition.name);
   return record?.next.missionId === mission.id ? deps.schedules.end(record, reason) : record;
-}
-
-export function isSameDefinition(a: MissionDefinition, b: MissionDefinition): boolean {
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
 }
 
 export async function presentSchedule(deps: Deps, record: ScheduleRecord): Promise<Schedule> {

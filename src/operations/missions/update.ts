@@ -4,9 +4,10 @@ import * as z from "zod";
 import { definedIdsOf, specsOf } from "../../actors/missions/mission-tasks.js";
 import { newId } from "../../domain/ids.js";
 import { changesBetween, matchTasks, ranksInOrder } from "../../domain/missions/difference.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { isSame, ownSpec, type TaskChanges } from "../../domain/tasks/edit.js";
+import { titleOf } from "../../domain/tasks/queries.js";
 import { keepingFollowUps } from "../../domain/tasks/reopening-text.js";
 import type { TaskRecord, TaskSpec } from "../../domain/tasks/task.js";
 import { PolpoError } from "../../lib/errors.js";
@@ -84,7 +85,7 @@ export async function updateMission(
   const taskIds = [...given.taskIds.filter((id) => stayingIds.has(id)), ...added.map(({ id }) => id)];
   const mission = deps.missions.redefine(given, { definition, definedIds, taskIds });
   if (mission.status === "active" && !isSame(given.definition.budget, definition.budget)) {
-    const cap = given.budget ?? given.definition.budget ?? {};
+    const cap = capOf(given) ?? {};
     deps.budgets.changeCap({ scope: "mission", id: given.id, cap }, definition.budget ?? {});
   }
 
@@ -160,8 +161,4 @@ function reportOf({ edits, added, removed, dropped }: Plan, staying: TaskRecord[
     if (effect !== "edited" || Object.keys(changes).length > 0) update[effect].push(changes.title ?? titleOf(record));
   }
   return update;
-}
-
-function titleOf({ snapshot }: TaskRecord): string {
-  return snapshot.context.spec.title;
 }

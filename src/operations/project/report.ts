@@ -4,6 +4,7 @@ import type { MissionRecord } from "../../domain/missions/mission.js";
 import { MAX_REPORTED, parseSince, type Report, reportSchema, sumSpend } from "../../domain/report.js";
 import { displayStatusOf } from "../../domain/tasks/display-status.js";
 import { decisionsOnBehalf } from "../../domain/tasks/on-behalf.js";
+import { movedAt } from "../../domain/tasks/queries.js";
 import { hasEnded, type TaskRecord } from "../../domain/tasks/task.js";
 import { PolpoError } from "../../lib/errors.js";
 import { maybeIso } from "../../lib/time.js";
@@ -116,8 +117,4 @@ async function spendSince(deps: Deps, since: number, mission: MissionRecord | un
 
 function firstOf<T, Item>(all: T[], present: (one: T) => Item): { count: number; items: Item[] } {
   return { count: all.length, items: all.slice(0, MAX_REPORTED).map((one) => present(one)) };
-}
-
-function movedAt({ history, createdAt }: TaskRecord): number {
-  return history.at(-1)?.at ?? createdAt;
 }

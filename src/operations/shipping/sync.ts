@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { TaskIndex, TaskPool } from "../../actors/parts.js";
 import { newId } from "../../domain/ids.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import type { Synced } from "../../domain/ports/shipping.js";
 import { taskDefinitionSchema, teamOf } from "../../domain/tasks/definition.js";
 import { hasEnded, landedCommits, type TaskRecord } from "../../domain/tasks/task.js";
@@ -115,7 +115,7 @@ async function addTask(
     // The tasks that they are copied from answer for them at the mission's end.
     expectations: checks.map(({ expectation }) => ({ ...expectation, final: false })),
   });
-  await validateTasks(deps, [definition], team, mission.budget ?? mission.definition.budget);
+  await validateTasks(deps, [definition], team, capOf(mission));
   const sync = { base, commit, start, conflicts, subject: `Merge branch '${base}' into ${branch}` };
   deps.tasks.create({
     ...definition,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Budgets, Logger, MissionPool, TaskPool } from "../../actors/parts.js";
 import { newId } from "../../domain/ids.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import { type TaskInput, teamOf } from "../../domain/tasks/definition.js";
 import { taskSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
@@ -39,7 +39,7 @@ export const addOperation = defineOperation({
     const mission = ref === undefined ? undefined : await missionToAmend(deps, ref);
     const team = teamOf(mission?.definition ?? {});
     const agent = deps.agents.named(definition.assignTo, team);
-    warnings.push(...(await validateTasks(deps, [definition], team, mission?.budget ?? mission?.definition.budget)));
+    warnings.push(...(await validateTasks(deps, [definition], team, capOf(mission))));
     if (mission && deps.taskIndex.memberTitled(mission.id, definition.title)) {
       throw new PolpoError(
         "invalid_input",

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { MissionPool, Writer } from "../../actors/parts.js";
 import { refuseWhileLanding } from "../../actors/tasks/task-pool.js";
 import { changesBetween } from "../../domain/missions/difference.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import { type TaskDefinition, type TaskInput, taskDefinitionSchema, teamOf } from "../../domain/tasks/definition.js";
 import { ownSpec, type TaskChanges } from "../../domain/tasks/edit.js";
 import { hasEnded, type TaskContext, type TaskRecord, type TaskSpec } from "../../domain/tasks/task.js";
@@ -179,7 +179,7 @@ async function changesFrom(
   const { context } = record.snapshot;
   const { definition, warnings } = editedDefinition(context, fields);
   const team = teamOf(mission?.definition ?? {});
-  warnings.push(...(await validateTasks(deps, [definition], team, mission?.budget ?? mission?.definition.budget)));
+  warnings.push(...(await validateTasks(deps, [definition], team, capOf(mission))));
   const edited: TaskDefinition = (await storeAttachments(deps, [definition], team))[0] ?? definition;
   edited.assignTo = deps.agents.named(edited.assignTo, team).name;
   if ("dependsOn" in fields) {

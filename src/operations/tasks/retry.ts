@@ -14,7 +14,7 @@ import type {
 import { APPROVAL_KINDS } from "../../domain/approvals/kinds.js";
 import { modelRef, modelRefused } from "../../domain/config/agent.js";
 import { label } from "../../domain/config/policy.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import { teamOf } from "../../domain/tasks/definition.js";
 import { holdsSlot, landedCommits, type TaskContext, type TaskRecord } from "../../domain/tasks/task.js";
 import { taskSchema } from "../../domain/views.js";
@@ -25,6 +25,7 @@ import type { Lookup } from "../lookup.js";
 import { refuseRival } from "../missions/amending.js";
 import type { Views } from "../views/present.js";
 import { withDependants } from "./dependants.js";
+import { isPruned } from "./editing.js";
 import { refusal } from "./refusal.js";
 
 export type RetryDeps = {
@@ -92,10 +93,7 @@ export async function retryTasks(deps: RetryDeps, chosen: TaskRecord[], options:
   for (const { id, snapshot } of takesOver ? [] : retried)
     await checkAgent(deps, snapshot.context, choicesFor(id), mission);
   const pruned = new Set<string>();
-  for (const { id, snapshot } of retried) {
-    const { sessionId } = snapshot.context;
-    if (sessionId && (await deps.runs.isPruned(sessionId))) pruned.add(id);
-  }
+  for (const record of retried) if (await isPruned(deps, record)) pruned.add(record.id);
   const branch = mission && (await restartBranch(deps, mission, members));
 
   if (mission) for (const member of members) deps.taskIndex.remember(member);
@@ -125,7 +123,7 @@ async function checkAgent(
   if (model && agent.acp) throw modelRefused(agent, model, "This retry");
   await deps.agents.checkModels([model ? { model } : agent]);
   if (!choices.model && !choices.agent) return;
-  const caps = [spec.budget, mission?.budget ?? mission?.definition.budget, deps.budgets.today().cap];
+  const caps = [spec.budget, capOf(mission), deps.budgets.today().cap];
   await deps.budgets.checkCaps(caps, [model ?? agent]);
 }
 

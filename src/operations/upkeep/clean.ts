@@ -8,6 +8,7 @@ import type { Snapshots } from "../../domain/ports/snapshots.js";
 import type { Freed, Store } from "../../domain/ports/store.js";
 import { RECEIPT_LIFE_MS } from "../../domain/storage/receipt.js";
 import type { RecordOf } from "../../domain/storage/records.js";
+import { movedAt } from "../../domain/tasks/queries.js";
 import { hasEnded, hasLandedAll } from "../../domain/tasks/task.js";
 import { neededAttachments } from "./clean-attachments.js";
 import { setAsideFiles } from "./set-aside.js";
@@ -176,8 +177,8 @@ async function pruneTranscripts(
   return total([...old, ...deleted.filter(({ isPruned }) => !isPruned)]);
 }
 
-function endedBefore({ status, history, createdAt }: RecordOf<"tasks">, time: number): boolean {
-  return hasEnded(status) && (history.at(-1)?.at ?? createdAt) < time;
+function endedBefore(record: RecordOf<"tasks">, time: number): boolean {
+  return hasEnded(record.status) && movedAt(record) < time;
 }
 
 /** A task whose record was set aside was not deleted: what it left stays for as long as that file does. */
