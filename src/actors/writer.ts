@@ -3,6 +3,7 @@ import type { Clock } from "../domain/ports/clock.js";
 import type { Change, Put, Store } from "../domain/ports/store.js";
 import type { Collection } from "../domain/storage/records.js";
 import { messageOf, PolpoError } from "../lib/errors.js";
+import { iso } from "../lib/time.js";
 
 const RETRY_MS = 1000;
 
@@ -186,6 +187,6 @@ export class Writer {
   }
 
   #now(): string {
-    return new Date(this.#clock.now()).toISOString();
+    return iso(this.#clock.now());
   }
 }

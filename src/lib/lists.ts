@@ -8,3 +8,12 @@ export function without(list: string[], other: string[]): string[] {
     return left <= 0;
   });
 }
+
+/** Like `Map.groupBy`, which Node 20 lacks, but an item may have any number of keys. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keysOf: (item: Item) => Key[]): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

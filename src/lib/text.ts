@@ -21,6 +21,11 @@ function wellFormed(text: string): string {
   return text.replace(/\p{Surrogate}/gu, "");
 }
 
+/** The lines that are not blank, each trimmed. */
+export function trimmedLines(text: string): string[] {
+  return text.split("\n").flatMap((line) => line.trim() || []);
+}
+
 export function capitalised(text: string): string {
   return text.replace(/^./, (letter) => letter.toUpperCase());
 }

@@ -1,5 +1,6 @@
-import type { AssistantMessage, Context, Message, Tool } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Context, Message } from "@earendil-works/pi-ai";
 import * as z from "zod/mini";
+import { inputSchemaOf } from "../lib/input-schema.js";
 import { oneLine } from "../lib/text.js";
 import { ModelError } from "./errors.js";
 import type { Gateway } from "./gateway.js";
@@ -39,14 +40,14 @@ export async function callForVerdict<T>(gateway: Completer, request: VerdictRequ
       throw new ModelError("invalid", `The model gave no valid "${name}" in ${corrections} tries: ${shown}`);
     }
     const how = toolless.has(gateway) ? "Reply" : `Call the "${name}" tool once or, if you cannot call tools, reply`;
-    const text = `That reply cannot be used: ${problem}\n${how} with only one JSON object that fits this schema:\n${JSON.stringify(parametersOf(request.tool))}`;
+    const text = `That reply cannot be used: ${problem}\n${how} with only one JSON object that fits this schema:\n${JSON.stringify(inputSchemaOf(request.tool.schema))}`;
     messages.push(reply, ...feedback(reply, text));
   }
 }
 
 async function ask<T>(gateway: Completer, request: VerdictRequest<T>, messages: Message[]): Promise<AssistantMessage> {
   const { purpose, signal, system, tool, tools = [] } = request;
-  const parameters = parametersOf(tool);
+  const parameters = inputSchemaOf(tool.schema);
   const complete = (context: Omit<Context, "messages">): Promise<AssistantMessage> =>
     gateway.complete({ ...context, messages: [...messages] }, { purpose, signal });
   if (!toolless.has(gateway)) {
@@ -64,11 +65,6 @@ async function ask<T>(gateway: Completer, request: VerdictRequest<T>, messages: 
   });
   toolless.add(gateway);
   return reply;
-}
-
-function parametersOf<T>({ schema }: VerdictRequest<T>["tool"]): Tool["parameters"] {
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-  return parameters;
 }
 
 function readVerdict<T>(reply: AssistantMessage, { name, schema }: VerdictRequest<T>["tool"]): Reading<T> {

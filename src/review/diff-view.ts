@@ -1,6 +1,7 @@
 // Shows a model a change that may be too large for its window, and keeps count of what it has not seen.
 import * as z from "zod";
 import type { ReadTool } from "../domain/ports/workspace.js";
+import { inputSchemaOf } from "../lib/input-schema.js";
 import { oneLine } from "../lib/text.js";
 
 /** Less of a file than this tells a reader nothing. */
@@ -97,11 +98,10 @@ function cutMark(part: Part): string {
 }
 
 function readDiffTool(parts: Part[]): ReadTool {
-  const { $schema: _, ...parameters } = z.toJSONSchema(readSchema);
   return {
     name: "read_diff",
     description: "The next part of the diff of a file that was cut. Call it again for more.",
-    parameters,
+    parameters: inputSchemaOf(readSchema),
     async run(args) {
       const path = readSchema.safeParse(args).data?.path;
       const part = parts.find((one) => one.path === path && isCut(one));

@@ -1,5 +1,5 @@
-import * as z from "zod/mini";
 import type { ReadTool } from "../domain/ports/workspace.js";
+import { inputSchemaOf } from "../lib/input-schema.js";
 import { createRedactor } from "../lib/redact.js";
 import { repositoryAround } from "./probe.js";
 import { createTools } from "./tools/index.js";
@@ -18,8 +18,10 @@ export function readTools(dir: string, projectDir: string, redact: string[]): Re
     scopeDir: "",
     onOutput: () => {},
   });
-  return tools.map(({ name, description, schema, run }) => {
-    const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-    return { name, description, parameters, run };
-  });
+  return tools.map(({ name, description, schema, run }) => ({
+    name,
+    description,
+    parameters: inputSchemaOf(schema),
+    run,
+  }));
 }

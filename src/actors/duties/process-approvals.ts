@@ -3,6 +3,7 @@ import { expiresAt, factsOf } from "../../domain/approvals/gates.js";
 import { describeCondition, holds } from "../../domain/config/condition.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
 import { formatDuration } from "../../lib/text.js";
+import { iso } from "../../lib/time.js";
 import type { TaskPool, Writer } from "../parts.js";
 import { isDecidedAutomatically, type ReadinessDeps } from "../tasks/readiness.js";
 
@@ -16,7 +17,7 @@ export function processApprovals(deps: Deps): void {
     const decided = approval && isDecidedAutomatically(deps, record) && rule(deps, record, approval);
     if (!decided) continue;
     const { id: approvalId, kind, gate } = approval;
-    const at = new Date(deps.project.clock.now()).toISOString();
+    const at = iso(deps.project.clock.now());
     const decision: Decision = { approvalId, kind, gate: gate?.name, ...decided, automatic: true, at };
     deps.tasks.send(record, { type: "DECIDED", decision, env: [] });
   }

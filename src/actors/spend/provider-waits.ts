@@ -1,4 +1,5 @@
 import { DISK, type ProviderWait } from "../../domain/spend/ledger-entry.js";
+import { iso } from "../../lib/time.js";
 import type { Writer } from "../writer.js";
 
 /** The provider waits that hold up the orchestrator's own calls, and the announcement of every wait. */
@@ -26,6 +27,6 @@ export class ProviderWaits {
     const known = this.#announcedUntil.get(provider) ?? 0;
     if (until < known + 1000) return;
     this.#announcedUntil.set(provider, until);
-    this.#writer.emit({ type: "provider:throttled", data: { provider, until: new Date(until).toISOString(), reason } });
+    this.#writer.emit({ type: "provider:throttled", data: { provider, until: iso(until), reason } });
   }
 }

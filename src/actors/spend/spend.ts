@@ -6,6 +6,7 @@ import { addSpent, dayOf, NOTHING_SPENT, type Spent, spentSchema } from "../../d
 import type { LedgerEntry } from "../../domain/spend/ledger-entry.js";
 import { addUsage, NO_USAGE, type Usage } from "../../domain/spend/usage.js";
 import type { TaskSpec } from "../../domain/tasks/task.js";
+import { groupBy } from "../../lib/lists.js";
 import type { MissionPool } from "../missions/mission-pool.js";
 import type { TaskPool } from "../tasks/task-pool.js";
 import type { Writer } from "../writer.js";
@@ -57,17 +58,14 @@ export class Spend {
     const { ledger, tasks, missions } = this.#deps;
     const read = await ledger.read(this.cursor);
     if (read.entries.length === 0) return;
-    const byTask = new Map<string, LedgerEntry[]>();
-    for (const entry of read.entries) {
-      if (entry.taskId && !byTask.get(entry.taskId)?.push(entry)) byTask.set(entry.taskId, [entry]);
-    }
+    const byTask = groupBy(read.entries, ({ taskId }) => (taskId ? [taskId] : []));
     const records = await tasks.findAll([...byTask.keys()]);
     const specs = records.map(({ snapshot }) => snapshot.context.spec);
     // The runner of a task that was removed books its last call afterwards.
     const present = new Set(records.map(({ id }) => id));
     const late: [MissionRecord, LedgerEntry[]][] = [];
     for (const [taskId, entries] of byTask) {
-      const missionId = present.has(taskId) ? undefined : entries[0]?.missionId;
+      const missionId = present.has(taskId) ? undefined : entries[0].missionId;
       const mission = missionId === undefined ? undefined : await missions.find(missionId);
       if (mission) late.push([mission, entries]);
     }

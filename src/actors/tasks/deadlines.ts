@@ -1,4 +1,5 @@
 import { dueAt, type SlaStage, stagesReached, type Timing } from "../../domain/tasks/sla.js";
+import { iso } from "../../lib/time.js";
 import type { Project } from "../project.js";
 import type { Writer } from "../writer.js";
 
@@ -13,7 +14,7 @@ export function announceStages(
 ): SlaStage | undefined {
   const stages = stagesReached(timing, project.clock.now(), isDone);
   for (const stage of stages) {
-    writer.emit({ type: `sla:${stage}`, data: { ...about, deadline: new Date(dueAt(timing)).toISOString() } });
+    writer.emit({ type: `sla:${stage}`, data: { ...about, deadline: iso(dueAt(timing)) } });
   }
   return stages.at(-1) ?? timing.stage;
 }

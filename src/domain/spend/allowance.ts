@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { PolpoError } from "../../lib/errors.js";
 import { createMutex } from "../../lib/mutex.js";
+import { iso } from "../../lib/time.js";
 import type { ModelSpec } from "../config/model.js";
 import type { Ledger } from "../ports/ledger.js";
 import type { LedgerEntry } from "./ledger-entry.js";
@@ -108,7 +109,7 @@ export function shareUsed({ cap, spent }: Pick<Account, "cap" | "spent">): numbe
 }
 
 export function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
+  return iso(time).slice(0, 10);
 }
 
 export function describeAccount({ scope, cap, spent }: Account): string {

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import * as z from "zod";
 import { PolpoError } from "../../lib/errors.js";
+import { inputSchemaOf } from "../../lib/input-schema.js";
 import type { Orchestrator } from "../../operations/orchestrator.js";
 import { complete, MODEL } from "./completions.js";
 import { errorResponse } from "./errors.js";
@@ -21,7 +21,7 @@ export function openAiRoutes(polpo: Orchestrator): { app: Hono; paths: Record<st
 }
 
 function pathItems(): Record<string, object> {
-  const { $schema: _, ...schema } = z.toJSONSchema(completionRequestSchema, { io: "input" });
+  const schema = inputSchemaOf(completionRequestSchema);
   const described = (operationId: string, summary: string) => ({
     operationId,
     summary,

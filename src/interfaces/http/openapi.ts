@@ -5,6 +5,7 @@ import { transcriptMessageSchema } from "../../domain/runs/run.js";
 import { usageSchema } from "../../domain/spend/usage.js";
 import { missionDefinitionSchema, taskDefinitionSchema } from "../../domain/tasks/definition.js";
 import * as views from "../../domain/views.js";
+import { capitalised } from "../../lib/text.js";
 import { API_PREFIX, hasBody, ID_ELSEWHERE } from "../client/routes.js";
 import { type Endpoint, endpoints, type Schema } from "./endpoints.js";
 import { STATUS_OF } from "./errors.js";
@@ -91,7 +92,7 @@ function describe(endpoint: Endpoint, replies: Components): object {
     tags: [name.split(".")[0]],
     parameters,
     requestBody: hasBody(endpoint) ? requestBody(endpoint, given) : undefined,
-    responses: responses(status, replies.name(`${operationId[0]?.toUpperCase()}${operationId.slice(1)}Reply`, reply)),
+    responses: responses(status, replies.name(`${capitalised(operationId)}Reply`, reply)),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Ledger } from "../../domain/ports/ledger.js";
 import { type Allowance, createAdmission } from "../../domain/spend/allowance.js";
 import { PolpoError } from "../../lib/errors.js";
 import { createRedactor, type Redactor } from "../../lib/redact.js";
+import { iso } from "../../lib/time.js";
 import { createGateway, type Gateway } from "../../llm/gateway.js";
 import { resolveModel } from "../../llm/models.js";
 import { knownSecrets } from "../../services/secrets.js";
@@ -59,7 +60,7 @@ export async function openModel(context: ChatContext, turn: Turn): Promise<{ spe
     onWait(wait) {
       heldMs += wait ? wait.until - Date.now() : 0;
       if (!wait || heldMs <= 2 * PATIENCE_MS) return;
-      const until = new Date(wait.until).toISOString();
+      const until = iso(wait.until);
       throw new PolpoError("unreachable", `${model.spec.ref} asks to wait until ${until}: ${wait.reason}`);
     },
   });

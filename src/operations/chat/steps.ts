@@ -15,6 +15,7 @@ import { newId } from "../../domain/ids.js";
 import type { Allowance } from "../../domain/spend/allowance.js";
 import { PolpoError, systemCode } from "../../lib/errors.js";
 import { excerpt, oneLine } from "../../lib/text.js";
+import { iso } from "../../lib/time.js";
 import type { Lookup } from "../lookup.js";
 import { findSession } from "./sessions.js";
 
@@ -145,5 +146,5 @@ function isBusy({ turn }: SessionRecord): boolean {
 }
 
 function now(deps: Deps): string {
-  return new Date(deps.project.clock.now()).toISOString();
+  return iso(deps.project.clock.now());
 }

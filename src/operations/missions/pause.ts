@@ -6,6 +6,7 @@ import { wasCancelledAlone } from "../../domain/tasks/display-status.js";
 import { needsOf, type TaskRecord } from "../../domain/tasks/task.js";
 import { missionSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
+import { groupBy } from "../../lib/lists.js";
 import { defineOperation, missionRef } from "../define.js";
 import type { RetryDeps } from "../tasks/retry.js";
 import type { Views } from "../views/present.js";
@@ -52,13 +53,10 @@ export function unpauseMission(deps: Deps, { id: missionId, definition, isPaused
 /** The failed tasks that resuming a mission retries: not those that a person cancelled, nor any that needs one that is left. */
 export function toResume(members: TaskRecord[], isChosen: (record: TaskRecord) => boolean = () => true): TaskRecord[] {
   const failed = members.filter(({ status }) => status === "failed");
-  const dependants = new Map<string, string[]>();
-  for (const { id, snapshot } of failed) {
-    for (const needed of needsOf(snapshot.context)) if (!dependants.get(needed)?.push(id)) dependants.set(needed, [id]);
-  }
+  const dependants = groupBy(failed, ({ snapshot }) => needsOf(snapshot.context));
   const isLeft = (record: TaskRecord) => wasCancelledAlone(record.snapshot.context.lastFailure) || !isChosen(record);
   const left = new Set(failed.filter(isLeft).map(({ id }) => id));
   // A Set's iterator also visits what is added meanwhile.
-  for (const id of left) for (const dependant of dependants.get(id) ?? []) left.add(dependant);
+  for (const id of left) for (const dependant of dependants.get(id) ?? []) left.add(dependant.id);
   return failed.filter(({ id }) => !left.has(id));
 }

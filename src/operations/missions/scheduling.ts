@@ -8,7 +8,7 @@ import type { Schedule, ScheduleRecord } from "../../domain/missions/schedule.js
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { isSame } from "../../domain/tasks/edit.js";
 import { PolpoError } from "../../lib/errors.js";
-import { iso } from "../../lib/time.js";
+import { iso, maybeIso } from "../../lib/time.js";
 import { nextTime } from "../../services/schedules/times.js";
 import { firstTime, ruleOf } from "../../services/schedules/timing.js";
 
@@ -88,9 +88,9 @@ function viewOf(record: ScheduleRecord, lastMission: MissionRecord | undefined):
     name: record.definition.name,
     status,
     cron: rule.cron,
-    at: rule.at === undefined ? undefined : iso(rule.at),
+    at: maybeIso(rule.at),
     timezone: rule.timezone,
-    endDate: rule.endsAt === undefined ? undefined : iso(rule.endsAt),
+    endDate: maybeIso(rule.endsAt),
     missed: rule.missed,
     nextRunAt: next && status === "active" ? iso(next.dueAt) : undefined,
     nextMissionId: next?.missionId,

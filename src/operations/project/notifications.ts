@@ -5,7 +5,7 @@ import { channelFix } from "../../domain/config/notification-settings.js";
 import { type NotificationRecord, notificationStatusSchema } from "../../domain/events/notification.js";
 import { newId } from "../../domain/ids.js";
 import { PolpoError } from "../../lib/errors.js";
-import { maybeIso } from "../../lib/time.js";
+import { iso, maybeIso } from "../../lib/time.js";
 import { testNotice } from "../../services/notifications/notice.js";
 import { send } from "../../services/notifications/send.js";
 import { defineOperation } from "../define.js";
@@ -74,7 +74,7 @@ function present({ notice, seq, ...record }: NotificationRecord): z.infer<typeof
     ...record,
     event: notice.type,
     title: notice.title,
-    createdAt: new Date(record.createdAt).toISOString(),
+    createdAt: iso(record.createdAt),
     retryAt: maybeIso(record.retryAt),
     endedAt: maybeIso(record.endedAt),
   };

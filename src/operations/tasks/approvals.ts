@@ -17,6 +17,7 @@ import { type Budget, budgetSchema } from "../../domain/config/policy.js";
 import { taskIdOf } from "../../domain/ids.js";
 import { approvalSchema, type Task, taskSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
+import { iso } from "../../lib/time.js";
 import { defineOperation, noteSchema } from "../define.js";
 import type { Lookup } from "../lookup.js";
 import { raiseCap } from "../missions/budgets.js";
@@ -135,7 +136,7 @@ async function decide(
     );
   }
   if (verdict === "revised") keepReviewedChange(deps, record.snapshot.context, await changeUnderReview(deps, record));
-  const at = new Date(deps.project.clock.now()).toISOString();
+  const at = iso(deps.project.clock.now());
   const decision = {
     approvalId: approval.id,
     kind: approval.kind,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Checkouts, Project, RunStore, Snapshots, Store, Writer } from "../../actors/parts.js";
 import { parseDuration } from "../../domain/config/duration.js";
+import { iso } from "../../lib/time.js";
 import { defineOperation } from "../define.js";
 import { clean } from "./clean.js";
 
@@ -67,7 +68,7 @@ export const stateOperations = {
         unlanded,
       });
       const bytesFreed = Object.values(freed).reduce((sum, { bytes }) => sum + bytes, snapshots.bytes);
-      return { dryRun, before: new Date(before).toISOString(), ...freed, baselines: snapshots.count, refs, bytesFreed };
+      return { dryRun, before: iso(before), ...freed, baselines: snapshots.count, refs, bytesFreed };
     },
   }),
 };

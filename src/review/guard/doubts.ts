@@ -2,7 +2,7 @@
 
 import type { Doubt, RemovedTest } from "../../domain/review/proof.js";
 import { without } from "../../lib/lists.js";
-import { oneLine } from "../../lib/text.js";
+import { oneLine, trimmedLines } from "../../lib/text.js";
 import type { Finding, Sides } from "./finding.js";
 import { flagsOf } from "./flags.js";
 import type { TestChange } from "./test-changes.js";
@@ -29,7 +29,7 @@ export function suspectOf(
     return { file, change: { kind: "test_deleted", says: "a test or its data is gone with the file", about } };
   }
   const isExtended =
-    before !== undefined && after !== undefined && without(linesOf(before), linesOf(after)).length === 0;
+    before !== undefined && after !== undefined && without(trimmedLines(before), trimmedLines(after)).length === 0;
   const says = isExtended ? "lines were added to existing tests" : "existing tests, or what they read, changed";
   return { file, change: { kind: "assertion_changed", says, about: isExtended ? "extended" : "rewritten" } };
 }
@@ -61,11 +61,7 @@ export async function doubtsOf(
 /** What an approval covers. It stays the same when the change is put on top of other work. */
 export function linesChangedIn({ before, after, digest }: Sides): string {
   if (before === undefined || after === undefined) return digest;
-  const [was, is] = [linesOf(before), linesOf(after)];
+  const [was, is] = [trimmedLines(before), trimmedLines(after)];
   const [lost, added] = [without(was, is), without(is, was)];
   return lost.length + added.length > 0 ? JSON.stringify([lost, added]) : digest;
-}
-
-function linesOf(text: string): string[] {
-  return text.split("\n").flatMap((line) => line.trim() || []);
 }

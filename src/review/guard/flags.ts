@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { looksSecret } from "../../domain/review/guarded.js";
 import type { Flag } from "../../domain/review/work.js";
+import { groupBy } from "../../lib/lists.js";
 import { oneLine, plural } from "../../lib/text.js";
 import type { Finding, Sides } from "./finding.js";
 
@@ -13,12 +14,7 @@ const MAX_LINE = 300;
 const MAX_EDITS = 1000;
 
 export async function flagsOf(findings: Finding[], files: Map<string, Sides>): Promise<Flag[]> {
-  const groups = new Map<string, [Finding, ...Finding[]]>();
-  for (const finding of findings) {
-    const key = `${finding.kind} ${finding.path}`;
-    if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
-  }
-  const all = [...groups.values()];
+  const all = [...groupBy(findings, ({ kind, path }) => [`${kind} ${path}`]).values()];
   const flags: Flag[] = [];
   for (const group of all.slice(0, MAX_FLAGS)) {
     const [{ kind, path }] = group;

@@ -17,6 +17,7 @@ import { explanationOf } from "../../domain/tasks/report.js";
 import { openFlags, type TaskContext, type TaskRecord } from "../../domain/tasks/task.js";
 import { quoted } from "../../lib/quoted.js";
 import { capitalised, excerpt, formatDuration, oneLine, plural } from "../../lib/text.js";
+import { iso } from "../../lib/time.js";
 
 const MAX_NAME = 100;
 const MAX_DETAIL = 1000;
@@ -60,7 +61,7 @@ export function composeNotice(occasion: Occasion, dir: string, heldBack: number)
 export function testNotice(channel: string, dir: string, now: number): Notice {
   return {
     type: "test",
-    timestamp: new Date(now).toISOString(),
+    timestamp: iso(now),
     data: { channel },
     title: "Test notification",
     details: [`The channel "${channel}" works.`, plain(`Project: ${dir}`, MAX_DETAIL)],
@@ -125,7 +126,7 @@ function detailsOf({ event: { type, data }, task, mission }: Occasion): string[]
           ? flagDetails(openFlags(context))
           : []),
         explanation ? `The agent says: ${explanation}` : "",
-        expiry ? `Unless you decide by ${utcText(new Date(expiry).toISOString())}: ${gate.onTimeout ?? "reject"}` : "",
+        expiry ? `Unless you decide by ${utcText(iso(expiry))}: ${gate.onTimeout ?? "reject"}` : "",
       ];
     }
     case "mission:completed": {

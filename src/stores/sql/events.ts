@@ -3,6 +3,7 @@ import { and, eq, getTableColumns, gt, gte, lte, or, sql } from "drizzle-orm";
 import { storedEventSchema } from "../../domain/events/events.js";
 import type { Damage, Freed } from "../../domain/ports/store.js";
 import { FORMAT_VERSION } from "../../domain/storage/format.js";
+import { iso } from "../../lib/time.js";
 import type { LoggedEvent } from "../file/event-log.js";
 import { parseJson, refuseNewerFormat } from "../reading.js";
 import { saveDamagedRow } from "./damage.js";
@@ -86,7 +87,7 @@ export class EventRows {
   /** The part of the span before its first event from `before` on, with what it holds. */
   async olderPart(span: Span, before: number): Promise<Span & Freed> {
     const { events } = this.#database.tables;
-    const time = new Date(before).toISOString();
+    const time = iso(before);
     const isNewer = and(this.#within(span), gte(events.at, time));
     const rest = sql`FROM ${events} WHERE ${isNewer} ORDER BY ${events.seq} LIMIT 1`;
     const [newer] = await select(this.#database, { seq: events.seq }, rest);

@@ -1,6 +1,7 @@
 // The ledger and the folder's snapshots are files under every store. A migration leaves them be, and a backup holds them.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { without } from "../../lib/lists.js";
 import { ensureDir, writeFileAtomic } from "../durable.js";
 import { namesIn, unlessMissing } from "../reading.js";
 import { type ItemOf, STATE_FILE } from "./items.js";
@@ -39,15 +40,7 @@ export function restoreFile(stateDir: string, { path, data }: ItemOf<"file">): b
  */
 function mergeDay(saved: Buffer, present: Buffer): Buffer {
   if (present.subarray(0, saved.length).equals(saved)) return present;
-  const known = new Map<string, number>();
-  for (const line of saved.toString("latin1").split("\n")) known.set(line, (known.get(line) ?? 0) + 1);
-  const further = present
-    .toString("latin1")
-    .split("\n")
-    .filter((line) => {
-      const left = known.get(line) ?? 0;
-      known.set(line, left - 1);
-      return left <= 0 && line !== "";
-    });
+  const linesOf = (bytes: Buffer) => bytes.toString("latin1").split("\n").filter(Boolean);
+  const further = without(linesOf(present), linesOf(saved));
   return Buffer.concat([saved, Buffer.from(further.map((line) => `\n${line}`).join(""), "latin1")]);
 }

@@ -1,3 +1,5 @@
+import { trimmedLines } from "../../lib/text.js";
+
 const LONGEST_PLACEHOLDER = 200;
 
 /** A line that is only a remark: a comment, or something in brackets or after an ellipsis. */
@@ -15,14 +17,10 @@ const LEFT_OUT = new RegExp(
 
 /** The line of `after` that stands in for most of `before`, as in `// ... rest of the file unchanged`, if there is one. */
 export function placeholderIn(before: string, after: string): string | undefined {
-  const [old, written] = [linesOf(before), linesOf(after)];
+  const [old, written] = [trimmedLines(before), trimmedLines(after)];
   const [known, kept] = [new Set(old), new Set(written)];
   if (written.length >= old.length || old.filter((line) => kept.has(line)).length * 2 >= old.length) return undefined;
   return written.find(
     (line) => line.length <= LONGEST_PLACEHOLDER && !known.has(line) && REMARK.test(line) && LEFT_OUT.test(line),
   );
-}
-
-function linesOf(text: string): string[] {
-  return text.split("\n").flatMap((line) => line.trim() || []);
 }

@@ -1,4 +1,6 @@
 // Between a task and the text in its form's fields.
+
+import { trimmedLines } from "../../../lib/text.js";
 import type { TaskDetail } from "../../client/index.js";
 
 type Expectation = TaskDetail["expectations"][number];
@@ -39,11 +41,11 @@ export function changesOf(typed: Partial<TaskValues>, checks: Expectation[] = []
     title: title?.trim(),
     description,
     assignTo: agent?.trim() || undefined,
-    dependsOn: after === undefined ? undefined : linesOf(after),
+    dependsOn: after === undefined ? undefined : trimmedLines(after),
     expectations:
       commands === undefined
         ? undefined
-        : [...linesOf(commands).map(checkOf), ...checks.filter((check) => commandOf(check) === undefined)],
+        : [...trimmedLines(commands).map(checkOf), ...checks.filter((check) => commandOf(check) === undefined)],
     priority: priority === undefined ? undefined : Number(priority),
   };
 }
@@ -51,11 +53,4 @@ export function changesOf(typed: Partial<TaskValues>, checks: Expectation[] = []
 /** A script of several lines has no place in a list of one command a line. */
 export function commandOf(check: Expectation): string | undefined {
   return "command" in check && !check.command.trim().includes("\n") ? check.command.trim() : undefined;
-}
-
-function linesOf(text: string): string[] {
-  return text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
 }
