@@ -1,17 +1,14 @@
-import { existsSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import type { AttachmentRef } from "../../domain/tasks/attachment.js";
 import type { CommandContext } from "./context.js";
 
 export type Upload = { name: string; data?: string; text?: string };
 
-/** Reads the user's own files here, so they may be anywhere, also with `--url`. Each is in the current folder, or else in the project. */
+/** Reads the user's own files here, so they may be anywhere, also with `--url`. */
 export async function readUploads(context: CommandContext, files: string[]): Promise<Upload[]> {
   if (files.length === 0) return [];
   const { uploadOf } = await import("../../services/attachments.js");
-  return files.map((file) =>
-    uploadOf(basename(file), [file, resolve(context.dir, file)].find((path) => existsSync(path)) ?? file),
-  );
+  return files.map((file) => uploadOf(basename(file), context.locate(file)));
 }
 
 /** Sends them to be stored, and gives a task's `attachments` for them. */

@@ -5,6 +5,7 @@ import type { Diagnosis } from "../../domain/diagnosis.js";
 import type { WorkerOptions } from "../../domain/runs/worker.js";
 import type { Transfers } from "../../domain/storage/transfer.js";
 import { PolpoError } from "../../lib/errors.js";
+import { quoted } from "../../lib/quoted.js";
 import type { Orchestrator, OrchestratorOptions } from "../../operations/orchestrator.js";
 import type { Relay } from "../inspector/relay.js";
 import { neutralise } from "./lines.js";
@@ -54,6 +55,11 @@ export class CommandContext {
   get dir(): string {
     if (this.remote) return process.cwd();
     return this.givenDir === undefined ? nearestProject(process.cwd()) : resolve(this.givenDir);
+  }
+
+  /** A file that the user names: in the current folder, or else in the project. */
+  locate(file: string): string {
+    return [file, resolve(this.dir, file)].find((path) => existsSync(path)) ?? file;
   }
 
   async polpo(): Promise<Orchestrator> {
@@ -138,7 +144,7 @@ function nearestProject(start: string): string {
 
 export function shellWord(word: string): string {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
-  if (neutralise(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  if (neutralise(word) === word) return quoted(word);
   const bytes = [...Buffer.from(word)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`);
   return `$'${bytes.join("")}'`;
 }

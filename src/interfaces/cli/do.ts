@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { createInterface } from "node:readline";
 import { parseDocument } from "yaml";
 import { projectPaths } from "../../domain/config/paths.js";
 import type { AttachmentRef } from "../../domain/tasks/attachment.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { messageOf, PolpoError } from "../../lib/errors.js";
 import { readTextFile } from "../../services/input/text.js";
+import { ask } from "./ask.js";
 import { attach, readUploads } from "./attachments.js";
 import { EXIT, type Given, listOf, withBudget } from "./command.js";
 import { askModel, setupLines } from "./commands/init.js";
@@ -64,7 +64,8 @@ async function readGoal(context: CommandContext, given: Given, asks: boolean): P
     const ways = `Run it with \`${context.command("run", words)}\`, or plan from its text with --file.`;
     throw new PolpoError("invalid_input", `${words} looks like a mission, not a goal. ${ways}`);
   }
-  if (file === undefined && words === "" && asks) words = (await ask(context, "What should be done? ")) ?? "";
+  if (file === undefined && words === "" && asks)
+    words = (await ask(context.output.progressStream, "What should be done? ")) ?? "";
   if (file === undefined) {
     if (words !== "" || asks) return words || undefined;
     throw new PolpoError(
@@ -136,7 +137,7 @@ async function isAccepted(context: CommandContext, file: string): Promise<boolea
   for (;;) {
     output.progress([""]);
     const question = shown ? "Run this plan? [y]es, [e]dit or [n]o: " : "[e]dit it again, or [n]o: ";
-    const answer = ((await ask(context, question)) ?? "no").toLowerCase();
+    const answer = ((await ask(output.progressStream, question)) ?? "no").toLowerCase();
     if (/^(no?|q(uit)?)$/.test(answer)) return false;
     if (/^e(dit)?$/.test(answer)) await edit(context, file);
     else if (!/^y(es)?$/.test(answer)) continue;
@@ -161,16 +162,4 @@ async function edit({ output }: CommandContext, file: string): Promise<void> {
   const stdio = ["inherit", output.progressStream, "inherit"] as const;
   const { failed } = await execa("sh", ["-c", `${editor} "$@"`, editor, resolve(file)], { stdio, reject: false });
   if (failed) output.note([`"${editor}" failed. Set EDITOR, or edit ${shownPath(file)} in another window.`]);
-}
-
-/** Undefined if the person leaves with Ctrl-C or Ctrl-D. */
-function ask({ output }: CommandContext, question: string): Promise<string | undefined> {
-  const reader = createInterface({ input: process.stdin, output: output.progressStream });
-  return new Promise((done) => {
-    reader.once("close", () => done(undefined));
-    reader.question(question, (answer) => {
-      done(answer.trim());
-      reader.close();
-    });
-  });
 }

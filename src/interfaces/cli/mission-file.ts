@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { projectPaths } from "../../domain/config/paths.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { PolpoError } from "../../lib/errors.js";
 import type { CommandContext } from "./context.js";
 
-/** Reads and checks a mission without touching any state. `file` is in the current folder, or else in the project. */
+/** Reads and checks a mission without touching any state. */
 export async function loadMission(context: CommandContext, file: string): Promise<MissionDefinition> {
   if (isProse(file)) {
     const way = `To plan and run a mission from it: ${context.command("do", "--file", file)}`;
@@ -19,8 +17,7 @@ export async function loadMission(context: CommandContext, file: string): Promis
   const agents = context.remote
     ? undefined
     : loadConfig(projectPaths(context.dir)).config.agents.map(({ name }) => name);
-  const path = [file, resolve(context.dir, file)].find((candidate) => existsSync(candidate)) ?? file;
-  const { definition, warnings } = readMissionFile(path, { agents });
+  const { definition, warnings } = readMissionFile(context.locate(file), { agents });
   context.output.warn(warnings);
   return definition;
 }

@@ -1,6 +1,7 @@
 // The commands that change one's mind about a task or a mission.
 
 import { PolpoError } from "../../../lib/errors.js";
+import { shortList } from "../../../lib/text.js";
 import { type CommandSpec, type Given, listOf, operation, repeatable, taskArgument } from "../command.js";
 import type { CommandContext } from "../context.js";
 import { loadMission } from "../mission-file.js";
@@ -59,7 +60,7 @@ export const changingCommands: CommandSpec[] = [
     present: ({ title, id, checkout, refs = [], filesLeft }) => [
       `Removed "${title}" (${id}).`,
       ...(checkout || refs.length > 0 ? [`Its work is kept in ${checkout ?? refs.join(", ")}`] : []),
-      ...(filesLeft.length > 0 ? [`Its changes stay in the folder: ${filesLeft.slice(0, 10).join(", ")}`] : []),
+      ...(filesLeft.length > 0 ? [`Its changes stay in the folder: ${shortList(filesLeft, 10)}`] : []),
     ],
     queues: true,
   }),

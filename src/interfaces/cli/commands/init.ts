@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { projectPaths } from "../../../domain/config/paths.js";
 import { ACP_PRESETS } from "../../../domain/runs/acp-preset-names.js";
 import type { InitOptions, InitResult } from "../../../services/input/init.js";
+import { ask } from "../ask.js";
 import { type CommandSpec, EXIT } from "../command.js";
 import type { CommandContext } from "../context.js";
 import { type Line, section } from "../lines.js";
@@ -42,16 +43,9 @@ export async function askModel({
   installed: string[];
 }): Promise<InitOptions | undefined> {
   const agents = installed.length > 0 ? `an installed agent (${installed.join(", ")}), ` : "";
-  const { createInterface } = await import("node:readline");
-  const reader = createInterface({ input: process.stdin, output: process.stdout });
-  return new Promise((resolve) => {
-    reader.once("close", () => resolve(undefined));
-    reader.question(`Model, as provider:id, ${agents}or the address of your own server [${suggested}]: `, (answer) => {
-      const given = answer.trim() || suggested;
-      resolve(optionsFor(given));
-      reader.close();
-    });
-  });
+  const question = `Model, as provider:id, ${agents}or the address of your own server [${suggested}]: `;
+  const answer = await ask(process.stdout, question);
+  return answer === undefined ? undefined : optionsFor(answer || suggested);
 }
 
 function optionsFor(answer: string): InitOptions {
