@@ -1,46 +1,42 @@
-import { type Actor, createActor, initialTransition, type Snapshot } from "xstate";
+import { initialTransition } from "xstate";
 import { newId } from "../../domain/ids.js";
-import type { MissionContext, MissionRecord, MissionStatus } from "../../domain/missions/mission.js";
+import { stillDecided, type Terms } from "../../domain/missions/difference.js";
+import type { MissionRecord, MissionStatus } from "../../domain/missions/mission.js";
 import type { GateVerdict } from "../../domain/missions/quality.js";
 import type { Store } from "../../domain/ports/store.js";
 import { addSpent, NOTHING_SPENT, type Spent } from "../../domain/spend/allowance.js";
 import { addUsage, NO_USAGE, type Usage } from "../../domain/spend/usage.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { MISSION_ABORTED } from "../../domain/tasks/display-status.js";
-import { isSame } from "../../domain/tasks/edit.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
 import { type Checked, type MissionEvent, missionMachine, type Progress } from "../../machines/mission.js";
 import { statePath } from "../../machines/task/state.js";
-import type { Supervisor } from "../supervisor.js";
 import { announceStages } from "../tasks/deadlines.js";
 import type { TaskIndex } from "../tasks/task-index.js";
-import { actorName, refuseWhileLanding } from "../tasks/task-pool.js";
+import { refuseWhileLanding } from "../tasks/task-pool.js";
+import { type MissionActor, MissionActors, type MissionActorsDeps } from "./mission-actors.js";
 import { MissionIndex } from "./mission-index.js";
 import { definedIdsOf, type MissionTasksDeps, progressOf, specsOf, tasksOf } from "./mission-tasks.js";
 import { dueVerdicts } from "./quality-gates.js";
 
-type Deps = MissionTasksDeps & {
-  supervisor: Supervisor;
-  taskIndex: TaskIndex;
-  store: Store;
-  machine(): typeof missionMachine;
-};
-
-type MissionActor = Actor<typeof missionMachine>;
+type Deps = MissionTasksDeps & MissionActorsDeps & { taskIndex: TaskIndex; store: Store };
 
 type Command = MissionEvent extends infer Event ? (Event extends unknown ? Omit<Event, keyof Progress> : never) : never;
 
-/** Mission actors, and every change to their records. An active mission has an actor. */
+/** Every change to a mission's record. An active mission has an actor. */
 export class MissionPool extends MissionIndex {
   readonly #deps: Deps;
-  readonly #actors = new Map<string, MissionActor>();
-  #logic: typeof missionMachine | undefined;
-  /** Whether an event is on its way from `tell`, which then stores what came of it. */
-  #isTelling = false;
+  readonly #actors: MissionActors;
 
   constructor(deps: Deps) {
     super(deps);
     this.#deps = deps;
+    this.#actors = new MissionActors(deps, (id, actor) => {
+      const mission = this.records.get(id);
+      if (!mission) return;
+      this.#advance(mission, actor);
+      deps.supervisor.wake();
+    });
   }
 
   /** Puts the tasks of all unfinished missions in the task index. */
@@ -50,17 +46,17 @@ export class MissionPool extends MissionIndex {
 
   /** Restores the active missions' actors, so that an inspector also sees those in which nothing moves. */
   wakeAll(): void {
-    for (const mission of this.active()) this.#wake(mission);
+    for (const mission of this.active()) this.#actors.wake(mission);
   }
 
   /** Restores the actors of missions at their final checks, which runs their effects again. */
   wakeChecking(): void {
-    for (const mission of this.in("active.final")) this.#wake(mission);
+    for (const mission of this.in("active.final")) this.#actors.wake(mission);
   }
 
   /** Stops those effects. The records keep where each one stood. */
   releaseChecking(): void {
-    for (const { id } of this.in("active.final")) this.#release(id);
+    for (const { id } of this.in("active.final")) this.#actors.release(id);
   }
 
   async tasksOf(mission: MissionRecord): Promise<TaskRecord[]> {
@@ -91,19 +87,19 @@ export class MissionPool extends MissionIndex {
 
   /** For a mission whose tasks are all in the task index. One that has ended is active again. */
   addTask(given: MissionRecord, taskId: string): void {
-    const mission = this.records.get(given.id) ?? given;
+    const mission = this.#latest(given);
     this.amended(this.#save({ ...mission, taskIds: [...mission.taskIds, taskId] }));
   }
 
   removeTask(given: MissionRecord, taskId: string): void {
-    const mission = this.records.get(given.id) ?? given;
+    const mission = this.#latest(given);
     const taskIds = mission.taskIds.filter((id) => id !== taskId);
     this.amended(this.#save({ ...mission, taskIds, definedIds: definedIdsOf(mission) }));
   }
 
   /** Keeps what a task that is removed from it has used. */
   bookRemoved(given: MissionRecord, { usage, spent = NOTHING_SPENT }: { usage: Usage; spent?: Spent }): void {
-    const { removed = { usage: NO_USAGE, spent: NOTHING_SPENT }, ...mission } = this.records.get(given.id) ?? given;
+    const { removed = { usage: NO_USAGE, spent: NOTHING_SPENT }, ...mission } = this.#latest(given);
     this.#save({
       ...mission,
       removed: { usage: addUsage(removed.usage, usage), spent: addSpent(removed.spent, spent) },
@@ -112,29 +108,17 @@ export class MissionPool extends MissionIndex {
 
   /** For a mission whose tasks have been made to fit its new definition. What was decided about terms that changed is forgotten. */
   redefine(given: MissionRecord, change: Pick<MissionRecord, "definition" | "definedIds" | "taskIds">): MissionRecord {
-    const mission = this.records.get(given.id) ?? given;
-    const [before, after, { threshold, gates }] = [mission.definition, change.definition, mission.snapshot.context];
-    const gateOf = ({ qualityGates }: MissionDefinition, name: string) =>
-      qualityGates?.find((one) => one.name === name);
-    const terms = {
-      threshold: before.qualityThreshold === after.qualityThreshold ? threshold : after.qualityThreshold,
-      gates: gates?.filter(({ name }) => isSame(gateOf(before, name), gateOf(after, name))),
-    };
-    const stopOf = ({ checkpoints }: MissionDefinition, name: string) => checkpoints?.find((one) => one.name === name);
-    const passedCheckpoints = mission.passedCheckpoints?.filter(({ name }) =>
-      isSame(stopOf(before, name), stopOf(after, name)),
-    );
-    const sla = before.deadline === after.deadline ? mission.sla : undefined;
-    const budget = isSame(before.budget, after.budget) ? mission.budget : undefined;
-    this.#deps.writer.emit({ type: "mission:saved", data: { missionId: mission.id, name: after.name } });
-    return this.amended(this.#save({ ...mission, ...change, sla, budget, passedCheckpoints }), terms);
+    const mission = this.#latest(given);
+    const { terms, ...kept } = stillDecided(mission, change.definition);
+    this.#deps.writer.emit({ type: "mission:saved", data: { missionId: mission.id, name: change.definition.name } });
+    return this.amended(this.#save({ ...mission, ...change, ...kept }), terms);
   }
 
   /**
    * Tells a mission that its tasks or its branch have changed. It is active again if it had ended, and checks its result anew.
    * Its tasks must all be in the task index: see `indexMembers`.
    */
-  amended(mission: MissionRecord, terms?: Pick<MissionContext, "threshold" | "gates">): MissionRecord {
+  amended(mission: MissionRecord, terms?: Terms): MissionRecord {
     const amended = this.tell(mission, { type: "AMEND", terms });
     return mission.status === "active" ? amended : this.#save(this.#withDeadlineChecked(amended));
   }
@@ -223,24 +207,22 @@ export class MissionPool extends MissionIndex {
   }
 
   releaseAll(): void {
-    for (const id of [...this.#actors.keys()]) this.#release(id);
+    this.#actors.releaseAll();
   }
 
   /** Sends an event, with how the mission's tasks stand, and returns the record after it. */
   tell(given: MissionRecord, command: Command): MissionRecord {
-    const { taskIndex, supervisor } = this.#deps;
-    const mission = this.records.get(given.id) ?? given;
-    const child = this.#wake(mission);
+    const mission = this.#latest(given);
+    const child = this.#actors.wake(mission);
     const before = child.getSnapshot().value;
-    this.#isTelling = true;
-    try {
-      supervisor.send({ type: "TELL", child, event: { ...command, ...progressOf(taskIndex, mission) } });
-    } finally {
-      this.#isTelling = false;
-    }
+    this.#actors.tell(child, { ...command, ...progressOf(this.#deps.taskIndex, mission) });
     // The tally alone is not worth a write: it is counted anew from the tasks.
     if (command.type === "PROGRESS" && child.getSnapshot().matches(before)) return mission;
     return this.#advance(mission, child);
+  }
+
+  #latest(given: MissionRecord): MissionRecord {
+    return this.records.get(given.id) ?? given;
   }
 
   #advance(mission: MissionRecord, child: MissionActor): MissionRecord {
@@ -249,7 +231,7 @@ export class MissionPool extends MissionIndex {
     if (child.getSnapshot().matches({ active: { final: "queued" } })) supervisor.wake();
     const now = project.clock.now();
     const snapshot = child.getPersistedSnapshot() as unknown as MissionRecord["snapshot"];
-    if (status !== "active") this.#release(mission.id);
+    if (status !== "active") this.#actors.release(mission.id);
     if (status === "scheduled") return this.#save({ ...mission, status, snapshot });
     if (mission.status === "scheduled" && status === "cancelled")
       return this.#save({ ...mission, status, snapshot, endedAt: now });
@@ -273,36 +255,6 @@ export class MissionPool extends MissionIndex {
       mission.status === "completed",
     );
     return sla === stage ? mission : { ...mission, sla };
-  }
-
-  #wake({ id, status, snapshot: stored }: MissionRecord): MissionActor {
-    const running = this.#actors.get(id);
-    if (running) return running;
-    const { name } = stored.context;
-    // Only the final checks have effects. In any other state, the status and the context, both validated, are all there is.
-    const isAtEnd = status === "active" && statePath(stored.value)[1] === "final";
-    const state = isAtEnd ? {} : { value: status === "active" ? { active: "working" } : status, children: {} };
-    const snapshot = { ...stored, status: "active", ...state } as unknown as Snapshot<unknown>;
-    const options = { id: actorName({ id, title: name }, "mission"), parent: this.#deps.supervisor.actor, snapshot };
-    this.#logic ??= this.#deps.machine();
-    const actor = createActor(this.#logic, { ...options, input: { id, name } });
-    actor.on("*", (event) => this.#deps.writer.emit(event));
-    let seen = actor.getSnapshot();
-    actor.subscribe((next) => {
-      const [mission, hasEffectEnded] = [this.records.get(id), next !== seen && !this.#isTelling];
-      seen = next;
-      if (!mission || !hasEffectEnded) return;
-      this.#advance(mission, actor);
-      this.#deps.supervisor.wake();
-    });
-    this.#actors.set(id, actor.start());
-    return actor;
-  }
-
-  #release(id: string): void {
-    const child = this.#actors.get(id);
-    this.#actors.delete(id);
-    if (child) this.#deps.supervisor.send({ type: "RELEASE", child });
   }
 
   #save(given: MissionRecord): MissionRecord {

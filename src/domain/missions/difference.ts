@@ -1,8 +1,9 @@
-// How a mission's new definition differs from the one that it started with, task by task.
+// How a mission's new definition differs from the one that it started with.
 
 import { type MissionDefinition, type TaskDefinition, taskDefinitionSchema } from "../tasks/definition.js";
 import { isSame, type TaskChanges } from "../tasks/edit.js";
 import type { TaskSpec } from "../tasks/task.js";
+import type { MissionContext, MissionRecord } from "./mission.js";
 
 export interface Standing {
   /** The tasks of the earlier definition, as it made them. A person may have edited or removed them since. */
@@ -48,4 +49,28 @@ export function changesBetween(before: TaskDefinition, after: TaskDefinition): T
 export function ranksInOrder(tasks: Pick<TaskSpec, "id" | "rank">[]): Map<string, string> {
   const ranks = tasks.map(({ id, rank }) => rank ?? id).sort();
   return new Map(tasks.map(({ id }, index) => [id, ranks[index] as string]));
+}
+
+/** What a mission's machine holds of its definition. */
+export type Terms = Pick<MissionContext, "threshold" | "gates">;
+
+/** What was decided about a mission, without what concerns terms that `after` changes. */
+export function stillDecided(
+  mission: MissionRecord,
+  after: MissionDefinition,
+): Pick<MissionRecord, "sla" | "budget" | "passedCheckpoints"> & { terms: Terms } {
+  const [before, { threshold, gates }] = [mission.definition, mission.snapshot.context];
+  const isUnchanged = (key: "qualityGates" | "checkpoints", name: string) => {
+    const [was, is] = [before, after].map((definition) => definition[key]?.find((one) => one.name === name));
+    return isSame(was, is);
+  };
+  return {
+    terms: {
+      threshold: before.qualityThreshold === after.qualityThreshold ? threshold : after.qualityThreshold,
+      gates: gates?.filter(({ name }) => isUnchanged("qualityGates", name)),
+    },
+    passedCheckpoints: mission.passedCheckpoints?.filter(({ name }) => isUnchanged("checkpoints", name)),
+    sla: before.deadline === after.deadline ? mission.sla : undefined,
+    budget: isSame(before.budget, after.budget) ? mission.budget : undefined,
+  };
 }
