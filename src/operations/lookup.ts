@@ -1,6 +1,7 @@
 import type { MissionPool, Store, TaskIndex, TaskPool, Writer } from "../actors/parts.js";
 import type { MissionRecord } from "../domain/missions/mission.js";
 import type { PageQuery } from "../domain/ports/store.js";
+import { noSuchText } from "../domain/refusals.js";
 import type { Collection, RecordOf } from "../domain/storage/records.js";
 import { titleOf } from "../domain/tasks/queries.js";
 import type { TaskRecord } from "../domain/tasks/task.js";
@@ -79,7 +80,7 @@ export class Lookup {
     const noun = collection === "tasks" ? "task" : "mission";
     const meant = nearest(name, recent);
     const hint = meant ? `Did you mean "${meant}"?` : `See \`polpo ${noun} list\`.`;
-    throw new PolpoError("not_found", `There is no ${noun} "${name}". ${hint}`);
+    throw new PolpoError("not_found", `${noSuchText(noun, name)} ${hint}`);
   }
 }
 

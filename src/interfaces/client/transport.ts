@@ -1,3 +1,4 @@
+import { phrase } from "../../domain/refusals.js";
 import { type ErrorCode, messageOf, PolpoError } from "../../lib/errors.js";
 import { API_PREFIX } from "./routes.js";
 
@@ -73,8 +74,7 @@ export class Transport {
   unreachable(cause: unknown): PolpoError {
     // Node's `fetch` says only "fetch failed", and keeps the reason one level down.
     const why = messageOf((cause instanceof Error && cause.cause) || cause) || messageOf(cause);
-    const message = `Cannot reach ${this.#base}: ${why}. Check the URL, and that \`polpo serve\` is running.`;
-    return new PolpoError("unreachable", message, { cause });
+    return new PolpoError("unreachable", phrase("unreachable", this.#base, why), { cause });
   }
 
   async #open(call: Sent): Promise<ReadableStream<Uint8Array>> {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Agents, Budgets, MissionPool, Project, TaskIndex, WorkQueue } from "../../actors/parts.js";
 import type { Spender } from "../../actors/spend/budgets.js";
 import { type Budget, budgetSchema } from "../../domain/config/policy.js";
+import { phrase } from "../../domain/refusals.js";
 import {
   type Account,
   accountSchema,
@@ -91,10 +92,7 @@ export function raiseCap(budgets: Budgets, spender: Spender, asked: Account, giv
   const wanted = given ?? { usd: again(cap.usd, spent.usd), tokens: again(cap.tokens, spent.tokens) };
   const raised = { ...cap, ...JSON.parse(JSON.stringify(wanted)) };
   if (shareUsed({ cap: raised, spent }) >= 1) {
-    throw new PolpoError(
-      "invalid_input",
-      `${describeAccount({ ...account, cap: raised })} Give a higher cap, with --usd or --tokens.`,
-    );
+    throw new PolpoError("invalid_input", `${describeAccount({ ...account, cap: raised })} ${phrase("higherCap")}`);
   }
   budgets.setCap(account, raised);
 }

@@ -2,7 +2,7 @@
 
 import type { MissionPool } from "../../actors/parts.js";
 import type { MissionRecord } from "../../domain/missions/mission.js";
-import { namesakeText } from "../../domain/missions/refusals.js";
+import { namesakeText } from "../../domain/refusals.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { isSame } from "../../domain/tasks/edit.js";
 import { PolpoError } from "../../lib/errors.js";

@@ -3,8 +3,8 @@
 import type { LiveSchedule } from "../../actors/missions/schedules.js";
 import type { MissionPool, Project, Schedules } from "../../actors/parts.js";
 import type { MissionRecord } from "../../domain/missions/mission.js";
-import { namesakeText } from "../../domain/missions/refusals.js";
 import type { Schedule, ScheduleRecord } from "../../domain/missions/schedule.js";
+import { namesakeText } from "../../domain/refusals.js";
 import type { MissionDefinition } from "../../domain/tasks/definition.js";
 import { isSame } from "../../domain/tasks/edit.js";
 import { PolpoError } from "../../lib/errors.js";

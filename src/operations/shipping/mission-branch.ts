@@ -6,6 +6,7 @@ import { dueChecks } from "../../domain/missions/final-checks.js";
 import type { MissionRecord } from "../../domain/missions/mission.js";
 import type { HookOptions, MissionBranch } from "../../domain/ports/shipping.js";
 import type { WorkspaceCheck } from "../../domain/ports/workspace.js";
+import { phrase } from "../../domain/refusals.js";
 import { countsOf, displayStatusOf, isIncomplete, wasCancelledAlone } from "../../domain/tasks/display-status.js";
 import { landedCommits, type TaskContext, type TaskRecord } from "../../domain/tasks/task.js";
 import { PolpoError } from "../../lib/errors.js";
@@ -66,7 +67,7 @@ export function requireCompleted(mission: MissionRecord, members: TaskRecord[], 
     ({ status, snapshot }) => status === "failed" && wasCancelledAlone(snapshot.context.lastFailure),
   );
   let [shown, way]: [string, string] = [isPaused ? "paused" : status, `Go on with \`polpo mission resume ${id}\``];
-  if (status === "active" && !isPaused) way = "Let it finish with `polpo run`";
+  if (status === "active" && !isPaused) way = phrase("letItFinish");
   if (isIncomplete(status, counts)) shown = "incomplete";
   if (shown === "incomplete" && cancelled) {
     const { title, id } = cancelled.snapshot.context.spec;

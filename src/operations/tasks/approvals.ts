@@ -15,6 +15,7 @@ import type { Verdict } from "../../domain/approvals/approval.js";
 import { revisionRefusal } from "../../domain/approvals/gates.js";
 import { type Budget, budgetSchema } from "../../domain/config/policy.js";
 import { taskIdOf } from "../../domain/ids.js";
+import { phrase } from "../../domain/refusals.js";
 import { approvalSchema, type Task, taskSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
 import { iso } from "../../lib/time.js";
@@ -106,7 +107,7 @@ async function decide(
   const record = await deps.lookup.task(byApprovalId ? taskIdOf(id) : id);
   const { approval, spec } = record.snapshot.context;
   if (!approval || (byApprovalId && approval.id !== id)) {
-    const what = byApprovalId ? `Approval ${id} is not pending` : "Nothing waits for a decision";
+    const what = byApprovalId ? phrase("notPending", id) : "Nothing waits for a decision";
     const way =
       record.status === "done"
         ? `To ask for a change: \`polpo task reopen ${record.id} TEXT\`.`

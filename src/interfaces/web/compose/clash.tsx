@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { type Namesake, namesakeIn } from "../../../domain/missions/refusals.js";
+import { type Namesake, namesakeIn } from "../../../domain/refusals.js";
 import { PolpoError } from "../../client/index.js";
 import { ofType, useLive } from "../live/use-live.js";
 import { href } from "../shell/route.js";

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
-import { NO_LONGER_A_DRAFT } from "../../../domain/missions/refusals.js";
+import { NO_LONGER_A_DRAFT } from "../../../domain/refusals.js";
 import { messageOf } from "../../../lib/errors.js";
 import { type MissionInput, PolpoError } from "../../client/index.js";
 import { useServer } from "../live/context.js";

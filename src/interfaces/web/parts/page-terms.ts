@@ -1,5 +1,7 @@
 // The server words its messages for a terminal: they name commands, flags, ids and the paths of a definition. This puts
 // them in the page's terms. A command that no page offers stays as it is.
+
+import { withPagePhrases } from "../../../domain/refusals.js";
 import { capitalised } from "../../../lib/text.js";
 
 export type Piece =
@@ -83,16 +85,11 @@ export const PLACE =
 
 /** `here` is the task or mission that the reader is looking at. */
 export function inPageTerms(message: string, here?: string): Piece[] {
-  const text = message
-    .replace(/^Cannot reach .*Check the URL.*$/s, "The server does not answer. Try again once it is back.")
+  const text = withPagePhrases(message)
     .replace(
       /^[a-z]+\.[a-zA-Z]+: ([\w.]+)(?::(?= [a-z])|(:)) /,
       (_, path: string, colon = "") => `${placeText(path)}${colon} `,
     )
-    .replace(/^There is no (task|mission) "[tm]_\w+"\..*/s, "There is no such $1. It may have been deleted.")
-    .replace(/Approval \S+ is not pending/, "That decision is no longer open")
-    .replace(", with --usd or --tokens", "")
-    .replace("Let it finish with `polpo run`", "Let it finish")
     .replace(/\b[Rr]un (?=`polpo (task|mission) )/g, (word) => (word.startsWith("R") ? "Use " : "use "))
     .replace(new RegExp(PLACE, "gm"), (_, path: string, rest: string) => placeText(path) + rest);
   return text.split(TOKEN).flatMap((part, index) => (index % 2 === 0 ? withFields(part) : piecesOf(part, here)));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { namesakeIn, namesakeText } from "../../../src/domain/missions/refusals.js";
+import { namesakeIn, namesakeText } from "../../src/domain/refusals.js";
 
 test.each(["An unfinished mission", "A draft", "A schedule"] as const)("%s is read back from its refusal", (what) => {
   for (const name of ["nightly", 'a "b" (m_other) has another definition. named "c"']) {
