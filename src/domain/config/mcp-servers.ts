@@ -53,9 +53,11 @@ const serverSchema = z
     const problem = (message: string, ...path: string[]) => context.addIssue({ code: "custom", path, message });
     const isLocal = server.command !== undefined;
     if (isLocal === (server.url !== undefined)) return problem('needs either "command" or "url". Give one.');
-    const strays = (isLocal ? (["headers"] as const) : (["args", "env", "cwd"] as const)).filter((key) => server[key]);
+    const misplaced = (isLocal ? (["headers"] as const) : (["args", "env", "cwd"] as const)).filter(
+      (key) => server[key],
+    );
     const isOtherType = server.type !== undefined && isLocal !== (server.type === "stdio");
-    for (const key of [...strays, ...(isOtherType ? ["type"] : [])]) {
+    for (const key of [...misplaced, ...(isOtherType ? ["type"] : [])]) {
       problem(`does not go with "${isLocal ? "command" : "url"}". Remove it.`, key);
     }
   });

@@ -11,10 +11,10 @@ const NEWEST_DRAFTS = 30;
 /** `#/missions/new`, or `#/missions/new/<id>` to edit a draft. */
 export function Compose(): ReactNode {
   const [, , draftId] = useRoute();
-  return <Desk key={draftId} draftId={draftId} />;
+  return <Composer key={draftId} draftId={draftId} />;
 }
 
-function Desk({ draftId }: { draftId?: string }): ReactNode {
+function Composer({ draftId }: { draftId?: string }): ReactNode {
   const live = useLive(
     draftId ?? "",
     async (client, signal) => {
