@@ -142,4 +142,5 @@ export async function close(deps: LifecycleDeps): Promise<void> {
   await deps.writer.close();
   await deps.launcher.close();
   await deps.store.close();
+  await deps.checkouts.close();
 }

@@ -16,8 +16,11 @@ export async function audit(deps: Deps, task: TaskContext, signal: AbortSignal):
   const { spec } = task;
   try {
     const since = task.changes?.commits?.since;
-    const recent = since === undefined ? undefined : await deps.shipping.recentMessages(since);
-    return await fitting(await reviewSourcesOf(deps, task), async (sources) => {
+    const [recent, all] = await Promise.all([
+      since === undefined ? undefined : deps.shipping.recentMessages(since),
+      reviewSourcesOf(deps, task),
+    ]);
+    return await fitting(all, async (sources) => {
       const { unseen, ...request } = auditRequest(sources, proofOf(task), recent);
       const verdict = await withinLimit(deps.project.config.settings.checkTimeout, signal, (limited) =>
         deps.consult(spec, { ...request, signal: limited }),

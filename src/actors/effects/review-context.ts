@@ -1,6 +1,7 @@
 // Gathers what the audit and the judges are shown.
 
 import { orchestratorModelOf } from "../../domain/config/config.js";
+import { type Commits, changeIn } from "../../domain/ports/checkouts.js";
 import type { TaskContext } from "../../domain/tasks/task.js";
 import { ModelError } from "../../llm/errors.js";
 import type { ReviewSources } from "../../review/material.js";
@@ -31,7 +32,7 @@ export async function reviewSourcesOf(deps: ReviewDeps, task: TaskContext): Prom
   const workspace = await deps.workspaces.open(spec);
   await deps.secrets.readFiles(deps.project);
   const diff = spec.isolated
-    ? await deps.checkouts.diff(spec.id, judgedCommitOf(task), PATCH_LIMIT)
+    ? await deps.checkouts.diff(spec.id, judgedChangeOf(task), PATCH_LIMIT)
     : await deps.snapshots.diff(spec.id, PATCH_LIMIT);
   const instructions = await instructionsFor(deps, Object.values(task.changes?.files ?? {}).flat());
   const mission = spec.missionId === undefined ? undefined : await deps.missions.find(spec.missionId);
@@ -47,10 +48,16 @@ export async function reviewSourcesOf(deps: ReviewDeps, task: TaskContext): Prom
 }
 
 /** A task whose checks alone were changed has made nothing new, so its judges read what it landed. */
-function judgedCommitOf({ landed, filesCreated, filesEdited, changes }: TaskContext): string | undefined {
+function judgedChangeOf({
+  landed,
+  filesCreated,
+  filesEdited,
+  changes,
+}: TaskContext): Pick<Commits, "base" | "work"> | undefined {
   const isNew = filesCreated.length + filesEdited.length > 0;
   const isOld = changes && changes.files.created.length + changes.files.edited.length > 0;
-  return !isNew && isOld ? landed?.commits.at(-1) : undefined;
+  const last = !isNew && isOld ? landed?.commits.at(-1) : undefined;
+  return last === undefined ? changes?.commits : changeIn(last);
 }
 
 /** A server's window may be smaller than its model is said to have. Then `ask` gets another try, with less. */

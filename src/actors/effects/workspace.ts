@@ -77,7 +77,15 @@ export async function prepareWorkspace(
   const isFirst = missionId !== undefined && !deps.missions.held(missionId)?.branch;
   const from = isFirst ? await deps.shipping.currentBranch() : undefined;
   const made = await deps.checkouts.prepare(
-    { attempt, line: targetBranchOf(deps, task), needs, hasBegun, keepsWork: task.keepsWork, left: task.leftWork },
+    {
+      attempt,
+      line: targetBranchOf(deps, task),
+      needs,
+      hasBegun,
+      keepsWork: task.keepsWork,
+      left: task.leftWork,
+      folder: task.landed?.folder,
+    },
     preparationOf(deps, task, signal),
   );
   if ("branch" in made && made.isRestored) throw new CheckoutChanged("restored");

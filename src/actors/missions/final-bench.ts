@@ -15,7 +15,9 @@ export class FinalBench extends Bench {
   readonly #members: Map<string, TaskContext>;
 
   constructor(deps: BenchDeps, mission: MissionRecord, members: TaskRecord[], signal: AbortSignal) {
-    super(deps, { taskId: mission.id, signal }, (check) => this.ownerOf(check));
+    // The final result must pass after a setup that has seen nothing else.
+    const fresh = deps.project.config.settings.setup ? { mayReuse: false } : {};
+    super(deps, { taskId: mission.id, signal, ...fresh }, (check) => this.ownerOf(check));
     this.#deps = deps;
     this.#mission = mission;
     this.#members = new Map(members.map(({ id, snapshot }) => [id, snapshot.context]));

@@ -125,9 +125,9 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
         await db.query("DELETE FROM benches WHERE task_id = $1", [taskId]);
         return landing;
       }),
-    diff: (taskId, commit, limit) =>
+    diff: (taskId, given, limit) =>
       withRemote(context, async ({ repo, remote }) => {
-        const change = commit ? { base: `${commit}^`, work: commit } : await findCheckoutRow(db, taskId);
+        const change = given ?? (await findCheckoutRow(db, taskId));
         if (!change) return { patch: "", truncated: false };
         await remote.fetch(change.work);
         return patchOf(repo, change.base, change.work, limit);
@@ -151,6 +151,7 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
       await dropCopy(taskId);
       await db.query("DELETE FROM benches WHERE task_id = $1", [taskId]);
     },
+    close: async () => {},
     async kept() {
       const rows = await db.query<{ task_id: string; refs: string[] }>(
         "SELECT task_id, refs FROM benches WHERE refs <> '{}' ORDER BY task_id",

@@ -99,6 +99,10 @@ export const settingsSchema = z.object({
     .optional()
     .describe("A shell command that prepares each checkout. Needs isolation."),
   copyFiles: globs.optional().describe("Globs of ignored files to copy into each checkout. Needs isolation."),
+  reuseCheckouts: z
+    .boolean()
+    .optional()
+    .describe("Whether a finished task's checkout is cleaned and used again, with what `setup` made. Default: true."),
   protect: globs.optional().describe("Globs of files in which any change is flagged."),
   storage: z.enum(["file", "sqlite", "postgres"]).default("file").describe("Where state is stored."),
   databaseUrl: z.string().trim().max(4096).optional().describe("PostgreSQL's URL, or SQLite's file. May use ${NAME}."),

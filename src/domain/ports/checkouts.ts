@@ -24,6 +24,8 @@ export interface Preparation extends CheckOptions {
   copy: string[];
   /** Paths or globs that checks look for. Such a file that no commit holds is saved before its checkout goes. */
   named?: string[];
+  /** Whether a checkout that another task has finished with may be cleaned and used, and this one kept for the next. */
+  mayReuse?: boolean;
   /** Hears that `setup` has begun, is still running or has ended. */
   onProgress?(message: string): void;
 }
@@ -32,6 +34,11 @@ export type Commits = NonNullable<Changes["commits"]>;
 
 /** A task's work, with the message of the commit that it is to land as. */
 export type StackedWork = Commits & { taskId: string; message: string };
+
+/** The change that a landed commit made. */
+export function changeIn(commit: string): Pick<Commits, "base" | "work"> {
+  return { base: `${commit}^`, work: commit };
+}
 
 export interface BranchCommit {
   commit: string;
@@ -78,7 +85,7 @@ export interface OldWork {
  * A `PolpoError` with the code `invalid_config` says that the repository rules the call out, and how to mend that.
  */
 export interface Checkouts {
-  /** The project's folder within the task's checkout, whether or not that exists. */
+  /** The project's folder within the task's checkout. Until `prepare` has made one that `mayReuse`, its path may change. */
   dirOf(taskId: string): string;
   /** The files with changes that no commit holds. Throws unless there is a repository with a commit. */
   uncommitted(): Promise<string[]>;
@@ -97,6 +104,8 @@ export interface Checkouts {
       hasBegun?: boolean;
       keepsWork?: boolean;
       left?: string[];
+      /** The `folder` of its last landing, which it gets again if that is free. */
+      folder?: string;
     },
     preparation: Preparation,
   ): Promise<{ branch: string; base: string; lacksHead?: true; isRestored?: true } | { failedSetup: CheckResult }>;
@@ -139,7 +148,7 @@ export interface Checkouts {
   /** The change from a merge's `onto` to its `commit`, with any markers. */
   changeOf(merge: Pick<Merge, "onto" | "commit">): Promise<ChangeSet>;
   /**
-   * Moves the branch to the merge's commit, or its batch's, and removes the checkout. Undefined if the branch has moved on meanwhile.
+   * Moves the branch to the merge's commit, or its batch's, and gives up the checkout. Undefined if the branch has moved on meanwhile.
    * `saved` is the folder with the stashes, `named` files and checks' changes that did not land, and `unpushed` lists submodules' commits that only
    * the user's clones have. The refs to the task's work go too, but for those of the `left` attempts.
    */
@@ -149,19 +158,25 @@ export interface Checkouts {
     merge: Merge,
     left?: string[],
   ): Promise<(Landing & { saved?: string; unpushed?: { dir: string; commit: string }[] }) | undefined>;
-  /** The patch of a landed commit or, without one, of the task's checkout as it stands or as it was last kept. */
-  diff(taskId: string, commit: string | undefined, limit: number): Promise<{ patch: string; truncated: boolean }>;
+  /** The patch of this change or, without one, of the task's checkout as it stands or as it was last kept. */
+  diff(
+    taskId: string,
+    change: Pick<Commits, "base" | "work"> | undefined,
+    limit: number,
+  ): Promise<{ patch: string; truncated: boolean }>;
   /** The branch's own commits, oldest first: `since`, and those after it up to the tip. Without `since`, the tip alone. */
   history(target: TargetBranch, since: string | undefined): Promise<BranchCommit[]>;
   /**
-   * Makes a fresh checkout of a commit, for checks alone, in place of any that `taskId` has. Resolves with a `setup` that
+   * Makes a clean checkout of a commit, for checks alone, in place of any that `taskId` has. Resolves with a `setup` that
    * failed. Its checks go to workers with this `label`, which also run `setup`.
    */
   openAt(commit: string, preparation: Preparation, label?: string): Promise<CheckResult | undefined>;
-  /** Removes a checkout that `openAt` made. */
+  /** Gives up a checkout that `openAt` made. */
   drop(taskId: string): Promise<void>;
   /** Moves a branch that has no commits beyond `base` to the user's HEAD. Gives its base from now on, if it is made. */
   restart(target: TargetBranch, base: string | undefined): Promise<{ branch: string; commit: string } | undefined>;
+  /** Removes the checkouts that were kept for later tasks. */
+  close(): Promise<void>;
   kept(): Promise<KeptWork[]>;
   /** Removes these tasks' checkouts, once their work is under a ref. */
   remove(taskIds: string[], options: { dryRun: boolean }): Promise<Freed>;

@@ -80,7 +80,12 @@ export const mergeFailureSchema = z.object({
 });
 export type MergeFailure = z.infer<typeof mergeFailureSchema>;
 
-export const landingSchema = z.object({ branch: z.string(), commit: z.string().optional() });
+export const landingSchema = z.object({
+  branch: z.string(),
+  commit: z.string().optional(),
+  /** The name of its checkout's folder, if that was not named after the task. */
+  folder: z.string().optional(),
+});
 export type Landing = z.infer<typeof landingSchema>;
 
 /** Paths are relative to the project's folder. */

@@ -59,7 +59,7 @@ function nameOf({ label, whose }: BrokenCheck): string {
 
 function folderText({ isolated }: TaskSpec): string {
   const folder = isolated
-    ? "Your folder holds all that has landed, your own work included"
+    ? "Your folder holds all that has landed, your own work included, and may be at a new path"
     : "Others may have worked in the folder since";
   return `${folder}, so read a file again before you change it.`;
 }

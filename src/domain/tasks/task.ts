@@ -270,7 +270,12 @@ const taskContextSchema = workingContextSchema.extend({
   isEdited: z.boolean().optional(),
   /** What it had landed when it was last reopened. */
   landed: z
-    .object({ commits: z.array(z.string()), filesCreated: z.array(z.string()), filesEdited: z.array(z.string()) })
+    .object({
+      commits: z.array(z.string()),
+      filesCreated: z.array(z.string()),
+      filesEdited: z.array(z.string()),
+      folder: z.string().optional(),
+    })
     .optional(),
   /** Set while it is reopened for a follow-up, or by an edit of its text or its checks. */
   followUp: fallbackSchema.optional(),

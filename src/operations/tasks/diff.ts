@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Checkouts, Project, Secrets, Snapshots, Store } from "../../actors/parts.js";
+import { changeIn } from "../../domain/ports/checkouts.js";
 import type { TaskContext, TaskRecord } from "../../domain/tasks/task.js";
 import { type TaskDiff, taskDiffSchema } from "../../domain/views.js";
 import { PolpoError } from "../../lib/errors.js";
@@ -94,7 +95,11 @@ async function fromCheckouts(deps: DiffDeps, { spec, landing, landed }: TaskCont
   return {
     source: landing ? "landed" : "checkout",
     note: earlier.length > 0 ? `It was reopened. Its earlier work is in ${earlier.join(", ")}.` : undefined,
-    ...(await deps.checkouts.diff(spec.id, landing?.commit, limit)),
+    ...(await deps.checkouts.diff(
+      spec.id,
+      landing?.commit === undefined ? undefined : changeIn(landing.commit),
+      limit,
+    )),
   };
 }
 

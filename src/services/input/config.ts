@@ -107,8 +107,9 @@ function checkNames(agents: { agent: { name: string }; path: Path }[], report: R
 
 function checkPreparation(settings: z.infer<typeof configFileSchema>["settings"], report: Report): void {
   if (settings.isolation !== "none" || settings.runners === "queue") return;
-  for (const key of ["setup", "copyFiles"] as const) {
-    if (!settings[key]?.length) continue;
+  for (const key of ["setup", "copyFiles", "reuseCheckouts"] as const) {
+    const value = settings[key];
+    if (typeof value !== "boolean" && !value?.length) continue;
     report.problem(
       ["settings", key],
       'prepares checkouts, and there are none. Set isolation to "worktree", or remove it.',

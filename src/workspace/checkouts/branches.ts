@@ -45,10 +45,11 @@ export async function lastClaimed(repo: Repository, target: TargetBranch): Promi
 }
 
 async function tipOf(repo: Repository, target: TargetBranch): Promise<ClaimedTip> {
-  const last = (await claimsOf(repo, target)).at(-1);
+  const refs = await readRefs(repo, claimsFolder(repo, target), `${HEADS}polpo*/*`);
+  const last = claimsAmong(refs).at(-1);
   if (!last) return claim(repo, target, await headOf(repo));
   const ref = HEADS + last.branch;
-  const commit = (await readRefs(repo, ref)).get(ref);
+  const commit = refs.get(ref);
   if (commit) {
     if (commit === last.commit) return last;
     if (target.followsHead) await keepFormer(repo, target, last, commit);
@@ -111,7 +112,14 @@ async function keepFormer(repo: Repository, target: TargetBranch, { commit }: Ti
 }
 
 export async function claimsOf(repo: Repository, target: TargetBranch): Promise<(ClaimedTip & { serial: number })[]> {
-  const refs = await readRefs(repo, `${repo.namespace}/lines/${nameOf(target.id)}/`);
+  return claimsAmong(await readRefs(repo, claimsFolder(repo, target)));
+}
+
+function claimsFolder({ namespace }: Repository, target: TargetBranch): string {
+  return `${namespace}/lines/${nameOf(target.id)}/`;
+}
+
+function claimsAmong(refs: Map<string, string>): (ClaimedTip & { serial: number })[] {
   const claims = [...refs].flatMap(([claim, commit]) => {
     const [, serial, branch] = CLAIM.exec(claim) ?? [];
     return branch ? { claim, commit, branch, serial: Number(serial) } : [];
@@ -120,12 +128,17 @@ export async function claimsOf(repo: Repository, target: TargetBranch): Promise<
 }
 
 /** In any worktree, also one whose HEAD is detached for a rebase or a bisection of the branch. */
-export async function isCheckedOut({ git, commonDir }: Repository, ref: string): Promise<boolean> {
-  if ((await git(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return true;
+export async function isCheckedOut({ git, commonDir, config }: Repository, ref: string): Promise<boolean> {
+  // A reftable keeps HEAD in no file of its own.
+  if (
+    config.has("extensions.refstorage") &&
+    (await git(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)
+  )
+    return true;
   const linked = (await readdir(join(commonDir, "worktrees")).catch(undefinedIfMissing)) ?? [];
   for (const dir of [commonDir, ...linked.map((name) => join(commonDir, "worktrees", name))]) {
-    for (const file of ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]) {
-      const name = (await readText(join(dir, file), 1000))?.trim();
+    for (const file of ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]) {
+      const name = (await readText(join(dir, file), 1000))?.trim().replace(/^ref: /, "");
       if (name === ref || HEADS + name === ref) return true;
     }
   }

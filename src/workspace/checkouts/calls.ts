@@ -1,5 +1,6 @@
 // The calls of the port. Each orders its steps so that a repeat finishes what a kill cut off.
 
+import { basename } from "node:path";
 import { CheckoutChanged, type Checkouts, type KeptWork, type Preparation } from "../../domain/ports/checkouts.js";
 import type { Merge } from "../../domain/review/work.js";
 import { PolpoError } from "../../lib/errors.js";
@@ -9,7 +10,7 @@ import { saveLateEdits, stackOn } from "./batch.js";
 import { lastClaimed, localBranch } from "./branches.js";
 import { carryOver } from "./carry-over.js";
 import { changeSetOf, patchOf } from "./change-set.js";
-import { createCheckout, moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
+import { moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
 import { attemptRef, type Kept, keep, keptRefs, landedBetween, readKept, treeOf } from "./commits.js";
 import { composeFromCommits } from "./compose.js";
 import { isFolder, sizeOfTree } from "./folders.js";
@@ -23,6 +24,7 @@ import {
   type CheckoutRecord,
   discard,
   folderOf,
+  placeOf,
   readRecord,
   tasksWithCheckouts,
   writeRecord,
@@ -43,7 +45,8 @@ import { restartAtHead } from "./restart.js";
 import { historyOf, openAt } from "./results.js";
 import { claimRoot } from "./root.js";
 import type { Scan } from "./scan.js";
-import { listingOf, revert, writeTree } from "./trees.js";
+import { forgetOrigin, openCheckout, releaseCheckout, removeLeftSpares, removeSpares } from "./spares.js";
+import { inverse, listingOf, revert, writeTree } from "./trees.js";
 import { listAside, putBack, saveChanged, saveNamed, setAside } from "./untracked-files.js";
 import { hasFailed, MAX_UNTRACKED, withUntracked } from "./untracked-hint.js";
 import { followProject } from "./write-files.js";
@@ -59,12 +62,15 @@ const mutex = createKeyedMutex();
 export type Calls = Omit<Checkouts, "dirOf"> & { compose: Compose };
 
 export function createCalls(layout: Layout): Calls {
+  let isSwept = false;
   const forTask = <T>(taskId: string, work: (repo: Repository) => Promise<T>) =>
-    mutex(folderOf(layout, taskId), () =>
+    mutex(placeOf(layout, taskId), () =>
       withRepository(layout, async (repo) => {
         await mutex(layout.root, async () => {
           await recover(repo);
           await claimRoot(layout.root, layout.dir, () => followProject(repo));
+          if (!isSwept) await removeLeftSpares(layout);
+          isSwept = true;
         });
         return work(repo);
       }),
@@ -105,7 +111,11 @@ export function createCalls(layout: Layout): Calls {
         await setAside(repo, how);
         await moveCheckout(repo, await lastKept(repo, how.taskId), commit, how, scanned);
       }),
-    putBack: (taskId) => forTask(taskId, (repo) => putBack(repo, taskId)),
+    putBack: (taskId) =>
+      forTask(taskId, (repo) => {
+        forgetOrigin(repo, taskId);
+        return putBack(repo, taskId);
+      }),
     filesWithSecrets: ({ base, work }, secrets) =>
       withRepository(layout, (repo) => filesWithSecrets(repo, base, work, secrets)),
     landedBetween: (...range) => withRepository(layout, (repo) => landedBetween(repo, ...range)),
@@ -118,7 +128,8 @@ export function createCalls(layout: Layout): Calls {
         return historyOf(repo, since ?? commit, commit);
       }),
     openAt: (commit, how) => forTask(how.taskId, (repo) => openAt(repo, commit, how)),
-    drop: (taskId) => mutex(folderOf(layout, taskId), () => discard(layout, taskId)),
+    drop: (taskId) => mutex(placeOf(layout, taskId), () => releaseCheckout(layout, taskId)),
+    close: () => removeSpares(layout),
     restart: (target, base) =>
       forTask(target.id, (repo) =>
         mutex(repo.commonDir, async () => {
@@ -157,8 +168,9 @@ async function uncommitted(layout: Layout): Promise<string[]> {
 }
 
 const prepare: Call<"prepare"> = async (repo, about, preparation) => {
-  const { attempt, line: target, needs, hasBegun, keepsWork, left } = about;
+  const { attempt, line: target, needs, hasBegun, keepsWork, left, folder } = about;
   const { taskId } = preparation;
+  if (!preparation.mayReuse) forgetOrigin(repo, taskId);
   if (keepsWork) await carryOver(repo, taskId, attempt, left);
   let record = await readRecord(repo, taskId);
   const kept = await readKept(repo, taskId, attempt);
@@ -172,7 +184,7 @@ const prepare: Call<"prepare"> = async (repo, about, preparation) => {
   );
   if (record?.attempt !== attempt) {
     await saveWork(repo, taskId, record);
-    const made = await createCheckout(repo, kept ?? { attempt, since: commit, base: commit }, preparation);
+    const made = await openCheckout(repo, kept ?? { attempt, since: commit, base: commit }, preparation, folder);
     if (made.failedSetup) {
       await discard(repo, taskId);
       return { failedSetup: made.failedSetup };
@@ -190,8 +202,9 @@ const snapshot: Call<"snapshot"> = async (repo, taskId, preparation) => {
   if (!record) throw new CheckoutChanged("lost");
   const isAtRest = record.state !== "away";
   if (isAtRest) startLog(repo, taskId);
+  const isFirst = record.state === "working" && record.held === record.base;
   const kept = isAtRest
-    ? await keep(repo, taskId, { ...record, tree: await readWork(repo, taskId, record) })
+    ? await keep(repo, taskId, { ...record, tree: await readWork(repo, taskId, record) }, { isFirst })
     : await lastKept(repo, taskId);
   if (isAtRest) writeRecord(repo, taskId, { ...record, held: kept.work, state: "reviewed", exact: undefined });
   if (preparation) await clearForChecks(repo, kept, preparation);
@@ -206,6 +219,11 @@ const merge: Call<"merge"> = async (repo, about, preparation) => {
   const scanned = record?.attempt === attempt ? await requireUnedited(repo, taskId, record) : undefined;
   const merged = await mergeOnto(repo, taskId, await mutex(repo.commonDir, localBranch(repo, target).tip), about);
   const { onto, commit, conflicts } = merged;
+  // Its checks passed on this very tree, so the checkout can stay as it is.
+  if (scanned?.isAsReviewed && record?.exact && record.held === work && onto === base) {
+    await setRef(repo, `${pinsOf(repo, taskId)}merge`, commit);
+    return merged;
+  }
   const tree = await treeOf(repo, commit);
   // The attempt's ref is about to move on, and `git gc` must take neither what a repeat needs nor what is to land.
   await setRef(repo, `${pinsOf(repo, taskId)}work`, work);
@@ -231,28 +249,31 @@ const merge: Call<"merge"> = async (repo, about, preparation) => {
 const land: Call<"land"> = async (repo, taskId, target, merged, left = []) => {
   const landing = await mutex(repo.commonDir, () => landOn(localBranch(repo, target), merged));
   if (!landing) return undefined;
-  // The work has landed, whatever becomes of this. `kept` lists what is left over.
-  const saved = await removeLanded(repo, taskId, merged).catch(() => undefined);
+  const folder = folderOf(repo, taskId);
   const isSpent = (ref: string) => !left.some((attempt) => ref === attemptRef(repo, taskId, attempt));
+  // The work has landed, whatever becomes of these. `kept` lists what is left over.
+  const saved = await removeLanded(repo, taskId, merged).catch(() => undefined);
   await readRefs(repo, pinsOf(repo, taskId), `${repo.namespace}/tasks/${nameOf(taskId)}/`)
     .then((refs) => mutex(repo.commonDir, () => deleteRefs(repo, [...refs.keys()].filter(isSpent))))
     .catch(() => {});
   const unpushed = await unpushedIn(repo, merged.onto, merged.commit).catch(() => []);
-  return { ...landing, ...(saved && { saved }), ...(unpushed.length > 0 && { unpushed }) };
+  return {
+    ...landing,
+    ...(folder !== placeOf(repo, taskId) && { folder: basename(folder) }),
+    ...(saved && { saved }),
+    ...(unpushed.length > 0 && { unpushed }),
+  };
 };
 
-const diff: Call<"diff"> = async (repo, taskId, commit, limit) => {
-  if (commit) return patchOf(repo, `${commit}^`, commit, limit);
+const diff: Call<"diff"> = async (repo, taskId, change, limit) => {
+  if (change) return patchOf(repo, change.base, change.work, limit);
   const record = await readRecord(repo, taskId);
   if (record?.state === "working") return patchOf(repo, record.base, await readWork(repo, taskId, record), limit);
   const kept = await readKept(repo, taskId, record?.attempt);
   if (!kept) return { patch: "", truncated: false };
   const byHand = record?.state === "reviewed" ? (await sinceReview(repo, taskId, record)).byHand : [];
   if (byHand.length === 0) return patchOf(repo, kept.base, kept.work, limit);
-  const edited = revert(
-    await listingOf(repo, kept.work),
-    byHand.map(([path, seen, meant]) => [path, meant, seen]),
-  );
+  const edited = revert(await listingOf(repo, kept.work), inverse(byHand));
   return patchOf(repo, kept.base, await writeTree(repo, edited), limit);
 };
 
@@ -267,13 +288,18 @@ async function kept(layout: Layout): Promise<KeptWork[]> {
 }
 
 /** A checkout that a person has edited counts as work again, and so as not reviewed. */
-async function requireUnedited(repo: Repository, taskId: string, record?: CheckoutRecord): Promise<Scan | undefined> {
+async function requireUnedited(
+  repo: Repository,
+  taskId: string,
+  record?: CheckoutRecord,
+): Promise<(Scan & { isAsReviewed: boolean }) | undefined> {
   if (!record || record.state === "away") return undefined;
   if (record.state === "reviewed") {
     const { scanned, byHand, byChecks, fromChecks } = await sinceReview(repo, taskId, record);
     if (byHand.length === 0) await saveChanged(repo, taskId, record.attempt, byChecks);
     // What checks left is about to be set aside, which would outdate the scan.
-    if (byHand.length === 0) return fromChecks.length === 0 ? scanned : undefined;
+    if (byHand.length === 0)
+      return fromChecks.length === 0 ? { ...scanned, isAsReviewed: byChecks.length === 0 } : undefined;
     await putBack(repo, taskId);
     await reopen(repo, taskId, record);
   }
@@ -298,6 +324,7 @@ async function inexact(repo: Repository, taskId: string): Promise<void> {
 async function remove(repo: Repository, taskId: string): Promise<boolean> {
   const record = await readRecord(repo, taskId);
   const isSaved = await saveWork(repo, taskId, record).then(() => true, undefinedIfUnusable);
+  forgetOrigin(repo, taskId);
   if (isSaved) await discard(repo, taskId);
   return isSaved === true;
 }
@@ -310,7 +337,7 @@ async function removeLanded(
   if (batch) await saveLateEdits(repo, taskId);
   const record = await readRecord(repo, taskId);
   const saved = record && (await saveNamed(repo, taskId, record, landed));
-  await discard(repo, taskId);
+  await releaseCheckout(repo, taskId);
   return saved;
 }
 

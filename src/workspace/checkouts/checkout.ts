@@ -16,32 +16,38 @@ import { copyFiles } from "./copy-files.js";
 import { statWithin } from "./folders.js";
 import { throwIfDiskFull } from "./full-disk.js";
 import { byAuthor, notByHand, startLog } from "./hand-edits.js";
+import { gitAt } from "./index-file.js";
 import { hasOwnRepository } from "./own-repository.js";
-import { type CheckoutRecord, discard, folderOf, readRecord, writeRecord } from "./record.js";
-import { gitIn, type Repository } from "./repository.js";
+import { type CheckoutRecord, clearRecord, folderOf, readRecord, removeFolder, writeRecord } from "./record.js";
+import type { Repository } from "./repository.js";
 import { type Scan, scan } from "./scan.js";
 import { runSetup } from "./setup.js";
+import { MANIFEST, type Reads, watchReads } from "./setup-inputs.js";
 import { holderOf, isSubmodule, type Listing, objectOf } from "./submodules.js";
-import { type Difference, differencesBetween, listingOf, revert, writeTree } from "./trees.js";
+import { type Difference, differencesBetween, inverse, listingOf, revert, writeTree } from "./trees.js";
 import { leftBySetup, saveNamed, setAside } from "./untracked-files.js";
 import { fill, resetRepository, rewrite } from "./write-files.js";
 
-/** Files that name dependencies. Setup runs again when a merge changes one. */
-const MANIFEST =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb|deno\.jsonc?|[^/]+\.(lock|csproj|gemspec)|requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml|go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.gitmodules)$/;
+export type StartingPoint = Pick<CheckoutRecord, "attempt" | "since" | "base">;
 
-type StartingPoint = Pick<CheckoutRecord, "attempt" | "since" | "base">;
+export interface Made {
+  record: CheckoutRecord;
+  failedSetup?: CheckResult;
+  /** What setup was seen to do, if it ran in a new checkout that may be reused. */
+  setup?: { command: string; reads?: Reads };
+}
 
 /** Replaces whatever is there with a clean checkout of `base`. The caller writes its record. */
 export async function createCheckout(
   repo: Repository,
   { attempt, since, base }: StartingPoint,
   preparation: Preparation,
-): Promise<{ record: CheckoutRecord; failedSetup?: CheckResult }> {
+): Promise<Made> {
   const dir = folderOf(repo, preparation.taskId);
   // The setup of a killed supervisor may still be writing there.
   await createLocalWorkspaces(repo.paths).reapChecks();
-  await discard(repo, preparation.taskId);
+  await clearRecord(repo, preparation.taskId);
+  await removeFolder(dir);
   await mkdir(repo.dirOf(preparation.taskId), { recursive: true });
   await fill(repo, dir, base);
   const record: CheckoutRecord = {
@@ -58,7 +64,7 @@ export async function createCheckout(
     fromChecks: [],
     isSetupDue: true,
   };
-  return setUp(repo, record, preparation);
+  return setUp(repo, record, preparation, { isWatched: preparation.mayReuse });
 }
 
 /**
@@ -87,10 +93,7 @@ export async function moveCheckout(
   const seen = (!isIncomplete && scanned) || (await scan(repo, dir, before.held, before));
   const { git, files } = seen;
   const fromSetup = before.fromSetup.filter((entry) => !isOutdated(entry) && (files.get(entry[0]) ?? "") === entry[1]);
-  const furnished = revert(
-    to,
-    fromSetup.map(([path, seen, meant]) => [path, meant, seen]),
-  );
+  const furnished = revert(to, inverse(fromSetup));
   const hidden = await rewrite(repo, seen, furnished, fromSetup.length > 0 ? undefined : commit);
   if (before !== found || before.base !== kept.base || !hasOwnRepository(dir) || repo.isCache)
     await resetRepository(repo, git, kept.base, { files: to, hidden });
@@ -143,7 +146,9 @@ export async function strip(
 }
 
 async function manifestsOf(repo: Repository, commit: string): Promise<string> {
-  const manifests = [...(await listingOf(repo, commit))].filter(([path]) => MANIFEST.test(path));
+  const listing = await listingOf(repo, commit);
+  const paths = [...listing.keys()].filter((path) => MANIFEST.test(path)).sort();
+  const manifests = paths.map((path) => [path, listing.get(path)]);
   return createHash("sha256").update(JSON.stringify(manifests)).digest("hex");
 }
 
@@ -188,16 +193,20 @@ async function setUp(
   repo: Repository,
   record: CheckoutRecord,
   preparation: Preparation,
-): ReturnType<typeof createCheckout> {
+  { isWatched = false } = {},
+): Promise<Made> {
   const { taskId, setup: command } = preparation;
   let result: CheckResult | undefined;
+  let reads: Reads | undefined;
   const dir = folderOf(repo, taskId);
   const fresh = await copyFiles(repo, dir, preparation);
   const copied = [...new Set([...(record.copied ?? record.excluded), ...fresh])];
   let excluded = [...new Set([...record.excluded, ...fresh])];
   let left: Partial<CheckoutRecord> = {};
   if (command) {
-    result = await runSetup(repo, command, preparation);
+    const run = () => runSetup(repo, command, preparation);
+    if (isWatched) ({ result, reads } = await watchReads(repo, dir, await listingOf(repo, record.held), run));
+    else result = await run();
     await throwIfDiskFull(repo, result);
     excluded = [...new Set([...excluded, ...(await ignoredIn(repo, taskId, record.held))])];
     const manifests = await manifestsOf(repo, record.held);
@@ -211,7 +220,11 @@ async function setUp(
   const fromSetup = differencesBetween(await listingOf(repo, record.held), files);
   const isSetupDue = failedSetup !== undefined;
   if (excluded.length > 0) noteSetUp(repo, taskId);
-  return { record: { ...record, ...left, excluded, copied, fromSetup, isSetupDue }, failedSetup };
+  return {
+    record: { ...record, ...left, excluded, copied, fromSetup, isSetupDue },
+    failedSetup,
+    ...(command && { setup: { command, reads } }),
+  };
 }
 
 /** Those in the project's folder and in the folders above it, nearest first. */
@@ -223,8 +236,7 @@ function venvsOfSetup(repo: Repository, taskId: string): string[] {
 }
 
 async function ignoredIn(repo: Repository, taskId: string, commit: string): Promise<string[]> {
-  const git = gitIn(repo, folderOf(repo, taskId));
-  await git(["read-tree", commit]);
+  const git = await gitAt(repo, folderOf(repo, taskId), commit);
   const found = await git.entries(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]);
   // That also lists a folder which only happens to hold nothing but ignored files.
   const input = asInput(found.map((path) => `./${path.replace(/\/$/, "")}`));

@@ -7,39 +7,49 @@ import type { Repository, RepositoryInfo } from "./repository.js";
 /** In the last paragraph, to which the user's hooks may add. `commitToLand` quotes any other such line. */
 const TASK_TRAILER = /\n\nPolpo-Task: (\S+)(\n.+)*\n*$/;
 
+const REMEMBERED = 2000;
+
 /** A kept commit tells all that is needed to make its checkout again. */
 export interface Kept extends Commits {
   attempt: string;
   tree: string;
 }
 
-/** The same tree on the same base stays the same commit. */
-export async function keep(repo: Repository, taskId: string, about: Omit<Kept, "work">): Promise<Kept> {
+/** The same tree on the same base stays the same commit. With `isFirst`, none can be kept yet that anything refers to. */
+export async function keep(
+  repo: Repository,
+  taskId: string,
+  about: Omit<Kept, "work">,
+  { isFirst = false } = {},
+): Promise<Kept> {
   const { attempt, since, base, tree } = about;
-  const last = await readKept(repo, taskId, attempt);
+  const last = isFirst ? undefined : await readKept(repo, taskId, attempt);
   if (last?.tree === tree && last.base === base && last.since === since) return last;
   const input = `Work of task ${nameOf(taskId)}, not landed\n\nPolpo-Since: ${since}\n`;
-  const work = await repo.git(["commit-tree", "--no-gpg-sign", "-p", base, tree], { input });
+  const work = await commitTree(repo, tree, [base], input);
   await setRef(repo, attemptRef(repo, taskId, attempt), work);
   return { attempt, since, base, tree, work };
 }
 
 /** The work of this attempt or, without one, of the task's latest. */
 export async function readKept(repo: Repository, taskId: string, attempt?: string): Promise<Kept | undefined> {
-  const refs = (await keptRefs(repo, taskId)).get(taskId) ?? [];
-  const ref = attempt === undefined ? refs.at(-1) : refs.find((name) => name === attemptRef(repo, taskId, attempt));
+  const format = "--format=%(refname)%00%(objectname)%00%(parent)%00%(tree)%00%(contents:body)%00";
+  const found = await repo.git(["for-each-ref", format, `${repo.namespace}/tasks/${nameOf(taskId)}/`]);
+  const all = found.split(/\0(?:\n|$)(?=refs\/|$)/).map((entry) => entry.split("\0"));
+  const wanted = attempt === undefined ? undefined : attemptRef(repo, taskId, attempt);
+  const sorted = all.filter(([ref]) => ref && ref === (wanted ?? ref)).sort(([a = ""], [b = ""]) => byAttempt(a, b));
+  const [ref, work = "", base = "", tree = "", message = ""] = sorted.at(-1) ?? [];
   if (!ref) return undefined;
-  const [work = "", base = "", tree = "", ...message] = (await log(repo, "%H%n%P%n%T%n%B", "-1", ref)).split("\n");
-  const since = /^Polpo-Since: (\w+)$/m.exec(message.join("\n"))?.[1] ?? base;
+  const since = /^Polpo-Since: (\w+)$/m.exec(message)?.[1] ?? base;
   return { attempt: idOf(ref.slice(ref.lastIndexOf("/") + 1)), since, base, work, tree };
 }
 
 /** The refs of each task's attempts, oldest first. */
-export async function keptRefs(repo: RepositoryInfo, taskId?: string): Promise<Map<string, string[]>> {
+export async function keptRefs(repo: RepositoryInfo): Promise<Map<string, string[]>> {
   const folder = `${repo.namespace}/tasks/`;
-  const refs = [...(await readRefs(repo, folder + (taskId === undefined ? "" : `${nameOf(taskId)}/`))).keys()];
+  const refs = [...(await readRefs(repo, folder)).keys()];
   const byTask = new Map<string, string[]>();
-  for (const ref of refs.sort((a, b) => a.localeCompare(b, "en", { numeric: true }))) {
+  for (const ref of refs.sort(byAttempt)) {
     const id = idOf(ref.slice(folder.length, ref.lastIndexOf("/")));
     byTask.set(id, [...(byTask.get(id) ?? []), ref]);
   }
@@ -52,15 +62,28 @@ export async function commitToLand(
   taskId: string,
   { tree, onto, work, message, merged }: { tree: string; onto: string; work: string; message: string; merged?: string },
 ): Promise<string> {
-  const date = `@${await log(repo, "%cd", "--date=raw", "-1", work)}`;
+  const date = repo.commits.get(work)?.date ?? (await log(repo, "%cd", "--date=raw", "-1", work));
   const text = message
     .replaceAll("\0", "")
     .trim()
     .replace(/^(?=[ \t]*polpo-task[ \t]*:)/gim, "> ");
-  return repo.git(["commit-tree", "--no-gpg-sign", "-p", onto, ...(merged ? ["-p", merged] : []), tree], {
-    input: `${text || "Land a task's work"}\n\nPolpo-Task: ${nameOf(taskId)}\n`,
-    env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
-  });
+  const input = `${text || "Land a task's work"}\n\nPolpo-Task: ${nameOf(taskId)}\n`;
+  return commitTree(repo, tree, merged ? [onto, merged] : [onto], input, date);
+}
+
+/** `date` is as `git log --date=raw` gives it. */
+export async function commitTree(
+  repo: Repository,
+  tree: string,
+  parents: string[],
+  input: string,
+  date: string = rawDate(new Date()),
+): Promise<string> {
+  const env = { GIT_AUTHOR_DATE: `@${date}`, GIT_COMMITTER_DATE: `@${date}` };
+  const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
+  const commit = await repo.git(args, { input, env });
+  rememberTree(repo, commit, tree, date);
+  return commit;
 }
 
 /** Oldest first. */
@@ -74,15 +97,32 @@ export function taskOfCommit(message: string): string | undefined {
   return name && idOf(name);
 }
 
-/** Takes a commit's id, never a ref. */
-export async function treeOf({ git, trees }: Repository, commit: string): Promise<string> {
-  const tree = trees.get(commit) ?? (await git(["rev-parse", "--verify", `${commit}^{tree}`]));
-  trees.set(commit, tree);
+/** Takes the id of a commit or a tree, never a ref. */
+export async function treeOf(repo: Repository, commit: string): Promise<string> {
+  const known = repo.commits.get(commit)?.tree;
+  if (known) return known;
+  const tree = await repo.git(["rev-parse", "--verify", `${commit}^{tree}`]);
+  rememberTree(repo, commit, tree);
   return tree;
+}
+
+export function rememberTree({ commits }: Repository, commit: string, tree: string, date?: string): void {
+  if (commits.size > REMEMBERED) commits.clear();
+  commits.set(tree, { tree }).set(commit, { tree, date });
 }
 
 export function attemptRef({ namespace }: Repository, taskId: string, attempt: string): string {
   return `${namespace}/tasks/${nameOf(taskId)}/${nameOf(attempt)}`;
+}
+
+function byAttempt(one: string, other: string): number {
+  return one.localeCompare(other, "en", { numeric: true });
+}
+
+function rawDate(date: Date): string {
+  const east = -date.getTimezoneOffset();
+  const zone = String(Math.floor(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60)).padStart(4, "0");
+  return `${Math.floor(date.getTime() / 1000)} ${east < 0 ? "-" : "+"}${zone}`;
 }
 
 function log({ git }: Repository, format: string, ...args: string[]): Promise<string> {

@@ -1,7 +1,6 @@
 // Writes a composed tree for a task that has a checkout. Its files come from the commits that were reviewed, and its
 // dependencies from the checkout, which is only read.
-import { mkdir } from "node:fs/promises";
-import { basename, join, posix } from "node:path";
+import { join, posix } from "node:path";
 import type { Commits } from "../../domain/ports/checkouts.js";
 import type { ComposedTree } from "../../domain/ports/workspace.js";
 import { toBytes, toText } from "../git.js";
@@ -9,13 +8,15 @@ import { isCargoTarget } from "../trees/build-files.js";
 import { Copier, type Destination } from "../trees/copier.js";
 import { notedVenvs, noteVenvs } from "../trees/environment.js";
 import { setUpAt } from "./altered-files.js";
+import { commitTree } from "./commits.js";
+import { copyAt } from "./copies.js";
 import { makeRoomWithin, statWithin } from "./folders.js";
+import { gitAt } from "./index-file.js";
 import { type CheckoutRecord, folderOf, readRecord } from "./record.js";
-import { gitIn, type Repository } from "./repository.js";
+import type { Repository } from "./repository.js";
 import { DEPENDENCY } from "./scan.js";
 import { holderOf, isSubmodule, type Listing } from "./submodules.js";
-import { isWithin, listingOf, revert, writeTree } from "./trees.js";
-import { fill } from "./write-files.js";
+import { inverse, isWithin, listingOf, revert, writeTree } from "./trees.js";
 
 /** Resolves with the project's folder in the copy, or with undefined if the checkout is gone. */
 export async function composeFromCommits(
@@ -28,20 +29,17 @@ export async function composeFromCommits(
   const record = await readRecord(repo, taskId);
   if (!record) return undefined;
   const dir = folderOf(repo, taskId);
-  const copy = join(destination.temp, basename(dir));
-  const furnished = revert(
-    await listingFor(repo, commits, tree),
-    record.fromSetup.map(([path, seen, meant]) => [path, meant, seen]),
-  );
-  const args = ["commit-tree", "--no-gpg-sign", "-p", commits.base, "-m", "A tree to check"];
-  const commit = await repo.git([...args, await writeTree(repo, furnished)]);
-  await mkdir(join(copy, repo.prefix), { recursive: true });
-  // With that root, the notes on the copy lie beside it, and go with it.
-  await fill({ ...repo, root: destination.temp, clones: new Map() }, copy, commit);
+  const furnished = revert(await listingFor(repo, commits, tree), inverse(record.fromSetup));
+  const [written, ignored] = await Promise.all([writeTree(repo, furnished), dependenciesIn(repo, dir, record)]);
+  // A build goes by the times of files, and must find every source newer than what it made of other sources.
+  const isFresh = ignored.some((path) => !DEPENDENCY.test(path) && !record.copied?.includes(path));
+  const copy = await copyAt(repo, dir, await commitTree(repo, written, [commits.base], "A tree to check\n"), {
+    isFresh,
+  });
 
   const moves = [dir, repo.top].map((folder): [string, string] => [folder, copy]);
   const [copier, since] = [new Copier(moves, destination), setUpAt(repo, taskId)];
-  for (const path of await dependenciesIn(repo, dir, record)) {
+  for (const path of ignored) {
     const name = toText(path);
     if (!statWithin(dir, path) || statWithin(copy, path) || !(await makeRoomWithin(copy, name))) continue;
     if (record.copied?.includes(path)) await copier.whole(join(dir, name), join(copy, name));
@@ -61,6 +59,7 @@ async function listingFor(
 ): Promise<Listing> {
   const [start, work] = [await listingOf(repo, commits.base), await listingOf(repo, commits.work)];
   const [own, other] = base === "start" ? [start, work] : [work, start];
+  if (take.length === 0 && Object.keys(write).length === 0) return own;
   const entries = new Map(take.map((path) => [fromTop(repo, path), other.get(fromTop(repo, path))]));
   for (const [name, input] of Object.entries(write)) {
     const path = fromTop(repo, name);
@@ -79,8 +78,7 @@ async function listingFor(
 
 /** What setup and copyFiles made, and the dependencies and Cargo's builds that are there besides. Parents come first. */
 async function dependenciesIn(repo: Repository, dir: string, record: CheckoutRecord): Promise<string[]> {
-  const git = gitIn(repo, dir);
-  await git(["read-tree", record.held]);
+  const git = await gitAt(repo, dir, record.held);
   const found = (await git.entries(["ls-files", "--others", "--directory", "-z"])).map((path) =>
     path.replace(/\/$/, ""),
   );

@@ -36,6 +36,21 @@ export async function copyFiles(
   return copied;
 }
 
+/** A text that changes whenever `copyFiles` would copy something else. */
+export async function stampOfCopies(
+  layout: Layout,
+  { copy, signal }: Pick<Preparation, "copy" | "signal">,
+): Promise<string> {
+  const stamps: string[] = [];
+  for (const pattern of copy) {
+    for await (const { path, kind } of find(layout, pattern, signal)) {
+      const stats = await (kind === "link" ? lstat : stat)(path).catch(undefinedIfMissing);
+      stamps.push(`${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`);
+    }
+  }
+  return stamps.sort().join("\0");
+}
+
 async function* find(
   { top, prefix }: Layout,
   pattern: string,

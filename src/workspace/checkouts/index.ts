@@ -41,6 +41,7 @@ export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts & { co
     openAt: async (...args) => (await load()).openAt(...args),
     drop: async (...args) => (await load()).drop(...args),
     restart: async (...args) => (await load()).restart(...args),
+    close: async () => (await loading)?.close(),
     kept: async () => (await load()).kept(),
     remove: async (...args) => (await load()).remove(...args),
     prune: async (...args) => (await load()).prune(...args),

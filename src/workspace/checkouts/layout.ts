@@ -1,13 +1,13 @@
 // Where checkouts live: outside the project, so that the user's test runner, linter and editor do not find them.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../domain/config/model.js";
 import type { ProjectPaths } from "../../domain/config/paths.js";
 import { findRoot, rootName } from "./root.js";
 
 export interface Layout {
-  /** Holds a checkout for each task, named after it. */
+  /** Holds a checkout for each task, or a link to one, named after the task. */
   root: string;
   /** The real path of the project's folder. */
   dir: string;
@@ -38,8 +38,14 @@ export function layoutOf(paths: ProjectPaths, env: Env, role?: string): Layout {
     paths,
     env,
     isCache: role !== undefined,
-    dirOf: (taskId) => join(root, nameOf(taskId), prefix),
+    dirOf: (taskId) => join(checkoutAt(join(root, nameOf(taskId))), prefix),
   };
+}
+
+/** The folder that this entry of a root stands for. */
+export function checkoutAt(place: string): string {
+  const isLink = lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? join(dirname(place), basename(readlinkSync(place))) : place;
 }
 
 /** A task's id as one part of a path or a ref. */

@@ -1,5 +1,6 @@
 // What is known of a checkout, in a file beside it. It is written last, so a folder without one is half made.
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import * as z from "zod";
@@ -8,7 +9,7 @@ import { PolpoError, undefinedIfMissing } from "../../lib/errors.js";
 import { TEMP_SUFFIX, writeFileAtomic } from "../../stores/durable.js";
 import { parseVersioned } from "../../stores/reading.js";
 import { isFolder, removeTree } from "./folders.js";
-import { idOf, type Layout, nameOf } from "./layout.js";
+import { checkoutAt, idOf, type Layout, nameOf } from "./layout.js";
 
 const commit = z.string().regex(/^[\da-f]{40,64}$/);
 const differences = z.array(z.tuple([z.string(), z.string(), z.string()]));
@@ -48,7 +49,12 @@ const recordSchema = z.object({
 export type CheckoutRecord = z.infer<typeof recordSchema>;
 
 /** The top of the task's checkout. */
-export function folderOf({ root }: Layout, taskId: string): string {
+export function folderOf(layout: Layout, taskId: string): string {
+  return checkoutAt(placeOf(layout, taskId));
+}
+
+/** The task's checkout, or a link to it. What belongs to the task rather than to the folder is named after this. */
+export function placeOf({ root }: Layout, taskId: string): string {
   return join(root, nameOf(taskId));
 }
 
@@ -65,40 +71,50 @@ export function noteOf(layout: Layout, dir: string, name: string): string {
 }
 
 export async function tasksWithCheckouts({ root }: Layout): Promise<string[]> {
-  return ((await readdir(root).catch(undefinedIfMissing)) ?? []).filter((name) => !name.includes(".")).map(idOf);
+  const names = (await readdir(root).catch(undefinedIfMissing)) ?? [];
+  return names.filter((name) => !name.includes(".") && existsSync(join(root, name))).map(idOf);
 }
 
 /** Where files that will not land wait while the work is verified. */
 export function asideOf(layout: Layout, taskId: string): string {
-  return `${folderOf(layout, taskId)}.aside`;
+  return `${placeOf(layout, taskId)}.aside`;
 }
 
 /** Undefined unless the checkout is there, and was made to the end. */
 export async function readRecord(layout: Layout, taskId: string): Promise<CheckoutRecord | undefined> {
-  const dir = folderOf(layout, taskId);
-  const text = await readFile(`${dir}.json`, "utf8").catch(undefinedIfMissing);
+  const [dir, file] = [folderOf(layout, taskId), `${placeOf(layout, taskId)}.json`];
+  const text = await readFile(file, "utf8").catch(undefinedIfMissing);
   if (text === undefined || !(await isFolder(dir))) return undefined;
-  const record = recordSchema.safeParse(parseVersioned(text, `${dir}.json`)).data;
+  const record = recordSchema.safeParse(parseVersioned(text, file)).data;
   if (record) return record;
   throw new PolpoError(
     "invalid_config",
-    `${dir}.json is damaged. Save what you need from ${dir}, delete both, then retry.`,
+    `${file} is damaged. Save what you need from ${dir}, delete both, then retry.`,
   );
 }
 
 export function writeRecord(layout: Layout, taskId: string, record: CheckoutRecord): CheckoutRecord {
-  writeFileAtomic(`${folderOf(layout, taskId)}.json`, JSON.stringify({ format: FORMAT_VERSION, ...record }));
+  writeFileAtomic(`${placeOf(layout, taskId)}.json`, JSON.stringify({ format: FORMAT_VERSION, ...record }));
   return record;
 }
 
-/** The record goes first, so that what a kill leaves of the folder is never taken for work. */
 export async function discard(layout: Layout, taskId: string): Promise<void> {
-  await rm(`${folderOf(layout, taskId)}.json`, { force: true });
-  for (const suffix of ["index", "notes"]) await removeTree(`${folderOf(layout, taskId)}.${suffix}`);
+  await clearRecord(layout, taskId);
+  await removeFolder(folderOf(layout, taskId));
+  await rm(placeOf(layout, taskId), { force: true });
+}
+
+/** Do this before the folder goes, so that what a kill leaves of that is never taken for work. */
+export async function clearRecord(layout: Layout, taskId: string): Promise<void> {
+  await rm(`${placeOf(layout, taskId)}.json`, { force: true });
   await removeTree(asideOf(layout, taskId));
-  await removeTree(folderOf(layout, taskId));
   // A kill may have left a record half written.
   const names = (await readdir(layout.root).catch(undefinedIfMissing)) ?? [];
   for (const name of names.filter((one) => one.startsWith(`${nameOf(taskId)}.json.`) && one.endsWith(TEMP_SUFFIX)))
     await rm(join(layout.root, name), { force: true });
+}
+
+/** Removes a checkout's folder, with what is kept about it. */
+export async function removeFolder(dir: string): Promise<void> {
+  for (const suffix of [".index", ".notes", ".copy", ""]) await removeTree(dir + suffix);
 }

@@ -16,7 +16,7 @@ import { gitEnv, inUsersFolder, loginsInUsersFolder } from "./user-programs.js";
 
 /** The first git with `core.fsync`. */
 const SYNCING_GIT = 2036;
-/** How long what git said is used again while the repository's own config stays. Asking for each call adds a quarter to git's. */
+/** How long what git said is used again while the repository's own config stays. */
 const CACHE_MS = 30_000;
 const FALLBACK_IDENTITY = { "user.name": "Polpo", "user.email": "polpo@localhost" };
 
@@ -39,9 +39,9 @@ export interface RepositoryInfo extends Layout {
   namespace: string;
   /** Commits that were seen to be here, whole. */
   present: Set<string>;
-  /** The trees of commits, by their ids. */
-  trees: Map<string, string>;
-  /** The files of the commits that were listed last. */
+  /** What is known of commits, by their ids. A tree's own id leads to itself. */
+  commits: Map<string, { tree: string; date?: string }>;
+  /** The files of the trees that were listed last. */
   listings: Map<string, Map<string, string>>;
   /** The user's clones of submodules, by their paths. */
   clones: Map<string, Layout>;
@@ -122,7 +122,11 @@ export async function repositoryInfo(layout: Layout): Promise<RepositoryInfo> {
       .join();
   const known = cache.get(layout);
   if (known && performance.now() - known.at < CACHE_MS && known.stamp === stampOf(known.info)) return known.info;
-  const info = await inspect(layout);
+  // What an id stands for never changes.
+  const info = {
+    ...(await inspect(layout)),
+    ...(known && { commits: known.info.commits, listings: known.info.listings }),
+  };
   cache.set(layout, { info, stamp: stampOf(info), at: performance.now() });
   return info;
 }
@@ -168,7 +172,7 @@ async function inspect(layout: Layout): Promise<RepositoryInfo> {
     config,
     namespace: `refs/polpo/${key}`,
     present: new Set(),
-    trees: new Map(),
+    commits: new Map(),
     listings: new Map(),
     clones: new Map(),
     isSparse: /^(true|yes|on|1)$/i.test(config.get("core.sparsecheckout") ?? ""),

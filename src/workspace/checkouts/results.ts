@@ -1,10 +1,10 @@
 // What the checks of a mission's final result need: the commits of its branch, and a checkout that holds nobody's work.
 import type { BranchCommit, Preparation } from "../../domain/ports/checkouts.js";
 import type { CheckResult } from "../../domain/review/expectation.js";
-import { createCheckout } from "./checkout.js";
 import { taskOfCommit, treeOf } from "./commits.js";
 import { writeRecord } from "./record.js";
 import type { Repository } from "./repository.js";
+import { openCheckout, releaseCheckout } from "./spares.js";
 
 export async function historyOf(repo: Repository, since: string, tip: string): Promise<BranchCommit[]> {
   const flags = ["--no-show-signature", "--no-notes", "--first-parent", "--reverse", "-z", "--format=%H %T %P%n%B"];
@@ -20,7 +20,8 @@ export async function historyOf(repo: Repository, since: string, tip: string): P
 }
 
 export async function openAt(repo: Repository, commit: string, how: Preparation): Promise<CheckResult | undefined> {
-  const { record, failedSetup } = await createCheckout(repo, { attempt: commit, since: commit, base: commit }, how);
+  await releaseCheckout(repo, how.taskId);
+  const { record, failedSetup } = await openCheckout(repo, { attempt: commit, since: commit, base: commit }, how);
   // `away` says that its files are no work to keep.
   writeRecord(repo, how.taskId, { ...record, state: "away" });
   return failedSetup;

@@ -1,13 +1,32 @@
 // Reads a checkout's files into the project's objects. Git runs with the project's config, never with the checkout's.
-import { link, mkdir, readdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { toText } from "../git.js";
 import { isFolder, statWithin } from "./folders.js";
+import { gitAt, keepIndex } from "./index-file.js";
 import { readOwnIndex } from "./own-repository.js";
-import { type CheckoutRecord, checkoutAround, noteOf } from "./record.js";
+import { type CheckoutRecord, checkoutAround } from "./record.js";
 import { type GitIn, gitIn, isPolpos, type Repository } from "./repository.js";
-import { borrowing, cloneOf, gitDirOf, importCommit, isSubmodule, type Listing, objectOf } from "./submodules.js";
-import { addEntries, differencesBetween, isWithin, listingOf, parseEntries, update } from "./trees.js";
+import {
+  borrowing,
+  cloneOf,
+  gitDirOf,
+  importCommit,
+  isSubmodule,
+  type Listing,
+  objectOf,
+  submodulesIn,
+} from "./submodules.js";
+import {
+  addEntries,
+  differencesBetween,
+  isWithin,
+  listingOf,
+  ownListingLike,
+  ownListingOf,
+  parseEntries,
+  update,
+} from "./trees.js";
 
 /** Folders that package managers fill. */
 export const DEPENDENCY =
@@ -29,56 +48,60 @@ type Exclusions = Pick<CheckoutRecord, "excluded" | "copied">;
  * cloned or made inside counts as plain files, since its commits would be lost.
  */
 export async function scan(repo: Repository, dir: string, from: string, exclusions: Exclusions): Promise<Scan> {
-  const git = gitIn(repo, dir);
-  const [own] = await Promise.all([readOwnIndex(repo, dir), refresh(repo, git, from)]);
-  const differing = await git.entries(["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"]);
-  const [gone, edited, hidden]: [string[], string[], Set<string>] = [[], [], new Set()];
+  const [git, own] = await Promise.all([gitAt(repo, dir, from), readOwnIndex(repo, dir)]);
+  const skipped = new Set(exclusions.excluded);
+  const [differing, others] = await Promise.all([
+    git.entries(["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"]),
+    listNew(repo, git, skipped),
+  ]);
+  const [gone, edited, moved, hidden]: [string[], string[], string[], Set<string>] = [[], [], [], new Set()];
   for (let at = 0; at < differing.length; at += 2) {
     const [[was, is], path = ""] = [(differing[at] ?? "").slice(1).split(" "), differing[at + 1]];
     if (is === "000000" && own.hidden.has(path)) hidden.add(path);
-    else if (isSubmodule(was) && isSubmodule(is)) await followHead(repo, git, path);
+    else if (isSubmodule(was) && isSubmodule(is)) moved.push(path);
     else if (!isPolpos(repo, path)) (is === "000000" || isSubmodule(is) ? gone : edited).push(path);
   }
-  await update(git, ["--force-remove"], gone);
-
   const tracked = own.added.length > 0 ? await listingOf(repo, from) : undefined;
   const added = own.added.filter((path) => !tracked?.has(path) && mayBeAdded(repo, dir, path, exclusions));
-  const files = await addNew(repo, git, [...edited, ...added], new Set(exclusions.excluded));
-  for (const [path, entry] of [...files].filter(([, entry]) => isSubmodule(entry))) {
+
+  let files = await ownListingOf(repo, from);
+  if ([gone, edited, moved, added, others].some((paths) => paths.length > 0)) {
+    for (const path of moved) await followHead(repo, git, path);
+    await update(git, ["--force-remove"], gone);
+    // What has gone may have hidden others.
+    await addNew(
+      repo,
+      git,
+      [...edited, ...added],
+      gone.length > 0 ? await listNew(repo, git, skipped) : others,
+      skipped,
+    );
+    const tree = await git(["write-tree", "--missing-ok"]);
+    keepIndex(repo, git, tree);
+    files = await ownListingLike(repo, tree, from);
+  }
+  const submodules = submodulesIn(files);
+  if (submodules.length > 0) files = new Map(files);
+  for (const [path, entry] of submodules) {
     const inner = await scanSubmodule(repo, dir, path, objectOf(entry), exclusions);
     for (const [name, file] of inner) files.set(`${path}/${name}`, file);
   }
   return { git, files, hidden };
 }
 
-/**
- * Fills the index from a commit, and notes which files are as it has them. The result is kept beside the checkout, so that
- * the next scan hashes only what has changed. It is linked, not copied: git goes by an index's own time to tell which
- * files may have changed in the second that it was written.
- */
-async function refresh(repo: Repository, git: GitIn, from: string): Promise<void> {
-  const kept = noteOf(repo, git.dir, "index");
-  await link(kept, git.index).catch(() => {});
-  await git(["read-tree", "--reset", from]).catch(() =>
-    rm(git.index, { force: true }).then(() => git(["read-tree", from])),
-  );
-  await git(["update-index", "-q", "--ignore-submodules", "--refresh"], { allowExitOne: true });
-  await mkdir(dirname(kept), { recursive: true });
-  await rm(kept, { force: true });
-  await link(git.index, kept).catch(() => {});
+async function listNew(repo: Repository, git: GitIn, skipped: Set<string>): Promise<string[]> {
+  const others = await git.entries(["ls-files", "--others", "--exclude-standard", "-z"]);
+  return others.filter((path) => !isPolpos(repo, path) && !isWithin(skipped, path));
 }
 
-/** Adds `paths` and all new files to the index, and lists it. */
-async function addNew(repo: Repository, git: GitIn, paths: string[], skipped: Set<string>): Promise<Listing> {
-  const isWanted = (path: string) => !isPolpos(repo, path) && !isWithin(skipped, path);
+/** Adds `paths` to the index, and the new files that `listNew` has `found`. */
+async function addNew(repo: Repository, git: GitIn, paths: string[], found: string[], skipped: Set<string>) {
   const opened = new Set<string>();
-  for (;;) {
-    const others = (await git.entries(["ls-files", "--others", "--exclude-standard", "-z"])).filter(isWanted);
+  for (let others = found; ; others = await listNew(repo, git, skipped)) {
     const nested = others.filter((path) => path.endsWith("/") && !opened.has(`${path}.polpo-entry`));
     if (nested.length === 0) {
       await update(git, ["--force-remove"], [...opened]);
-      await update(git, ["--add", "--remove", "--replace"], [...new Set([...paths, ...others])]);
-      return parseEntries(await git.entries(["ls-files", "--stage", "-z"]), 1);
+      return update(git, ["--add", "--remove", "--replace"], [...new Set([...paths, ...others])]);
     }
     // Git looks inside a nested repository only if the index has an entry there.
     const entry = `100644 ${await git(["hash-object", "--stdin"], { input: "" })}`;
@@ -133,7 +156,7 @@ async function scanSubmodule(
   await mkdir(objects, { recursive: true });
   const isCloned = gitDir && (await isFolder(join(gitDir, "objects")));
   const git = repo.git.with({ env: { GIT_OBJECT_DIRECTORY: objects, ...(isCloned && borrowing(gitDir)) } });
-  const fresh = { present: new Set<string>(), listings: new Map(), clones: new Map() };
+  const fresh = { present: new Set<string>(), commits: new Map(), listings: new Map(), clones: new Map() };
   const stranger = { ...repo, ...fresh, git, top: join(repo.top, toText(path)), prefix: "" };
   const hasCommit = await git(["cat-file", "-e", commit]).then(
     () => true,

@@ -30,9 +30,18 @@ export function objectOf(entry = ""): string {
   return entry.slice(entry.indexOf(" ") + 1);
 }
 
+/** The entries that are submodules, nested ones too. */
+export function submodulesIn(listing: Listing): [path: string, entry: string][] {
+  const links: [string, string][] = [];
+  listing.forEach((entry, path) => {
+    if (isSubmodule(entry)) links.push([path, entry]);
+  });
+  return links;
+}
+
 /** The repository's own entries, and its submodules. Nested ones are among the files of those. */
 export function split(listing: Listing): { own: Listing; submodules: Submodule[] } {
-  const links = [...listing].filter(([, entry]) => isSubmodule(entry));
+  const links = submodulesIn(listing);
   if (links.length === 0) return { own: listing, submodules: [] };
   const outer = links.filter(([path]) => !links.some(([other]) => path.startsWith(`${other}/`)));
   const submodules = outer.map(([path, entry]): Submodule => ({ path, commit: objectOf(entry), files: new Map() }));

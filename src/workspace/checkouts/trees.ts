@@ -1,7 +1,8 @@
 // Lists commits and makes trees. Paths here are from the repository's top, with a character for each byte.
 import { asInput, type Git, toText } from "../git.js";
+import { rememberTree, treeOf } from "./commits.js";
 import { gitIn, type Repository } from "./repository.js";
-import { cannotKeep, cloneOf, commitIn, isSubmodule, type Listing, objectOf, split } from "./submodules.js";
+import { cannotKeep, cloneOf, commitIn, type Listing, objectOf, split, submodulesIn } from "./submodules.js";
 
 /** A file whose entry is `seen` in one listing, where another has `meant`. "" stands for no file. */
 export type Difference = [path: string, seen: string, meant: string];
@@ -9,18 +10,15 @@ export type Difference = [path: string, seen: string, meant: string];
 const CACHED_LISTINGS = 6;
 const NAMED_FILES = 3;
 
+/** The trees of the listings that were made from one, which therefore need not be written again. */
+const written = new WeakMap<Listing, string>();
+
 /** Takes the id of a commit or a tree, never a ref. The result is shared, so leave it as it is. */
 export async function listingOf(repo: Repository, commit: string): Promise<Listing> {
-  const { git, listings } = repo;
-  const own =
-    listings.get(commit) ?? parseEntries(await git.entries(["ls-tree", "-r", "-z", "--full-tree", commit]), 2);
-  listings.delete(commit);
-  listings.set(commit, own);
-  for (const oldest of [...listings.keys()].slice(0, -CACHED_LISTINGS)) listings.delete(oldest);
-
+  const own = await ownListingOf(repo, commit);
   let listing = own;
-  for (const [path, entry] of own) {
-    const clone = isSubmodule(entry) && (await cloneOf(repo, path, objectOf(entry)));
+  for (const [path, entry] of submodulesIn(own)) {
+    const clone = await cloneOf(repo, path, objectOf(entry));
     if (!clone) continue;
     if (listing === own) listing = new Map(own);
     for (const [name, inner] of await listingOf(clone, objectOf(entry))) listing.set(`${path}/${name}`, inner);
@@ -28,8 +26,40 @@ export async function listingOf(repo: Repository, commit: string): Promise<Listi
   return listing;
 }
 
+/** Without the files of submodules. */
+export async function ownListingOf(repo: Repository, commit: string): Promise<Listing> {
+  const tree = await treeOf(repo, commit);
+  const list = async () => parseEntries(await repo.git.entries(["ls-tree", "-r", "-z", "--full-tree", tree]), 2);
+  return remember(repo, tree, repo.listings.get(tree) ?? (await list()));
+}
+
+/** The same for a `tree` that differs little from the commit `like`, so that git need not list all of it. */
+export async function ownListingLike(repo: Repository, tree: string, like: string): Promise<Listing> {
+  rememberTree(repo, tree, tree);
+  if (repo.listings.has(tree)) return ownListingOf(repo, tree);
+  const listing = new Map(await ownListingOf(repo, like));
+  const flags = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+  const entries = await repo.git.entries(["diff-tree", ...flags, like, tree, "--"]);
+  for (let at = 0; at < entries.length; at += 2) {
+    const [[, mode, , object], path = ""] = [(entries[at] ?? "").split(" "), entries[at + 1]];
+    if (mode === "000000") listing.delete(path);
+    else listing.set(path, `${mode} ${object}`);
+  }
+  return remember(repo, tree, listing);
+}
+
+function remember({ listings }: Repository, tree: string, listing: Listing): Listing {
+  listings.delete(tree);
+  listings.set(tree, listing);
+  for (const oldest of [...listings.keys()].slice(0, -CACHED_LISTINGS)) listings.delete(oldest);
+  written.set(listing, tree);
+  return listing;
+}
+
 /** A submodule whose files differ from its commit gets a new commit. Throws if there is no clone to hold that. */
 export async function writeTree(repo: Repository, listing: Listing): Promise<string> {
+  const known = written.get(listing);
+  if (known) return known;
   const { own, submodules } = split(listing);
   for (const { path, commit, files } of submodules) {
     const clone = await cloneOf(repo, path, commit);
@@ -47,17 +77,28 @@ export async function writeTree(repo: Repository, listing: Listing): Promise<str
 export async function writeOwnTree(repo: Repository, own: Listing): Promise<string> {
   const git = gitIn(repo, repo.scratch);
   await addEntries(git, own);
-  return git(["write-tree", "--missing-ok"]);
+  const tree = await git(["write-tree", "--missing-ok"]);
+  rememberTree(repo, tree, tree);
+  return tree;
 }
 
 export function differencesBetween(meant: Listing, seen: Listing): Difference[] {
-  return [...new Set([...meant.keys(), ...seen.keys()])]
-    .filter((path) => meant.get(path) !== seen.get(path))
-    .map((path) => [path, seen.get(path) ?? "", meant.get(path) ?? ""]);
+  if (meant === seen) return [];
+  const differences: Difference[] = [];
+  for (const [path, entry] of meant)
+    if (seen.get(path) !== entry) differences.push([path, seen.get(path) ?? "", entry]);
+  for (const [path, entry] of seen) if (!meant.has(path)) differences.push([path, entry, ""]);
+  return differences;
+}
+
+/** What `revert` takes to make these differences rather than undo them. */
+export function inverse(differences: Difference[]): Difference[] {
+  return differences.map(([path, seen, meant]) => [path, meant, seen]);
 }
 
 /** Undoes each of these differences, unless its file has changed again since. */
 export function revert(listing: Listing, differences: Difference[]): Listing {
+  if (differences.length === 0) return listing;
   const result = new Map(listing);
   for (const [path, seen, meant] of differences) {
     if ((listing.get(path) ?? "") !== seen) continue;

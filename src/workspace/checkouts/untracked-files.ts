@@ -11,9 +11,10 @@ import { cargoTargetsAmong, renewBackdated } from "./cargo-builds.js";
 import { copyFiles } from "./copy-files.js";
 import { isFolder, makeRoomWithin, makeWritable, removeEmpty, removeTree, statWithin, writeWithin } from "./folders.js";
 import { notByHand } from "./hand-edits.js";
+import { gitAt } from "./index-file.js";
 import { nameOf } from "./layout.js";
 import { stashesIn } from "./own-repository.js";
-import { asideOf, type CheckoutRecord, folderOf, readRecord, writeRecord } from "./record.js";
+import { asideOf, type CheckoutRecord, folderOf, placeOf, readRecord, writeRecord } from "./record.js";
 import { gitIn, isPolpos, projectPath, type Repository } from "./repository.js";
 import { DEPENDENCY } from "./scan.js";
 import { borrowing } from "./submodules.js";
@@ -170,13 +171,12 @@ async function saveStashes({ git }: Repository, gitDir: string, target: string):
 }
 
 function savedOf(repo: Repository, taskId: string, attempt: string): string {
-  return join(`${folderOf(repo, taskId)}.saved`, nameOf(attempt));
+  return join(`${placeOf(repo, taskId)}.saved`, nameOf(attempt));
 }
 
 /** An empty folder has a slash at its end. */
 async function listUntracked(repo: Repository, dir: string, commit?: string): Promise<string[]> {
-  const git = gitIn(repo, dir);
-  if (commit) await git(["read-tree", commit]);
+  const git = commit ? await gitAt(repo, dir, commit) : gitIn(repo, dir);
   const found: string[] = [];
   // Git names a folder without tracked files as a whole, and would pass over the empty ones in it.
   async function visit(folder: string): Promise<void> {

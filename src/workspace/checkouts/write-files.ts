@@ -11,7 +11,7 @@ import { cloneOf, type Listing, split } from "./submodules.js";
 import { addEntries, differencesBetween, listingOf, update, writeOwnTree } from "./trees.js";
 
 /** Fills an empty folder, as sparsely as the user's is filled, and gives it a repository of its own. */
-export async function fill(repo: Repository, dir: string, commit: string): Promise<void> {
+export async function fill(repo: Repository, dir: string, commit: string): Promise<GitIn> {
   const git = gitIn(repo, dir);
   await git(["read-tree", "--reset", "-u", commit], { config: [`core.sparseCheckout=${repo.isSparse}`] });
   await giveRepository(repo, git, commit, { isSparse: repo.isSparse, hasAdded: false });
@@ -20,6 +20,7 @@ export async function fill(repo: Repository, dir: string, commit: string): Promi
       statWithin(dir, submodule.path)?.isDirectory() && (await cloneOf(repo, submodule.path, submodule.commit));
     if (clone) await fill(clone, join(dir, toText(submodule.path)), submodule.commit);
   }
+  return git;
 }
 
 /**
@@ -79,7 +80,8 @@ export async function resetRepository(
   await giveRepository(repo, git, head, { isSparse: repo.isSparse || hidden.length > 0, hasAdded: ignored.length > 0 });
 }
 
-async function giveRepository(
+/** Starts the folder's own repository anew, with the index of `git`. */
+export async function giveRepository(
   repo: Repository,
   git: GitIn,
   head: string,

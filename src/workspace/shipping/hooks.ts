@@ -191,7 +191,7 @@ export class Hooks {
     const { record, failedSetup } = await createCheckout(
       this.#repo,
       { attempt: tip, since: tip, base: tip },
-      this.#options.preparation,
+      { ...this.#options.preparation, mayReuse: false },
     );
     if (failedSetup) {
       const message = `settings.setup failed in the checkout for ${purpose}: ${failureText(failedSetup)}\n${advice}`;

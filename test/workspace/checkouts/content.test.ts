@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { changeIn } from "../../../src/domain/ports/checkouts.js";
 import { commitFiles, git, initRepository, writeFiles } from "../../support/git.js";
 import { POEM, repository } from "./fixture.js";
 
@@ -109,5 +110,5 @@ test("a diff is of the checkout or the landed commit, and is cut between lines",
   await p.work("a", { long: "line\n".repeat(100_000) });
   const live = await p.checkouts.diff("a", undefined, 300);
   expect(live).toEqual({ patch: expect.stringMatching(/^diff --git a\/long.{200,280}\+line\n$/s), truncated: true });
-  expect(await p.checkouts.diff("a", (await p.land("a"))?.commit, 300)).toEqual(live);
+  expect(await p.checkouts.diff("a", changeIn((await p.land("a"))?.commit as string), 300)).toEqual(live);
 });

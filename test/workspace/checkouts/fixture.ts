@@ -24,6 +24,7 @@ export function projectAt(dir: string, options: Partial<Preparation> = {}) {
   const how = (taskId: string) => ({
     taskId,
     copy: [],
+    mayReuse: true,
     env,
     redact: [],
     timeoutMs: 30_000,

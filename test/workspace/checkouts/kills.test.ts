@@ -109,7 +109,11 @@ test.each([
   const merge = await p.merge("a");
   expect(await isKilled(p.dir, "land", ["a", LINE, merge], step, script)).toBe(true);
   expect(git(p.dir, "for-each-ref", "--contains", merge.commit)).not.toBe("");
-  expect(await p.checkouts.land("a", LINE, merge)).toEqual({ branch: "polpo/ship", commit: merge.commit });
+  expect(await p.checkouts.land("a", LINE, merge)).toEqual({
+    folder: expect.any(String),
+    branch: "polpo/ship",
+    commit: merge.commit,
+  });
   expect(p.subjects()).toEqual(["Do a", "Start"]);
   expect(await p.checkouts.kept()).toEqual([]);
 });

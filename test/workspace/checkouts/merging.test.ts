@@ -90,7 +90,7 @@ test("landing gives way to a branch that has moved, and adds no commit for no ch
   const stale = await p.merge("b");
   await p.land("a");
   expect(await p.checkouts.land("b", LINE, stale)).toBeUndefined();
-  expect(await p.land("same")).toEqual({ branch: "polpo/ship" });
+  expect(await p.land("same")).toEqual({ folder: expect.any(String), branch: "polpo/ship" });
   await p.land("b");
   expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
 });

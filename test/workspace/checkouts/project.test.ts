@@ -64,7 +64,10 @@ test("a deleted branch comes back, and one that is checked out is never moved", 
   const merge = await p.merge("b");
   git(p.dir, "worktree", "add", tempDir(), "polpo/ship");
   for (const _ of [1, 2])
-    expect(await p.checkouts.land("b", LINE, merge)).toEqual({ branch: "polpo/ship-2", commit: merge.commit });
+    expect(await p.checkouts.land("b", LINE, merge)).toMatchObject({
+      branch: "polpo/ship-2",
+      commit: merge.commit,
+    });
   expect(git(p.dir, "rev-parse", "polpo/ship")).toBe(first);
   expect(p.subjects("polpo/ship-2")).toEqual(["Do b", "Do a", "Start"]);
 });

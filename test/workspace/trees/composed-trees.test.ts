@@ -27,7 +27,8 @@ test.each(PLACES)("trees are mixed from the start and the work in %s, which stay
   expect(await print({ ...START, after }, "cat built")).toBe("1");
 
   const copy = await print(WORK, "echo 4 | tee code local.ini > t/old; rm -r new; pwd");
-  expect([existsSync(copy ?? "."), sh(dir, STATE)]).toEqual([false, before]);
+  expect([existsSync(copy ?? "."), sh(dir, STATE)]).toEqual([place === "a checkout", before]);
+  expect(await print(WORK, SHOW)).toBe("code:2 local.ini:1 new/deep/x:2 t/new:2 t/old:2 was/x:2");
   expect(readdirSync(join(paths.state, "checks"))).toEqual([]);
   expect((await run(WORK, "git ls-files --error-unmatch code"))?.passed).toBe(place !== "a plain folder");
 });

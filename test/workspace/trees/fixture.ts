@@ -33,9 +33,9 @@ export async function reviewed(place: (typeof PLACES)[number], { files, setup, w
   const p = projectAt(paths.dir, { setup });
   const [snapshots, isolated] = [createSnapshots(paths), place === "a checkout"];
   const workspaces = createLocalWorkspaces(paths, p.checkouts.dirOf, p.checkouts.compose);
-  const workspace = await workspaces.open({ id: "t", isolated });
   if (!isolated && setup) sh(paths.dir, setup);
   await (isolated ? p.prepare("t") : snapshots.take("t"));
+  const workspace = await workspaces.open({ id: "t", isolated });
   sh(workspace.dir, work);
   await (isolated ? p.review("t") : snapshots.review("t"));
 

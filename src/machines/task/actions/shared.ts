@@ -123,7 +123,10 @@ export function reopened(context: TaskContext, afresh = false): Partial<TaskCont
   return {
     ...freshConversation(context, false),
     sessionId: afresh ? undefined : context.sessionId,
-    ...(spec.isolated && { landed: { commits, filesCreated, filesEdited }, landing: undefined }),
+    ...(spec.isolated && {
+      landed: { commits, filesCreated, filesEdited, folder: context.landing?.folder },
+      landing: undefined,
+    }),
     wasDone: true,
     isEdited: undefined,
     checks: [],

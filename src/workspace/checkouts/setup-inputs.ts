@@ -1,0 +1,118 @@
+// Which of a commit's files `setup` depends on, so that it runs again when one of them changes, and only then. A build reads
+// the sources and an install only its manifests. The file system tells which it was: the first read of a file sets its atime.
+import fs from "node:fs";
+import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { toBytes } from "../git.js";
+import { clockOf } from "./clean-state.js";
+import { noteOf } from "./record.js";
+import type { Repository } from "./repository.js";
+import type { Listing } from "./submodules.js";
+import { type Difference, isWithin } from "./trees.js";
+
+/** Files that name dependencies, or say how they are installed. */
+export const MANIFEST =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb|deno\.jsonc?|[^/]+\.(lock|csproj|gemspec)|requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml|go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.gitmodules)$/;
+/** What else installers look for. These count even if they were not there to be read. */
+const INSTALLERS_READ = /(^|\/)(\.(npm|yarn|nvm)rc[^/]*|\.[\w-]+-versions?|[^/]+\.(patch|prisma))$/;
+/** Variables that differ from task to task. */
+const OF_ONE_TASK = /POLPO_(TASK_ID|PORT)/;
+const MAX_SCRIPT = 2 ** 18;
+/** Linux's file times advance every 10 ms at most. A clock that is slower than this is of no use. */
+const MAX_TICK_MS = 30;
+
+/** The files that setup read, and the folders that it listed. */
+export interface Reads {
+  files: Set<string>;
+  folders: Set<string>;
+}
+
+export interface SetupInputs {
+  command: string;
+  /** Undefined on a file system that keeps no atime. */
+  reads?: Reads;
+  /** Whether it left more than installed packages, as a build does. */
+  hasBuilt: boolean;
+}
+
+/** Runs setup in a checkout whose files nothing has read yet. */
+export async function watchReads<T>(
+  repo: Repository,
+  dir: string,
+  listing: Listing,
+  run: () => Promise<T>,
+): Promise<{ result: T; reads?: Reads }> {
+  const start = await nextTick(repo, dir);
+  const result = await run();
+  const probe = noteOf(repo, dir, "clock");
+  fs.readFileSync(probe);
+  if (start === undefined || fs.statSync(probe).atimeMs < start) return { result };
+  const wasRead = (path: string) => {
+    const stats = lstatOrNothing(placeOf(dir, path));
+    return !stats || stats.atimeMs >= start || stats.atimeMs > stats.ctimeMs;
+  };
+  const paths = [...listing.keys()];
+  const folders = new Set(paths.map(posix.dirname));
+  for (const folder of folders) folders.add(posix.dirname(folder));
+  return { result, reads: { files: new Set(paths.filter(wasRead)), folders: new Set([...folders].filter(wasRead)) } };
+}
+
+/** Whether what setup made in `dir` may be for one task alone. */
+export function isForOneTask(dir: string, { command, reads }: SetupInputs): boolean {
+  const scripts = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path)).map((path) => placeOf(dir, path));
+  const isScript = (place: Buffer) => {
+    const stats = lstatOrNothing(place);
+    return stats?.isFile() && stats.size <= MAX_SCRIPT;
+  };
+  return (
+    OF_ONE_TASK.test(command) ||
+    scripts.some((place) => isScript(place) && OF_ONE_TASK.test(fs.readFileSync(place, "latin1")))
+  );
+}
+
+/** Whether setup might make something else after these changes. */
+export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Difference[]): boolean {
+  const named = new Set(
+    command.split(/[\s;&|<>()'"=]+/).map((word) => toBytes(word).replace(/^\.\/|\/?\*.*$|\/$/g, "")),
+  );
+  // An installer lists folders as it looks for manifests. It is after more only where it also read another file.
+  const sources = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path) && !INSTALLERS_READ.test(path));
+  const searched = new Set(sources.map(posix.dirname));
+  return changes.some(([path, is, was]) => {
+    if (MANIFEST.test(path) || INSTALLERS_READ.test(path) || isWithin(named, path)) return true;
+    if (!reads) return hasBuilt;
+    if (reads.files.has(path)) return true;
+    return !(is && was) && isWithinListed(path, reads, hasBuilt ? reads.folders : searched);
+  });
+}
+
+/** A file that comes or goes changes the listing of its folder, or of one above it if its own comes or goes too. */
+function isWithinListed(path: string, reads: Reads, counted: Set<string>): boolean {
+  const folder = posix.dirname(path);
+  if (reads.folders.has(folder)) return counted.has(folder);
+  return folder !== "." && isWithinListed(folder, reads, counted);
+}
+
+/** Waits until the file system's clock has moved on, and resolves with its time. */
+export async function nextTick(repo: Repository, dir: string): Promise<number | undefined> {
+  const before = clockOf(repo, dir);
+  for (let waited = 0; waited < MAX_TICK_MS; waited++) {
+    const now = clockOf(repo, dir);
+    if (now > before) return now;
+    await sleep(1);
+  }
+  return undefined;
+}
+
+function placeOf(dir: string, path: string): Buffer {
+  return Buffer.from(`${toBytes(dir)}/${path}`, "latin1");
+}
+
+/** Setup may have deleted the file, or put one in place of its folder. */
+function lstatOrNothing(place: Buffer): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(place);
+  } catch {
+    return undefined;
+  }
+}

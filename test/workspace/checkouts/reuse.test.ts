@@ -1,0 +1,147 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { writeFiles } from "../../support/git.js";
+import { tempDir } from "../../support/temp.js";
+import { LINE, projectAt, repository, tick } from "./fixture.js";
+
+const FILES = {
+  ".gitignore": "node_modules\ndist\n*.log\n.env\n",
+  "package-lock.json": "{}",
+  "src/a.js": "a",
+  "src/b.js": "b",
+  "tools/install.sh": "mkdir -p node_modules/dep node_modules/empty; echo dep > node_modules/dep/index.js",
+};
+const INSTALL = "cat package-lock.json; sh tools/install.sh";
+/** Every file and folder with its mode, and what the files hold. */
+const STATE = `find . -path ./.git -prune -o -printf '%p %m %l\\n' | sort; grep -r . --exclude-dir=.git | sort
+  git status --short; git stash list; git for-each-ref --format='%(refname)'; git config --local user.agent; ls .git/hooks; true`;
+
+const sh = (cwd: string, script: string) =>
+  execFileSync("sh", ["-c", script], { cwd, encoding: "utf8", stdio: "pipe" });
+
+function project(setup: string, files = {}, copy: string[] = []) {
+  const log = join(tempDir(), "setups");
+  const options = { setup: `echo >> ${log}; ${setup}`, sandbox: false as const, copy };
+  const p = repository({ ...FILES, ...files }, options);
+  return {
+    ...p,
+    setups: () => readFileSync(log).length,
+    /** Lands a task that does this, with a check that does that. Resolves with the folder that it had. */
+    async run(id: string, agent: string, check = "true") {
+      const dir = await p.work(id);
+      sh(dir, agent);
+      const work = await p.review(id);
+      await p.checkouts.duringCheck(id, async () => [sh(dir, check)]);
+      await p.checkouts.land(id, LINE, await p.checkouts.merge(work, p.how(id)));
+      return dir;
+    },
+    /** What the next task finds, and what it would find in a checkout that is made afresh. */
+    async next() {
+      const dir = await p.work("next");
+      const setups = readFileSync(log).length;
+      const fresh = await projectAt(p.dir, { ...options, mayReuse: false }).work("fresh");
+      return { dir, setups, found: sh(dir, STATE), fresh: sh(fresh, STATE) };
+    },
+  };
+}
+
+test("the next task gets the same folder and packages, and nothing else of the last one's", async () => {
+  const p = project(INSTALL);
+  const agent = `echo 1 > junk.log; mkdir -p dist/x void .git/hooks; echo 1 > dist/x/y; touch .git/hooks/pre-commit
+    echo 2 > src/a.js; git stash -q; git branch mine; git config user.agent 1; echo new > src/new.js; chmod 444 src/b.js src/new.js`;
+  const check = `echo 1 > left-by-check; echo 3 > src/a.js; mkdir -p node_modules/.cache; echo 1 > node_modules/.cache/x
+    echo 1 > node_modules/dep/extra.js; echo 1 > node_modules/empty/x; ln -s / root`;
+  const first = await p.run("a", agent, check);
+  await p.run("b", "git rm -q src/b.js");
+  const { dir, setups, found, fresh } = await p.next();
+  expect([dir, setups, found]).toEqual([first, 1, fresh]);
+  expect(found).toContain("src/new.js:new");
+  expect(await p.changes("next")).toEqual([]);
+});
+
+test.each([
+  [
+    "changes a package and hides its time",
+    "f=node_modules/dep/index.js; cp -p $f t.log; echo bad > $f; touch -r t.log $f",
+  ],
+  [
+    "does so through a hard link",
+    "f=node_modules/dep/index.js; cp -p $f t.log; ln $f $HOLD; echo bad > $f; touch -r t.log $f",
+  ],
+  ["deletes a package", "rm -r node_modules/dep"],
+  ["deletes a folder of setup's", "rmdir node_modules/empty"],
+  ["moves a folder", "mv src dist"],
+  ["changes a folder's mode", "chmod 700 src"],
+])("nothing is left of a check that %s", async (_, check) => {
+  const p = project(INSTALL);
+  await p.run("a", "echo 1 > one", `HOLD=${join(tempDir(), "link")}; ${check}`);
+  const { found, fresh } = await p.next();
+  expect(found).toBe(fresh);
+});
+
+test.each([
+  ["the lock file", INSTALL, "echo 1 > package-lock.json"],
+  ["a script that it runs", INSTALL, "echo '; echo 2 > node_modules/two' >> tools/install.sh"],
+  ["a source that it builds", "mkdir -p dist; cd src; cp a.js ../dist", "echo 2 > src/a.js"],
+  ["a source that it installs", "mkdir -p node_modules; cd src; cp a.js ../node_modules", "echo 2 > src/a.js"],
+  ["the files of a folder that it builds", "mkdir -p dist; cp -r s?c dist", "mkdir src/deep; echo c > src/deep/c.js"],
+])("setup runs again once a task has changed %s", async (_, setup, agent) => {
+  const p = project(setup);
+  await p.run("a", agent);
+  const before = p.setups();
+  const { setups, found, fresh } = await p.next();
+  expect([setups, found]).toEqual([before + 1, fresh]);
+});
+
+test("what setup made for one task, or from a copied file that has changed, is not given to another", async () => {
+  const own = project("sh tools/own.sh", { "tools/own.sh": "echo $POLPO_PORT > .env" });
+  await own.run("a", "echo 1 > one");
+  expect((await own.next()).setups).toBe(2);
+
+  const p = project("true", {}, [".env"]);
+  writeFiles(p.dir, { ".env": "A=1" });
+  await p.run("a", "echo 1 > one");
+  await p.run("b", "echo 2 > two");
+  expect(p.setups()).toBe(1);
+  tick();
+  writeFileSync(join(p.dir, ".env"), "A=2");
+  expect((await p.next()).found).toContain(".env:A=2");
+});
+
+test("files that setup changed or left unignored are there again, and still no part of the work", async () => {
+  const p = project("echo changed > package-lock.json; echo made > made.txt");
+  await p.run("a", "echo 1 > one");
+  const { setups, found, fresh } = await p.next();
+  expect([setups, found, await p.changes("next")]).toEqual([1, fresh, []]);
+});
+
+test("new attributes, and a checkout that a person may have open, lead to a fresh one", async () => {
+  const p = project(INSTALL, { "c.txt": "c\n" });
+  await p.run("a", "echo '*.txt eol=crlf' > .gitattributes");
+  const seen = await p.work("b", { one: "1" });
+  expect(p.read("b", "c.txt")).toBe("c\r\n");
+  await p.checkouts.putBack("b");
+  await p.land("b");
+  expect(existsSync(seen)).toBe(false);
+});
+
+test("a task that is reopened gets its former folder unless another has it, and no spare outlasts its supervisor", async () => {
+  const p = project(INSTALL);
+  const [first, second] = [await p.work("a", { one: "1" }), await p.work("b", { two: "2" })];
+  const [root, folder] = [dirname(first), (await p.land("a"))?.folder];
+  await p.land("b");
+  expect(await p.work("a", { one: "2" }, { folder })).toBe(first);
+  expect(await p.work("b", { two: "3" }, { folder })).toBe(second);
+  await p.land("a");
+  await p.land("b");
+  await p.checkouts.close();
+  expect(readdirSync(root).filter((name) => ![".scratch", ".project.json"].includes(name))).toEqual([]);
+
+  expect(await p.work("a", {}, { folder })).toBe(first);
+  // As a kill leaves one.
+  renameSync(join(root, "a"), join(root, `.spare-${basename(first)}`));
+  await projectAt(p.dir).work("c");
+  expect(existsSync(first)).toBe(false);
+});
