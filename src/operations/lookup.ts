@@ -7,6 +7,7 @@ import { titleOf } from "../domain/tasks/queries.js";
 import type { TaskRecord } from "../domain/tasks/task.js";
 import { PolpoError } from "../lib/errors.js";
 import { nearest } from "../lib/suggest.js";
+import { pagesOf } from "../stores/pages.js";
 
 type Deps = { writer: Writer; taskIndex: TaskIndex; tasks: TaskPool; missions: MissionPool; store: Store };
 
@@ -52,12 +53,7 @@ export class Lookup {
   /** Stored records, a page at a time, with everything staged so far. */
   async *each<C extends Collection>(collection: C, query: Omit<PageQuery, "limit">): AsyncGenerator<RecordOf<C>> {
     await this.#deps.writer.settled();
-    for (let after = query.after; ; ) {
-      const page = await this.#deps.store.page(collection, { ...query, after, limit: PAGE });
-      if (page.length === 0) return;
-      yield* page;
-      after = page.at(-1)?.id;
-    }
+    for await (const page of pagesOf(this.#deps.store, collection, { ...query, limit: PAGE })) yield* page;
   }
 
   async #member(ref: string, missionRef: string): Promise<TaskRecord> {

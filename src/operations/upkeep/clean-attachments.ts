@@ -1,5 +1,7 @@
 import type { Store } from "../../domain/ports/store.js";
 import type { TaskDefinition } from "../../domain/tasks/definition.js";
+import { movedAt } from "../../domain/tasks/queries.js";
+import { pagesOf } from "../../stores/pages.js";
 import { reviewedChangeId } from "../tasks/reviewed-change.js";
 
 const BATCH = 100;
@@ -12,15 +14,11 @@ export async function neededAttachments(store: Store, before: number): Promise<S
   };
   const plans = [...(await store.live("missions")), ...(await store.live("schedules"))];
   for (const { definition } of plans) definition.tasks.forEach(keep);
-  let after: string | undefined;
-  do {
-    const page = await store.page("tasks", { after, limit: BATCH, order: "oldest" });
-    for (const { status, history, snapshot } of page) {
-      if (status === "done" && (history.at(-1)?.at ?? before) < before) continue;
+  for await (const page of pagesOf(store, "tasks", { limit: BATCH, order: "oldest" })) {
+    for (const { snapshot } of page.filter((task) => task.status !== "done" || movedAt(task) >= before)) {
       keep(snapshot.context.spec);
       ids.add(reviewedChangeId(snapshot.context));
     }
-    after = page.at(-1)?.id;
-  } while (after);
+  }
   return ids;
 }

@@ -10,6 +10,7 @@ import { RECEIPT_LIFE_MS } from "../../domain/storage/receipt.js";
 import type { RecordOf } from "../../domain/storage/records.js";
 import { movedAt } from "../../domain/tasks/queries.js";
 import { hasEnded, hasLandedAll } from "../../domain/tasks/task.js";
+import { pagesOf } from "../../stores/pages.js";
 import { neededAttachments } from "./clean-attachments.js";
 import { setAsideFiles } from "./set-aside.js";
 
@@ -124,18 +125,12 @@ async function pruneRecords<C extends Prunable>(
   isOld: (record: RecordOf<C>) => boolean,
 ): Promise<Freed> {
   const old: { id: string; bytes: number }[] = [];
-  let after: string | undefined;
-  do {
-    const page = await store.page(collection, {
-      after,
-      limit: collection === "attachments" ? LARGE_BATCH : BATCH,
-      order: "oldest",
-    });
+  const limit = collection === "attachments" ? LARGE_BATCH : BATCH;
+  for await (const page of pagesOf(store, collection, { limit, order: "oldest" })) {
     for (const record of page.filter(isOld))
       old.push({ id: record.id, bytes: Buffer.byteLength(JSON.stringify(record)) });
-    after = page.at(-1)?.id;
     await setImmediate();
-  } while (after);
+  }
   if (!dryRun) for (const { id } of old) remove(collection, id);
   return total(old);
 }

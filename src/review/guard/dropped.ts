@@ -5,6 +5,7 @@ import type { Flag } from "../../domain/review/work.js";
 import type { TaskContext } from "../../domain/tasks/task.js";
 import type { Finding, Sides } from "./finding.js";
 import { flagsOf } from "./flags.js";
+import { textsOf } from "./test-changes.js";
 
 const SAYS: Record<DroppedWork["how"], string> = {
   deleted: "it deleted a file that no commit holds as it was",
@@ -36,9 +37,7 @@ export async function flagDroppedWork(set: FolderChanges, task: TaskContext): Pr
   const changes = new Map(set.changes.map((change) => [change.path, change]));
   const files = new Map<string, Sides>();
   for (const change of dropped.slice(0, MAX_SHOWN).flatMap(({ path }) => changes.get(path) ?? [])) {
-    const before = change.kind === "created" ? "" : await set.before(change.path);
-    const after = change.kind === "deleted" ? "" : await set.after(change.path);
-    files.set(change.path, { ...change, before, after });
+    files.set(change.path, { ...change, ...(await textsOf(set, change)) });
   }
   const findings = dropped.map(({ path, how, id, isKept }): Finding => {
     const says = `${SAYS[how]}${isKept ? "" : ", of which there is no copy"}`;
