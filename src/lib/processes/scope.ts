@@ -4,12 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.js";
 import { familyOf, keyOf } from "./family.js";
 import { identify, signalProcess } from "./identity.js";
-import type { ProcessId } from "./process-id.js";
-import { type ProcessInfo, processTable } from "./table.js";
+import { type ProcessInfo, processTable, startedBefore } from "./table.js";
 import { removeTempFiles } from "./temp-files.js";
 import { uniqueId } from "./unique-id.js";
 
 const RECORD_NAME = /^([0-9a-f-]{36})\.pids$/;
+/** Begins the line of a record that says when its command started. */
+const SINCE = "since ";
 const TRACK_INTERVAL_MS = 1000;
 const POLL_MS = 25;
 /** Polls between SIGTERM and SIGKILL. */
@@ -47,7 +48,7 @@ export function recordCommand(scopeDir: string): CommandRecord {
 /** Records the command that has just started as `pid` and, until stopped, the descendants that it comes to have. */
 export function follow(record: CommandRecord, pid: number): { note(): void; stop(): void } {
   const leader = identify(pid);
-  if (leader) remember(record, [leader]);
+  if (leader) remember(record, [keyOf(leader), SINCE + leader.started]);
   const note = (): void => {
     try {
       track(record, pid);
@@ -59,8 +60,8 @@ export function follow(record: CommandRecord, pid: number): { note(): void; stop
   return { note, stop: () => clearInterval(timer) };
 }
 
-function remember(record: CommandRecord, processes: ProcessId[]): void {
-  const fresh = processes.map(keyOf).filter((key) => !record.known.has(key));
+function remember(record: CommandRecord, lines: string[]): void {
+  const fresh = lines.filter((key) => !record.known.has(key));
   if (fresh.length === 0) return;
   for (const key of fresh) record.known.add(key);
   try {
@@ -76,7 +77,7 @@ function track(record: CommandRecord, session: number): void {
   // The caller has just seen the session's leader alive, so unless a stranger has its pid, the session is ours.
   const reused = all.some((info) => info.pid === session && !record.known.has(keyOf(info)));
   const isRoot = (info: ProcessInfo): boolean => record.known.has(keyOf(info)) || (!reused && info.session === session);
-  remember(record, familyOf(all, isRoot));
+  remember(record, familyOf(all, isRoot).map(keyOf));
 }
 
 /** Ends these commands' processes, politely at first, and then forgets the commands. */
@@ -91,7 +92,7 @@ export async function reap(records: CommandRecord[]): Promise<void> {
     // A scan is not atomic: it misses a process that forks and exits meanwhile, so one empty scan is not proof.
     emptyScans = members.length === 0 ? emptyScans + 1 : 0;
     // Killing a parent cuts the link to its children, so they are noted first.
-    remember(first, members);
+    remember(first, members.map(keyOf));
     for (const member of members) {
       const key = keyOf(member);
       if (poll < GRACE_POLLS && asked.has(key)) continue;
@@ -106,10 +107,14 @@ export async function reap(records: CommandRecord[]): Promise<void> {
 function findMembers(records: CommandRecord[]): ProcessInfo[] {
   const all = processTable.list();
   const inheritanceOf = processTable.inheritance();
+  const starts = records.map(({ known }) => [...known].find((line) => line.startsWith(SINCE))?.slice(SINCE.length));
   return familyOf(all, (info) => {
     const key = keyOf(info);
+    if (records.some(({ known }) => known.has(key))) return true;
+    // Most of the machine's processes are older than every command, and so cannot have inherited anything from one.
+    if (starts.every((start) => start !== undefined && startedBefore(info.started, start))) return false;
     const inherited = inheritanceOf(info.pid);
-    return records.some((record) => record.known.has(key) || inherited.includes(record.marker));
+    return records.some(({ marker }) => inherited.includes(marker));
   });
 }
 

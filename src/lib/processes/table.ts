@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { systemCode } from "../errors.js";
 import type { ProcessId } from "./process-id.js";
 
@@ -21,10 +21,12 @@ export interface ProcessTable {
 export const MARKER_FD = 23;
 
 let bootId: string | undefined;
+/** A line of `stat` has 52 numbers and a short name. */
+const statBuffer = Buffer.alloc(4096);
 
 const procTable: ProcessTable = {
   get(pid) {
-    const stat = readProc(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+    const stat = readProc(() => readStat(pid));
     // The program's name comes before the fields, and may hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (!fields[19] || fields[0] === "Z" || fields[0] === "X") return undefined;
@@ -50,6 +52,22 @@ export const psTable: ProcessTable = {
 };
 
 export const processTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
+
+/** Compares two values of `started`. False where they cannot be compared, as those from `ps`. */
+export function startedBefore(one: string, other: string): boolean {
+  const ticksOf = (started: string) => Number(/^[\w-]*:(\d+)$/.exec(started)?.[1]);
+  return ticksOf(one) < ticksOf(other);
+}
+
+/** For a file that has no size, `readFileSync` allocates a large buffer for each read, and a scan reads hundreds. */
+function readStat(pid: number): string {
+  const fd = openSync(`/proc/${pid}/stat`, "r");
+  try {
+    return statBuffer.toString("latin1", 0, readSync(fd, statBuffer));
+  } finally {
+    closeSync(fd);
+  }
+}
 
 /** Empty for a process that is gone or is another user's. Any other failure must not read as "gone". */
 function readProc(read: () => string): string {

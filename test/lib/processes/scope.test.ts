@@ -92,6 +92,16 @@ test("a recorded pid that now leads another program's group is left alone", asyn
   expect(isAlive(bystander)).toBe(true);
 });
 
+test("a command whose start was never recorded is found by its marker, beside a later one that was", async () => {
+  const options = commandOptions(`${linger("early")} & sleep 0.05`);
+  await runCommand(options);
+  const early = await processIn(options.cwd, "early");
+  for (const name of readdirSync(options.scopeDir)) writeFileSync(join(options.scopeDir, name), "");
+  await runCommand({ ...options, command: "sleep 0.05" });
+  await reapScope(options.scopeDir);
+  expect(isAlive(early)).toBe(false);
+});
+
 test("a scope that ran nothing needs no folder", async () => {
   const { scopeDir } = commandOptions("");
   await reapScope(scopeDir);
