@@ -1,4 +1,5 @@
-import { chosenModel } from "../domain/tasks/task.js";
+import { chosenModel } from "../domain/tasks/queries.js";
+import { iso } from "../lib/time.js";
 import { type CollectResultsDeps, collectResults } from "./duties/collect-results.js";
 import type {
   Agents,
@@ -88,7 +89,7 @@ export async function supervise(deps: LifecycleDeps): Promise<void> {
   // An actor that was woken while loading holds an effect that will never run.
   tasks.releaseAll();
   deps.missions.releaseChecking();
-  deps.supervisor.since = new Date(project.clock.now()).toISOString();
+  deps.supervisor.since = iso(project.clock.now());
   for (const record of [...taskIndex.inProgress(), ...taskIndex.recovering()]) tasks.wake(record);
   deps.missions.wakeChecking();
   deps.supervisor.send({ type: "SUPERVISE" });

@@ -3,7 +3,8 @@
 import type { CheckResult } from "../../domain/review/expectation.js";
 import type { Landing, Merge, MergeFailure } from "../../domain/review/work.js";
 import { secretsCheck } from "../../domain/tasks/inbox-text.js";
-import { landedCommits, type TaskContext } from "../../domain/tasks/task.js";
+import { landedCommits } from "../../domain/tasks/queries.js";
+import type { TaskContext } from "../../domain/tasks/task.js";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { commitMessage } from "../../llm/prompts/commit-message.js";
 import type { TaskIndex } from "../parts.js";

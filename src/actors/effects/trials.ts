@@ -4,7 +4,8 @@ import { type CheckResult, type Expectation, labelOf } from "../../domain/review
 import { nextTrial } from "../../domain/review/outcome.js";
 import type { ProvingCheck, StoredProof, TreeName, Trial } from "../../domain/review/proof.js";
 import { type Changes, checkedCommit } from "../../domain/review/work.js";
-import { needsOf, type TaskContext } from "../../domain/tasks/task.js";
+import { needsOf } from "../../domain/tasks/queries.js";
+import type { TaskContext } from "../../domain/tasks/task.js";
 import type { DepsOf } from "../../lib/deps-of.js";
 import { isDiskUnwritable, messageOf } from "../../lib/errors.js";
 import { excerpt, oneLine } from "../../lib/text.js";

@@ -2,7 +2,8 @@
 
 import { CheckoutChanged, SHARED_BRANCH, type TargetBranch } from "../../domain/ports/checkouts.js";
 import { failedSetupText } from "../../domain/tasks/inbox-text.js";
-import { type Failure, needsOf, type TaskContext } from "../../domain/tasks/task.js";
+import { needsOf } from "../../domain/tasks/queries.js";
+import type { Failure, TaskContext } from "../../domain/tasks/task.js";
 import { isDiskUnwritable, messageOf, PolpoError } from "../../lib/errors.js";
 import { excerpt } from "../../lib/text.js";
 import type {

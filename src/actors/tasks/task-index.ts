@@ -5,15 +5,8 @@ import { addSpent, NOTHING_SPENT, type Spent } from "../../domain/spend/allowanc
 import { addUsage, NO_USAGE, type Usage } from "../../domain/spend/usage.js";
 import type { Blocker } from "../../domain/tasks/deadlock.js";
 import { type Counts, countsOf, type DisplayStatus, displayStatusOf } from "../../domain/tasks/display-status.js";
-import {
-  hasEnded,
-  holdsSlot,
-  isPaused,
-  needsOf,
-  type TaskContext,
-  type TaskRecord,
-  type TaskStatus,
-} from "../../domain/tasks/task.js";
+import { isPaused, needsOf } from "../../domain/tasks/queries.js";
+import { hasEnded, holdsSlot, type TaskContext, type TaskRecord, type TaskStatus } from "../../domain/tasks/task.js";
 import { isHeld, isRecovering } from "../../machines/task/state.js";
 
 /** What others need to know of a task, kept after its record has left memory. */

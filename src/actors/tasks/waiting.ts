@@ -3,6 +3,7 @@ import { nextCheck } from "../../domain/review/assessment.js";
 import { DISK, type ProviderWait } from "../../domain/spend/ledger-entry.js";
 import { hasEnded, type TaskRecord } from "../../domain/tasks/task.js";
 import { oneLine, shortList } from "../../lib/text.js";
+import { iso } from "../../lib/time.js";
 import { isHeld, isIn, isRecovering, waitsToLand } from "../../machines/task/state.js";
 import type { Agents, ProviderWaits, RunControl, RunTracker, Supervisor, TaskPool, Writer } from "../parts.js";
 import { aheadOf } from "./merge-queue.js";
@@ -134,5 +135,5 @@ function slot(deps: WaitingDeps, record: TaskRecord): string {
 
 function describeWait({ provider, until, reason }: ProviderWait): string {
   if (provider === DISK) return `storage: ${oneLine(reason, 300)}`;
-  return `provider "${provider}" until ${new Date(until).toISOString()}: ${oneLine(reason, 300)}`;
+  return `provider "${provider}" until ${iso(until)}: ${oneLine(reason, 300)}`;
 }

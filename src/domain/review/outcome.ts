@@ -3,7 +3,8 @@
 import { oneLine } from "../../lib/text.js";
 import { isAgentSetting } from "../config/agent-settings.js";
 import { isSame } from "../tasks/edit.js";
-import { openFlags, type TaskContext } from "../tasks/task.js";
+import { openFlags } from "../tasks/queries.js";
+import type { TaskContext } from "../tasks/task.js";
 import type { Doubt, Proof } from "./proof.js";
 import { type OldTestsOutcome, OUTCOMES, readBefore, readOldTests, type TrialRequest } from "./trials.js";
 import type { Flag } from "./work.js";

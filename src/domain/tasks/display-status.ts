@@ -1,6 +1,7 @@
 // A task's status as people are shown it. It tells what a person stopped from what failed, or is at work.
 import * as z from "zod";
-import { type Failure, hasEnded, isPaused, TASK_STATUSES, type TaskContext, type TaskStatus } from "./task.js";
+import { isPaused } from "./queries.js";
+import { type Failure, hasEnded, TASK_STATUSES, type TaskContext, type TaskStatus } from "./task.js";
 
 const DISPLAY_STATUSES = [...TASK_STATUSES, "cancelled", "rejected", "paused", "taken_over"] as const;
 export const displayStatusSchema = z.enum(DISPLAY_STATUSES);

@@ -5,7 +5,7 @@ import { brokenCheckSchema } from "../missions/final-checks.js";
 import { checkResultSchema, correctionSchema, expectationSchema } from "../review/expectation.js";
 import { proofSchema, storedProofSchema } from "../review/proof.js";
 import { judgementSchema } from "../review/rubric.js";
-import { changesSchema, type Flag, landingSchema, mergeFailureSchema, mergeSchema } from "../review/work.js";
+import { changesSchema, landingSchema, mergeFailureSchema, mergeSchema } from "../review/work.js";
 import { inboxMessageSchema } from "../runs/run.js";
 import { spentSchema } from "../spend/allowance.js";
 import { NO_USAGE, usageSchema } from "../spend/usage.js";
@@ -294,16 +294,6 @@ export function resultOf(task: Result): Result {
   return Object.fromEntries(resultSchema.keyof().options.map((key) => [key, task[key]])) as Result;
 }
 
-/** Also those from before it was reopened. */
-export function landedCommits({ landed, landing }: TaskContext): string[] {
-  return [...new Set([...(landed?.commits ?? []), ...(landing?.commit ? [landing.commit] : [])])];
-}
-
-/** Whether all that its agent made is on its branch. */
-export function hasLandedAll({ landing, leftWork }: TaskContext): boolean {
-  return landing !== undefined && !leftWork;
-}
-
 export function newTaskContext(spec: TaskSpec): TaskContext {
   return {
     spec,
@@ -336,44 +326,3 @@ export const taskRecordSchema = z.object({
   snapshot: snapshotSchema(taskContextSchema),
 });
 export type TaskRecord = z.infer<typeof taskRecordSchema>;
-
-export function isPaused({ pause }: TaskContext): boolean {
-  return pause === "task" || pause === "mission";
-}
-
-/** The model that it runs on, where that is not its agent's own. */
-export function chosenModel({ escalation, model }: TaskContext): string | undefined {
-  return escalation?.model ?? model;
-}
-
-/** The ids of the tasks that must be done first. */
-export function needsOf({ spec, waived }: TaskContext): string[] {
-  return waived ? spec.dependsOn.filter((id) => !waived.includes(id)) : spec.dependsOn;
-}
-
-/** The flags on its work that no person has approved. */
-export function openFlags({ changes, acceptedFlags }: TaskContext): Flag[] {
-  return changes?.flags.filter(({ fingerprint }) => !acceptedFlags?.includes(fingerprint)) ?? [];
-}
-
-/** Whether it is flagged for throwing away work in the project's own folder. */
-export function droppedUncommittedWork(context: TaskContext): boolean {
-  return !context.spec.isolated && openFlags(context).some(({ kind }) => kind === "work_dropped");
-}
-
-/** Whether its work has gone back to its agent: for failed checks, for a flagged change or for a merge. */
-export function isBeingFixed({ fixAttempts, restoreRounds = 0, mergeRounds = 0 }: TaskContext): boolean {
-  return fixAttempts + restoreRounds + mergeRounds > 0;
-}
-
-const INFRASTRUCTURE_FAILURES: Failure["code"][] = [
-  "provider_error",
-  "runner_error",
-  "internal_error",
-  "workspace_error",
-];
-
-/** Whether it last failed through no fault of its conversation, which can therefore go on. */
-export function failedOnInfrastructure({ lastFailure }: TaskContext): boolean {
-  return lastFailure !== undefined && INFRASTRUCTURE_FAILURES.includes(lastFailure.code);
-}

@@ -2,7 +2,8 @@ import { APPROVAL_KINDS } from "../../domain/approvals/kinds.js";
 import type { Agent } from "../../domain/config/agent.js";
 import type { Expectation } from "../../domain/review/expectation.js";
 import { LAST_DIFF_FILE, type ToolName } from "../../domain/runs/run.js";
-import { needsOf, type TaskContext, type TaskSpec, type TaskStatus } from "../../domain/tasks/task.js";
+import { needsOf } from "../../domain/tasks/queries.js";
+import type { TaskContext, TaskSpec, TaskStatus } from "../../domain/tasks/task.js";
 import { excerpt, oneLine } from "../../lib/text.js";
 import {
   type AttachedFile,

@@ -1,5 +1,7 @@
 // Which state a stored task is in.
-import { holdsSlot, isPaused, type TaskRecord } from "../../domain/tasks/task.js";
+
+import { isPaused } from "../../domain/tasks/queries.js";
+import { holdsSlot, type TaskRecord } from "../../domain/tasks/task.js";
 import type { TaskState } from "./machine.js";
 
 /** Whether the task is in one of these states, or inside one. */

@@ -10,7 +10,8 @@ import {
   NOTHING_SPENT,
   shareUsed,
 } from "../../domain/spend/allowance.js";
-import { chosenModel, hasEnded } from "../../domain/tasks/task.js";
+import { chosenModel } from "../../domain/tasks/queries.js";
+import { hasEnded } from "../../domain/tasks/task.js";
 import { PolpoError } from "../../lib/errors.js";
 import { defineOperation, missionRef, taskRef } from "../define.js";
 import type { Lookup } from "../lookup.js";

@@ -8,7 +8,8 @@ import type { HookOptions, MissionBranch } from "../../domain/ports/shipping.js"
 import type { WorkspaceCheck } from "../../domain/ports/workspace.js";
 import { phrase } from "../../domain/refusals.js";
 import { countsOf, displayStatusOf, isIncomplete, wasCancelledAlone } from "../../domain/tasks/display-status.js";
-import { landedCommits, type TaskContext, type TaskRecord } from "../../domain/tasks/task.js";
+import { landedCommits } from "../../domain/tasks/queries.js";
+import type { TaskContext, TaskRecord } from "../../domain/tasks/task.js";
 import { PolpoError } from "../../lib/errors.js";
 
 export type ShippingDeps = {

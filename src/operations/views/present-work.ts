@@ -1,7 +1,8 @@
 // Where a task's change is, and what casts doubt on it.
 
 import type { Checkouts, Logger, MissionPool } from "../../actors/parts.js";
-import { hasLandedAll, openFlags, type TaskContext, type TaskRecord } from "../../domain/tasks/task.js";
+import { hasLandedAll, openFlags } from "../../domain/tasks/queries.js";
+import type { TaskContext, TaskRecord } from "../../domain/tasks/task.js";
 import type { Flag, KeptWork, TaskDetail } from "../../domain/views.js";
 import { isInProgress } from "../../machines/task/state.js";
 

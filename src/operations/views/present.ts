@@ -4,15 +4,16 @@ import { expiresAt, requestedAt, revisionRefusal } from "../../domain/approvals/
 import { APPROVAL_KINDS } from "../../domain/approvals/kinds.js";
 import { childId } from "../../domain/ids.js";
 import { allPassed } from "../../domain/missions/final-proof.js";
-import type { MissionRecord } from "../../domain/missions/mission.js";
+import { capOf, type MissionRecord } from "../../domain/missions/mission.js";
 import { scoreOf } from "../../domain/review/assessment.js";
 import { isVerified, proofOf, wholeProofOf } from "../../domain/review/outcome.js";
 import { meanScore } from "../../domain/review/rubric.js";
 import { addUsage, NO_USAGE, type Usage } from "../../domain/spend/usage.js";
 import { type Counts, countsOf, displayStatusOf } from "../../domain/tasks/display-status.js";
+import { chosenModel, isBeingFixed, movedAt } from "../../domain/tasks/queries.js";
 import { explanationOf } from "../../domain/tasks/report.js";
 import { dueAt, type SlaStage } from "../../domain/tasks/sla.js";
-import { chosenModel, hasEnded, holdsSlot, isBeingFixed, type TaskRecord } from "../../domain/tasks/task.js";
+import { hasEnded, holdsSlot, type TaskRecord } from "../../domain/tasks/task.js";
 import type { Approval, Mission, MissionReport, Run, Task, TaskDetail } from "../../domain/views.js";
 import { iso, maybeIso } from "../../lib/time.js";
 import { isHeld, statePath } from "../../machines/task/state.js";
@@ -85,18 +86,19 @@ function presentTask(deps: Deps, record: TaskRecord): Task {
     unanswered,
     createdAt: iso(record.createdAt),
     startedAt: maybeIso(record.startedAt),
-    endedAt: hasEnded(status) ? iso(since(record)) : undefined,
+    endedAt: hasEnded(status) ? iso(movedAt(record)) : undefined,
     durationMs:
       record.startedAt === undefined
         ? undefined
-        : (hasEnded(status) ? since(record) : deps.project.clock.now()) - record.startedAt,
+        : (hasEnded(status) ? movedAt(record) : deps.project.clock.now()) - record.startedAt,
   };
 }
 
 async function presentTaskDetail(deps: Deps, record: TaskRecord): Promise<TaskDetail> {
   const { spec, output, checks, filesCreated, filesEdited, exchanges, decisions, counters } = record.snapshot.context;
   const { corrections = [], rewrites = [], waived = [], escalation, changes, inbox, pause } = record.snapshot.context;
-  const queued = inbox.flatMap(({ kind, text }) => (kind === "say" ? text : []));
+  const { heldBack = [] } = record.snapshot.context;
+  const queued = [...heldBack, ...inbox].flatMap(({ kind, text }) => (kind === "say" ? text : []));
   return {
     ...presentTask(deps, record),
     description: spec.description,
@@ -184,7 +186,7 @@ async function presentReport(deps: Deps, record: MissionRecord): Promise<Mission
     proof: presentFinalProof(deps, record, records),
     canMove: record.status === "active" && ((concluding && !deps.missions.lackedFor(record)) || canMove(deps, id)),
     usage: tasks.reduce((sum, task) => addUsage(sum, task.usage), record.removed?.usage ?? NO_USAGE),
-    budget: record.budget ?? definition.budget,
+    budget: capOf(record),
     score: meanScore(tasks.map(({ score }) => score)),
     qualityThreshold: definition.qualityThreshold,
     qualityGates: (definition.qualityGates ?? []).map(
@@ -233,7 +235,7 @@ async function presentRuns(deps: Deps): Promise<Run[]> {
     const { run, spec, sessionId } = record.snapshot.context;
     const state = run && (await deps.runTracker.look(run.id));
     if (!run || !sessionId || !state?.runner || state.result || !deps.launcher.isAlive(state.runner)) continue;
-    const blank = { filesCreated: [], filesEdited: [], toolCalls: 0, totalTokens: 0, lastUpdate: iso(since(record)) };
+    const blank = { filesCreated: [], filesEdited: [], toolCalls: 0, totalTokens: 0, lastUpdate: iso(movedAt(record)) };
     runs.push({
       runId: run.id,
       taskId: record.id,
@@ -252,8 +254,4 @@ function phaseOf(record: TaskRecord): Task["phase"] {
   const { status, snapshot } = record;
   if (!holdsSlot(status) || isHeld(record)) return null;
   return status === "execution" && isBeingFixed(snapshot.context) ? "fix" : status;
-}
-
-function since(record: TaskRecord): number {
-  return record.history.at(-1)?.at ?? record.createdAt;
 }

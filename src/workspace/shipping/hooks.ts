@@ -1,10 +1,8 @@
-// Runs the user's git hooks. A hook such as `npm test` runs code that a model wrote, so it runs in the sandbox, in a checkout
-// that lasts for one call. The hooks themselves are the files in the user's own folder.
-import { accessSync, constants, statSync } from "node:fs";
 import { join } from "node:path";
 import type { HookOptions } from "../../domain/ports/shipping.js";
 import type { CheckResult } from "../../domain/review/expectation.js";
 import { PolpoError } from "../../lib/errors.js";
+import { findProgram } from "../../lib/processes/find-program.js";
 import { quoted } from "../../lib/quoted.js";
 import { createRedactor } from "../../lib/redact.js";
 import { excerpt, oneLine } from "../../lib/text.js";
@@ -48,7 +46,9 @@ export class Hooks {
 
   /** Those of these hooks that are to run. */
   present(...names: string[]): string[] {
-    return this.#options.verify ? names.filter((name) => isProgram(this.#pathOf(name))) : [];
+    return this.#options.verify
+      ? names.filter((name) => findProgram(this.#pathOf(name), undefined, this.#repo.top))
+      : [];
   }
 
   /** Tasks land on their own checks, so in a mission that has not completed, one may have broken another unnoticed. */
@@ -227,13 +227,4 @@ export class Hooks {
 
 function failureText({ summary, output }: CheckResult): string {
   return `${summary}\n${excerpt(output.trim(), 4000)}`.trim();
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

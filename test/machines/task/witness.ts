@@ -6,10 +6,10 @@ import { isVerified } from "../../../src/domain/review/outcome.js";
 import type { Trial } from "../../../src/domain/review/proof.js";
 import type { Flag } from "../../../src/domain/review/work.js";
 import { MAX_CRASHES } from "../../../src/domain/tasks/crashes.js";
+import { isPaused } from "../../../src/domain/tasks/queries.js";
 import {
   hasEnded,
   holdsSlot,
-  isPaused,
   type TaskContext,
   type TaskStatus,
   taskRecordSchema,

@@ -2,7 +2,8 @@
 import type { CheckResult } from "../../../domain/review/expectation.js";
 import type { Landing, Merge, MergeFailure } from "../../../domain/review/work.js";
 import { checkLine, failedChecksText, mergeText, restoreText, secretsCheck } from "../../../domain/tasks/inbox-text.js";
-import { droppedUncommittedWork, openFlags, type TaskContext } from "../../../domain/tasks/task.js";
+import { droppedUncommittedWork, openFlags } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 import { oneLine } from "../../../lib/text.js";
 import type { DiffResult, TaskEventOf } from "../events.js";
 import { request, type Update, union, withMessage } from "./shared.js";

@@ -3,7 +3,8 @@
 import type { EscalationStep } from "../../../domain/config/policy.js";
 import { childId } from "../../../domain/ids.js";
 import { currentEscalation, nextEscalation } from "../../../domain/tasks/escalation.js";
-import { failedOnInfrastructure, type TaskContext } from "../../../domain/tasks/task.js";
+import { failedOnInfrastructure } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 import { oneLine } from "../../../lib/text.js";
 import type { RewriteResult } from "../events.js";
 import { freshConversation, redescribed, request, type Update } from "./shared.js";

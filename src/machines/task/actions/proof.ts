@@ -1,7 +1,8 @@
 // What happens to a task's context as its checks are tried on other trees, and as its work is audited.
 import type { Audit } from "../../../domain/review/audit.js";
 import { nextTrial, standingDoubts } from "../../../domain/review/outcome.js";
-import { openFlags, type TaskContext } from "../../../domain/tasks/task.js";
+import { openFlags } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 import { excerpt, oneLine } from "../../../lib/text.js";
 import type { TaskEventOf, TrialResult } from "../events.js";
 import { request, type Update } from "./shared.js";

@@ -7,7 +7,8 @@ import { childId } from "../../../domain/ids.js";
 import { extractQuestion } from "../../../domain/question/extract.js";
 import { wholeProofOf } from "../../../domain/review/outcome.js";
 import type { InboxMessage, RunOutcome, RunStatus } from "../../../domain/runs/run.js";
-import { type Fallback, landedCommits, resultOf, type TaskContext } from "../../../domain/tasks/task.js";
+import { landedCommits } from "../../../domain/tasks/queries.js";
+import { type Fallback, resultOf, type TaskContext } from "../../../domain/tasks/task.js";
 import { excerpt } from "../../../lib/text.js";
 
 const MAX_FILES = 1000;

@@ -1,7 +1,8 @@
 // Guards on fixes, retries, escalation and deadlocks.
 import { isFinal } from "../../../domain/tasks/deadlock.js";
 import { currentEscalation, nextEscalation } from "../../../domain/tasks/escalation.js";
-import { failedOnInfrastructure, type TaskContext } from "../../../domain/tasks/task.js";
+import { failedOnInfrastructure } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 import type { RewriteResult, TaskEventOf } from "../events.js";
 
 type Retry = TaskEventOf<"RETRY">;

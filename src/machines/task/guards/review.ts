@@ -2,7 +2,8 @@
 import { lastChecked, nextCheck } from "../../../domain/review/assessment.js";
 import { cannotStart } from "../../../domain/review/cannot-start.js";
 import type { Changes, Landing, Merge, MergeFailure } from "../../../domain/review/work.js";
-import { droppedUncommittedWork, openFlags, type TaskContext } from "../../../domain/tasks/task.js";
+import { droppedUncommittedWork, openFlags } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 import type { CorrectionResult } from "../events.js";
 
 export function checksRemain(context: TaskContext): boolean {

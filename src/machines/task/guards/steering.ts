@@ -1,5 +1,7 @@
 // Guards on a task that a person has paused or taken over.
-import { isPaused, type TaskContext } from "../../../domain/tasks/task.js";
+
+import { isPaused } from "../../../domain/tasks/queries.js";
+import type { TaskContext } from "../../../domain/tasks/task.js";
 
 export function mayBeUnpaused(context: TaskContext): boolean {
   return isPaused(context);
