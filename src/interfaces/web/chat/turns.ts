@@ -2,6 +2,7 @@
 import { useSyncExternalStore } from "react";
 import type { Client } from "../../client/index.js";
 import { keep, kept } from "../compose/use-kept.js";
+import { createNotifier } from "../live/notifier.js";
 import { href } from "../shell/route.js";
 
 export interface Turn {
@@ -20,7 +21,7 @@ export interface Turn {
 const MOST_ENDED = 20;
 /** The latest turn of each session. A chat that has no session yet is under "". */
 const turns = new Map<string, Turn>();
-const listeners = new Set<() => void>();
+const { subscribe, notify } = createNotifier();
 
 export function useTurn(sessionId = ""): Turn | undefined {
   return useSyncExternalStore(subscribe, () => turns.get(sessionId));
@@ -45,7 +46,7 @@ export async function startTurn(
   function update(change: Partial<Turn>): void {
     turn = { ...turn, ...change };
     turns.set(key, turn);
-    for (const listener of listeners) listener();
+    notify();
   }
   function onSession(id: string): void {
     if (key === "") {
@@ -73,9 +74,4 @@ export async function startTurn(
     if (!turn.isStored) keep(typedKey(key), [message, kept(typedKey(key))].filter(Boolean).join("\n"));
     update({ stop: undefined, error });
   }
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
 }

@@ -12,7 +12,8 @@ import {
   visit,
 } from "yaml";
 import { messageOf } from "../../../lib/errors.js";
-import { durationSpelling, fieldsOf, listOf } from "./plan-facts.js";
+import { fieldsOf } from "../parts/fields-of.js";
+import { durationSpelling, listOf } from "./plan-facts.js";
 
 const MAX_CHARACTERS = 2_000_000;
 const MAX_ALIASES = 10_000;

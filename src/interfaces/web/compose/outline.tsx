@@ -2,9 +2,10 @@ import "./compose.css";
 import { memo, type ReactNode, useState } from "react";
 import { plural } from "../../../lib/text.js";
 import { legible } from "../live/legible.js";
+import { fieldsOf } from "../parts/fields-of.js";
 import { Facts } from "../parts/page.js";
 import { Badge } from "../parts/status.js";
-import { fieldsOf, isOn, limitFacts, listOf, missionFacts, textOf, titlesWith } from "./plan-facts.js";
+import { isOn, limitFacts, listOf, missionFacts, textOf, titlesWith } from "./plan-facts.js";
 
 const PAGE = 50;
 const CHECKS = new Map([

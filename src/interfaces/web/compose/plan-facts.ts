@@ -1,5 +1,6 @@
 // What a plan says besides its tasks' texts. It may be half-typed, so nothing is assumed of its shape.
 import { costText, tokensText } from "../../wording.js";
+import { fieldsOf } from "../parts/fields-of.js";
 
 type Fields = Record<string, unknown>;
 
@@ -59,10 +60,6 @@ export function durationSpelling(ms: number): string {
 /** As for the server, one item may stand for a list. */
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : value === undefined || value === null || value === "" ? [] : [value];
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return typeof value === "object" && value !== null ? { ...value } : {};
 }
 
 export function textOf(value: unknown): string {

@@ -1,6 +1,7 @@
 import { type ReactNode, useState, useSyncExternalStore } from "react";
 import type { Client } from "../../client/index.js";
 import { useServer } from "../live/context.js";
+import { createNotifier } from "../live/notifier.js";
 import { Problem } from "../parts/page.js";
 import { Attachments, attachedTo } from "../steer/attachments.js";
 import { TEMPLATES } from "./templates.js";
@@ -10,7 +11,7 @@ export const NEW_MISSION = "mission:new";
 
 /** Outside React, since a plan costs money: it is still taken if the person looks at another page meanwhile. */
 let planning: { cancel?(): void; error?: unknown } = {};
-const listeners = new Set<() => void>();
+const { subscribe, notify } = createNotifier();
 
 /** The ways to a first text: a model's plan, or a template. */
 export function Planner(): ReactNode {
@@ -98,10 +99,5 @@ function take(text: string, warnings: string[]): void {
 
 function become(state: typeof planning): void {
   planning = state;
-  for (const listener of listeners) listener();
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
+  notify();
 }

@@ -1,12 +1,13 @@
 import { useSyncExternalStore } from "react";
 import { PolpoError } from "../../client/index.js";
+import { createNotifier } from "./notifier.js";
 
-const PATIENCE_MS = 5000;
+const OVERDUE_MS = 5000;
 /** These wait for a model, for `setup` or for git's hooks, and their forms say so. */
 const SLOW_BY_NATURE = /\/(plan|takeover|sync|merge|pr|chat\/completions)$/;
 
 const overdue = new Set<AbortController>();
-const listeners = new Set<() => void>();
+const { subscribe, notify } = createNotifier();
 
 /** A `fetch` that notes when the server is slow to begin its answer. */
 export async function watchedFetch(url: string, init: RequestInit): Promise<Response> {
@@ -16,7 +17,7 @@ export async function watchedFetch(url: string, init: RequestInit): Promise<Resp
   const timer = setTimeout(() => {
     overdue.add(own);
     notify();
-  }, PATIENCE_MS);
+  }, OVERDUE_MS);
   try {
     return await fetch(url, { ...init, signal: own.signal });
   } finally {
@@ -33,13 +34,4 @@ export function useIsOverdue(): boolean {
 export function stopWaiting(): void {
   const message = "You stopped waiting for the server. It may still do this, so look before you ask again.";
   for (const request of overdue) request.abort(new PolpoError("aborted", message));
-}
-
-function notify(): void {
-  for (const listener of listeners) listener();
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
 }

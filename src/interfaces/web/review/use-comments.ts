@@ -1,16 +1,17 @@
 // Comments stay in this browser until they are sent, through reloads and in every tab.
 import { useSyncExternalStore } from "react";
 import * as z from "zod/mini";
+import { createNotifier } from "../live/notifier.js";
 import { keep, recall } from "../live/storage.js";
 import { type Comment, commentSchema } from "./comments.js";
 
 /** Also holds what the browser's storage has no room for. */
 const known = new Map<string, Comment[]>();
-const listeners = new Set<() => void>();
+const { subscribe, notify } = createNotifier();
 
 addEventListener("storage", () => {
   known.clear();
-  for (const listener of listeners) listener();
+  notify();
 });
 
 /** `about` is the id of a task or a mission. */
@@ -22,7 +23,7 @@ export function changeComments(about: string, change: (comments: Comment[]) => C
   const comments = change(commentsOn(about));
   known.set(about, comments);
   keep("localStorage", `comments-${about}`, comments.length > 0 ? JSON.stringify(comments) : undefined);
-  for (const listener of listeners) listener();
+  notify();
 }
 
 /** One that was written or changed while the others were on their way stays. */
@@ -42,9 +43,4 @@ function stored(about: string): Comment[] {
   } catch {
     return [];
   }
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
 }

@@ -1,5 +1,6 @@
 // Reads tool calls for display: Polpo's own, and those of the programs that it drives, which name their arguments as they like.
 import type { TranscriptMessage } from "../../client/index.js";
+import { fieldsOf } from "../parts/fields-of.js";
 import type { Line } from "./use-transcript.js";
 
 export type Call = NonNullable<TranscriptMessage["toolCalls"]>[number];
@@ -99,8 +100,4 @@ export function argumentsOf({ arguments: given }: Call): { gist: string; text: s
 function inputOf({ arguments: given }: Call): Record<string, unknown> {
   const fields = fieldsOf(given);
   return "title" in fields && "input" in fields ? fieldsOf(fields.input) : fields;
-}
-
-function fieldsOf(given: unknown): Record<string, unknown> {
-  return typeof given === "object" && given !== null ? (given as Record<string, unknown>) : {};
 }
