@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import { memo, type ReactNode, useMemo, useState } from "react";
 import type { TranscriptMessage } from "../../client/index.js";
 import { Lines } from "../diff/lines.js";
-import { Markdown } from "../markdown/markdown.js";
+import { InlineMarkdown, Markdown } from "../markdown/markdown.js";
 import { Badge } from "../parts/status.js";
 import { argumentsOf, type Call, commandOf, editsOf, endOf, type FileEdit } from "./calls.js";
 import { Pictures } from "./pictures.js";
@@ -25,11 +25,17 @@ export const Message = memo((props: { message: TranscriptMessage; agent: string;
         <strong>{speaker}</strong> <time dateTime={at}>{TIME.format(new Date(at))}</time>
       </p>
       {reasoning && (
-        <Fold name="reasoning" gist={reasoning}>
+        <Fold name="reasoning" gist={reasoning} isMarkdown>
           <Markdown text={reasoning} />
         </Fold>
       )}
-      {role !== "assistant" && text.length > FOLD_LENGTH ? <Fold gist={text.replace(/^#+ /, "")}>{said}</Fold> : said}
+      {role !== "assistant" && text.length > FOLD_LENGTH ? (
+        <Fold gist={text} isMarkdown={role !== "note"}>
+          {said}
+        </Fold>
+      ) : (
+        said
+      )}
       <Pictures pictures={pictures} taskId={props.taskId} />
     </div>
   );
@@ -130,16 +136,17 @@ function More({ isWhole, setWhole }: { isWhole: boolean; setWhole(isWhole: boole
 function Fold(props: {
   name?: string;
   gist: string;
+  isMarkdown?: boolean;
   answer?: string;
   isError?: boolean;
   children: ReactNode;
 }): ReactNode {
-  const { name, gist, answer, isError, children } = props;
+  const { name, gist, isMarkdown, answer, isError, children } = props;
   const [isOpen, setOpen] = useState(false);
   return (
     <details data-tone={isError ? "bad" : undefined} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <strong>{name}</strong> {gist.slice(0, 160)}
+        <strong>{name}</strong> {isMarkdown ? <InlineMarkdown text={gist.slice(0, 160)} /> : gist.slice(0, 160)}
         {answer && ` → ${answer.slice(0, 160)}`}
       </summary>
       {isOpen && <div className="stack">{children}</div>}
