@@ -101,9 +101,12 @@ test("a failed task's work is kept for another model, then mended by hand, and l
   await later.tasks.cancel({ id: "b" });
   writeFileSync(join(folder, "a.txt"), "mended\n");
   const asked = rig.server.requests.length;
+  await later.tasks.say({ id: "a", text: "Use tabs." });
   await later.tasks.handback({ id: "a" });
+  expect((await later.tasks.show({ id: "a" })).queued).toEqual(["Use tabs."]);
   await later.start();
   await reaches(later, "a", { status: "done" });
+  expect(JSON.stringify(await later.events.list({ types: ["log"] }))).toMatch(/never read.*Use tabs/);
   expect([rig.onBranch("a.txt"), rig.server.requests.length, existsSync(folder)]).toEqual(["mended", asked, false]);
   await expect(later.tasks.takeover({ id: "a" })).rejects.toMatchObject(refusal("polpo task reopen"));
 });
