@@ -42,7 +42,7 @@ const RECORD_ID = "budgets";
 const WARNING_SHARE = 0.8;
 const MAX_REMEMBERED = 200;
 
-const stateSchema = z.object({
+export const budgetsStateSchema = z.object({
   /** A cap that a person set for one day. It holds for as long as the configured one is still `insteadOf`. */
   day: z.object({ id: z.string(), cap: budgetSchema, insteadOf: budgetSchema.optional() }).optional(),
   /** The configured daily cap that live runners were told of. */
@@ -57,7 +57,7 @@ export type Spender = { id?: string; missionId?: string };
 /** The caps, and what has been spent against each. */
 export class Budgets {
   readonly #deps: Deps;
-  #state: z.infer<typeof stateSchema> = { exceeded: [] };
+  #state: z.infer<typeof budgetsStateSchema> = { exceeded: [] };
 
   constructor(deps: Deps) {
     this.#deps = deps;
@@ -65,7 +65,7 @@ export class Budgets {
 
   async load(): Promise<void> {
     const stored = await this.#deps.store.get("meta", RECORD_ID);
-    this.#state = stateSchema.safeParse(stored?.value).data ?? this.#state;
+    this.#state = budgetsStateSchema.safeParse(stored?.value).data ?? this.#state;
   }
 
   /** Pauses the runners that an earlier supervisor started under another daily cap. They resume under this one. */
@@ -204,7 +204,7 @@ export class Budgets {
     for (const warning of await this.checkCaps(caps, [user])) this.#deps.log.warnOnce(warning);
   }
 
-  #save(change: Partial<z.infer<typeof stateSchema>>): void {
+  #save(change: Partial<z.infer<typeof budgetsStateSchema>>): void {
     this.#state = { ...this.#state, ...change };
     this.#deps.writer.put({ collection: "meta", record: { id: RECORD_ID, status: "current", value: this.#state } });
   }

@@ -14,7 +14,7 @@ import type { Writer } from "../writer.js";
 type Deps = { writer: Writer; tasks: TaskPool; missions: MissionPool; store: Store; ledger: Ledger };
 
 const RECORD_ID = "ledger";
-const placeSchema = z.object({
+export const ledgerPlaceSchema = z.object({
   cursor: z.string().optional(),
   /** In place of `cursor`, for ledgers that have ids. */
   cursors: z.record(z.string(), z.string()).optional(),
@@ -27,7 +27,7 @@ const placeSchema = z.object({
  */
 export class Spend {
   readonly #deps: Deps;
-  #place: z.infer<typeof placeSchema> = {};
+  #place: z.infer<typeof ledgerPlaceSchema> = {};
 
   constructor(deps: Deps) {
     this.#deps = deps;
@@ -45,7 +45,7 @@ export class Spend {
 
   async load(): Promise<void> {
     const { store, ledger } = this.#deps;
-    const place = placeSchema.safeParse((await store.get("meta", RECORD_ID))?.value);
+    const place = ledgerPlaceSchema.safeParse((await store.get("meta", RECORD_ID))?.value);
     // With the place lost, to read from the start would count everything again for the tasks. The day's sum is lost too.
     if (place.success) this.#place = place.data;
     else this.#moveOn(await ledger.read());

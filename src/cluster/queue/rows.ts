@@ -37,7 +37,7 @@ export const checkStepSchema = z.object({
 export type CheckStep = z.infer<typeof checkStepSchema>;
 
 /** A row of `benches`: the commits from which any worker can make the task's checkout. */
-const checkoutRowSchema = z.object({
+export const checkoutRowSchema = z.object({
   task_id: z.string(),
   attempt: z.string(),
   since: commit,

@@ -14,7 +14,7 @@ import { checkoutAt, idOf, type Layout, nameOf } from "./layout.js";
 const commit = z.string().regex(/^[\da-f]{40,64}$/);
 const differences = z.array(z.tuple([z.string(), z.string(), z.string()]));
 
-const recordSchema = z.object({
+export const checkoutRecordSchema = z.object({
   attempt: z.string(),
   since: commit,
   base: commit,
@@ -46,7 +46,7 @@ const recordSchema = z.object({
   fromChecks: differences,
   isSetupDue: z.boolean(),
 });
-export type CheckoutRecord = z.infer<typeof recordSchema>;
+export type CheckoutRecord = z.infer<typeof checkoutRecordSchema>;
 
 /** The top of the task's checkout. */
 export function folderOf(layout: Layout, taskId: string): string {
@@ -85,7 +85,7 @@ export async function readRecord(layout: Layout, taskId: string): Promise<Checko
   const [dir, file] = [folderOf(layout, taskId), `${placeOf(layout, taskId)}.json`];
   const text = await readFile(file, "utf8").catch(undefinedIfMissing);
   if (text === undefined || !(await isFolder(dir))) return undefined;
-  const record = recordSchema.safeParse(parseVersioned(text, file)).data;
+  const record = checkoutRecordSchema.safeParse(parseVersioned(text, file)).data;
   if (record) return record;
   throw new PolpoError(
     "invalid_config",

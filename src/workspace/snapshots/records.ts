@@ -19,7 +19,7 @@ const repositorySchema = z.object({
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
-const snapshotSchema = z.object({
+export const folderSnapshotSchema = z.object({
   /** Why the folder could not be read. */
   unseen: z.string().optional(),
   rules: pairs(z.string()),
@@ -34,7 +34,7 @@ const snapshotSchema = z.object({
   /** For each file that an earlier run changed: the last version that was not the task's, and HEAD at that time. */
   others: pairs(z.object({ seen: seenSchema.optional(), head: z.string().optional() })).default([]),
 });
-export type Snapshot = z.infer<typeof snapshotSchema>;
+export type Snapshot = z.infer<typeof folderSnapshotSchema>;
 
 /** `open` while the task works in the folder, `closed` while it waits, and `ended` once nothing is left to put back. */
 export type Stage = keyof typeof FOLDERS;
@@ -58,7 +58,7 @@ export class Records {
   read(taskId: string): Snapshot | undefined {
     const data = readPlain(this.pathOf(taskId, this.stageOf(taskId) ?? "open"), MAX_RECORD);
     try {
-      return data && snapshotSchema.parse(JSON.parse(data.toString()));
+      return data && folderSnapshotSchema.parse(JSON.parse(data.toString()));
     } catch {
       return undefined;
     }
