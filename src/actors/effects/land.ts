@@ -11,7 +11,7 @@ import type { TaskIndex } from "../parts.js";
 import { checkWith } from "./check.js";
 import { preparationOf } from "./preparation.js";
 import { filesWithSecrets } from "./secrets.js";
-import { distinctChecks, landedSince, type OwnedCheck } from "./trials.js";
+import { distinctChecks, landedSince, type OwnedCheck, passedAt } from "./trials.js";
 import { targetBranchOf, type WorkspaceDeps } from "./workspace.js";
 
 export type LandingDeps = WorkspaceDeps & DepsOf<typeof checkWith> & { taskIndex: TaskIndex };
@@ -105,12 +105,19 @@ async function failingOn(deps: Deps, task: TaskContext, commit: string, checks: 
   return failed;
 }
 
-/** Each once. Judges are not asked again, and the task's own checks are not repeated on the tree that they passed on. */
+/** Each once. Judges are not asked again, and checks are not repeated on the tree that they passed on. */
 async function dueChecks(deps: Deps, task: TaskContext): Promise<OwnedCheck[]> {
   const { onto, commit, untracked, isSetUpAnew } = task.merge as Merge;
   const others = commit === onto ? [] : [...(await clashing(deps, task)), ...(await uncovered(deps, task, onto))];
   const isSameTree = onto === task.changes?.commits?.base && !untracked && !isSetUpAnew;
-  return distinctChecks(task, others).filter(({ owner }) => owner !== task || !isSameTree);
+  const checks = distinctChecks(task, others).filter(({ owner }) => owner !== task || !isSameTree);
+  const since = task.changes?.commits?.since;
+  if (commit !== onto || checks.length === 0 || !since || task.spec.sideEffects) return checks;
+  // It adds nothing to the tip. One command may build what the next needs, so all run unless all have passed there.
+  const passed = await passedAt(deps, task, { since, base: onto });
+  return checks.every(({ expectation }) => "command" in expectation && passed.includes(expectation.command))
+    ? []
+    : checks;
 }
 
 /** The landed tasks whose checks it broke in a batch. */

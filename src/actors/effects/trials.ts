@@ -144,8 +144,12 @@ export async function openProof(
   return { ...deps.secrets.redactor.deep(evidence), differs, checks: listed, trials };
 }
 
-/** The commands that passed on the base of its work when a task of the same agent landed that. */
-async function passedAt(deps: HistoryDeps, task: TaskContext, commits: Changes["commits"]): Promise<string[]> {
+/** The commands that passed on the commit `base` when a task of the same agent landed that. */
+export async function passedAt(
+  deps: HistoryDeps,
+  task: TaskContext,
+  commits?: { since: string; base: string },
+): Promise<string[]> {
   if (!commits) return [];
   const needed = (await deps.tasks.findAll(needsOf(task))).map(({ snapshot }) => snapshot.context);
   return [...needed, ...(await landedSince(deps, task, commits.since, commits.base))].flatMap((other) => {

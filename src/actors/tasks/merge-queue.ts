@@ -1,5 +1,6 @@
 // The merge queue of each branch. One task has the turn, with a slot, and may take those that wait along in a batch.
 import type { TaskRecord } from "../../domain/tasks/task.js";
+import { groupBy } from "../../lib/lists.js";
 import { mayJoinBatch } from "../../machines/task/guards/review.js";
 import { isIn, waitsToLand } from "../../machines/task/state.js";
 import type { Project, TaskIndex, TaskPool } from "../parts.js";
@@ -57,14 +58,11 @@ function rivalsOf(deps: Deps, { snapshot }: TaskRecord): TaskRecord[] {
 
 /** The tasks in progress that this supervisor can move, by their mission, oldest first. */
 function byBranch({ project, taskIndex }: Deps): Map<string | undefined, TaskRecord[]> {
-  const branches = new Map<string | undefined, TaskRecord[]>();
-  for (const record of taskIndex.inProgress().sort((a, b) => (a.id < b.id ? -1 : 1))) {
-    if (missingExtension(project, record)) continue;
-    const { missionId } = record.snapshot.context.spec;
-    if (!branches.has(missionId)) branches.set(missionId, []);
-    branches.get(missionId)?.push(record);
-  }
-  return branches;
+  const records = taskIndex.inProgress().filter((record) => !missingExtension(project, record));
+  return groupBy(
+    records.sort((a, b) => (a.id < b.id ? -1 : 1)),
+    ({ snapshot }) => [snapshot.context.spec.missionId],
+  );
 }
 
 function isLanding(record: TaskRecord): boolean {

@@ -6,9 +6,8 @@ import { commitToLand, treeOf } from "./commits.js";
 import { containsLanded, containsWork } from "./containment.js";
 import { isAncestor } from "./refs.js";
 import { headOf, type Repository } from "./repository.js";
-import { cloneOf, objectOf, split } from "./submodules.js";
-import { mergeTrees } from "./three-way.js";
-import { listingOf } from "./trees.js";
+import { cloneOf } from "./submodules.js";
+import { changedSubmodules, mergeTrees } from "./three-way.js";
 
 export interface Tip {
   branch: string;
@@ -89,11 +88,11 @@ export async function unpushedIn(
   to: string,
 ): Promise<{ dir: string; commit: string }[]> {
   const unpushed: { dir: string; commit: string }[] = [];
-  for (const { path, commit } of split(await listingOf(repo, to)).submodules) {
-    const was = objectOf((await listingOf(repo, from)).get(path));
-    const clone = was !== commit && (await cloneOf(repo, path, commit));
+  for (const { path, was, commit } of await changedSubmodules(repo, from, to)) {
+    const clone = await cloneOf(repo, path, commit);
     if (!clone || (await clone.git(["for-each-ref", "--count=1", "--contains", commit, "refs/remotes/"]))) continue;
-    unpushed.push(...(await unpushedIn(clone, was, commit).catch(() => [])), { dir: clone.top, commit });
+    const nested = was ? await unpushedIn(clone, was, commit).catch(() => []) : [];
+    unpushed.push(...nested, { dir: clone.top, commit });
   }
   return unpushed;
 }

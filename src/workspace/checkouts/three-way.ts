@@ -5,7 +5,7 @@ import { readText } from "../read-text.js";
 import { treeOf } from "./commits.js";
 import { removeTree } from "./folders.js";
 import { gitIn, projectPath, type Repository } from "./repository.js";
-import { cloneOf, commitIn, isSubmodule, objectOf, split } from "./submodules.js";
+import { cloneOf, commitIn, isSubmodule, objectOf, split, submodulesIn } from "./submodules.js";
 import { listingOf, update, writeOwnTree } from "./trees.js";
 
 const NOTE = "POLPO-CONFLICTS.txt";
@@ -49,10 +49,10 @@ export async function mergeTrees(repo: Repository, sides: Sides): Promise<Merged
 /** Merges each submodule that both sides changed, in the user's clone of it. */
 async function mergeSubmodules(repo: Repository, sides: Sides) {
   const [entries, conflicts] = [new Map<string, string>(), [] as string[]];
-  for (const { path, base, work } of await movedSubmodules(repo, sides)) {
+  for (const { path, was: base, commit: work } of await changedSubmodules(repo, sides.base, sides.work)) {
     const is = (await listingOf(repo, sides.onto)).get(path);
     const onto = objectOf(is);
-    if (!isSubmodule(is) || onto === base || onto === work) continue;
+    if (!base || !isSubmodule(is) || onto === base || onto === work) continue;
     const clone = (await cloneOf(repo, path, onto)) && (await cloneOf(repo, path, work));
     if (!clone) continue;
     const { tree, conflicts: inner } = await mergeTrees(clone, { ...sides, base, work, onto });
@@ -64,13 +64,19 @@ async function mergeSubmodules(repo: Repository, sides: Sides) {
   return { entries, conflicts };
 }
 
-/** Those that the work points at another commit. Git reads only the folders that differ. */
-async function movedSubmodules({ git }: Repository, sides: Sides) {
+/** Those that `to` has at another commit than `from`, where a new one `was` at none. It lists no whole tree. */
+export async function changedSubmodules(
+  repo: Repository,
+  from: string,
+  to: string,
+): Promise<{ path: string; was?: string; commit: string }[]> {
+  const known = repo.listings.get(await treeOf(repo, to));
+  if (known && submodulesIn(known).length === 0) return [];
   const flags = ["-r", "-z", "--no-renames", "--ignore-submodules=none"];
-  const fields = await git.entries(["diff-tree", ...flags, sides.base, sides.work, "--"]);
+  const fields = await repo.git.entries(["diff-tree", ...flags, from, to, "--"]);
   return fields.flatMap((field, index) => {
-    const [, base, work] = (index % 2 === 0 && /^:160000 160000 (\w+) (\w+)/.exec(field)) || [];
-    return base && work ? { path: fields[index + 1] as string, base, work } : [];
+    const [, mode, was, commit] = (index % 2 === 0 && /^:(\d+) 160000 (\w+) (\w+)/.exec(field)) || [];
+    return commit ? { path: fields[index + 1] as string, was: mode === "160000" ? was : undefined, commit } : [];
   });
 }
 

@@ -1,13 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { writeFiles } from "../../support/git.js";
 import { dataOf, gate } from "../../support/scripts.js";
 import { sized } from "../../support/size.js";
+import { tempDir } from "../../support/temp.js";
 import { type Agent, BRANCH, checked, meeting, repositoryRig } from "./rig.js";
 
 /** Both start from one commit, and "late" does its first round only once "early" has landed. */
-async function race(agent: Agent, files: Record<string, string>) {
+async function race(agent: Agent, files: Record<string, string>, settings = {}) {
   const [meet, landed] = [meeting(2), gate()];
   const rig = await repositoryRig(
     async (turn) => {
@@ -15,7 +16,7 @@ async function race(agent: Agent, files: Record<string, string>) {
       if (turn.title === "late") await landed.opened;
       return agent(turn);
     },
-    { files },
+    { files, settings },
   );
   rig.polpo.on("merge:landed", landed.open);
   return rig;
@@ -76,6 +77,19 @@ test("work that passes only with an ignored file goes back, and finds the file s
   expect(report.tasks).toMatchObject([{ status: "done", fixAttempts: 1 }]);
   expect(rig.told("a")).toEqual([expect.stringMatching(/what will land.*build\/x/s)]);
   expect(rig.onBranch("build/x")).toBe("code");
+});
+
+test("a task that adds nothing to the tip reuses the pass of its check there, and so does the mission's end", async () => {
+  const outside = tempDir();
+  const rig = await race(
+    ({ title }) => (title === "early" ? "touch a" : undefined),
+    {},
+    { sandbox: { writable: [outside] } },
+  );
+  const command = `if [ -e a ]; then echo run >> ${outside}/runs; fi`;
+  const report = await rig.run(checked("early", command), checked("late", command, { readOnly: true }));
+
+  expect([report.status, readFileSync(`${outside}/runs`, "utf8")]).toEqual(["completed", "run\n"]);
 });
 
 const clashing = { early: "ln -s old.txt link", late: "mv old.txt new.txt" };

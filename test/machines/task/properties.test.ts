@@ -22,6 +22,7 @@ import {
   limits as usualLimits,
 } from "./moves.js";
 import { proofScenarios } from "./proof-scenarios.js";
+import { recoveryScenarios } from "./recovery-scenarios.js";
 import { edit, followUp, mend } from "./reopening-scenarios.js";
 import { resumeScenarios } from "./resume-scenarios.js";
 import { reviewScenarios } from "./review-scenarios.js";
@@ -53,7 +54,8 @@ const fresh = taskInputs.map((input) => ({ input, given: [] as Move[] }));
 const held = new Map(
   [...resumeScenarios, ...budgetScenarios, ...reviewScenarios, ...judgeScenarios, ...proofScenarios]
     .filter(({ state }) => /^awaiting|^failed|resuming/.test(state))
-    .concat(landingScenarios.filter(({ state }) => state.endsWith("checkingTip")))
+    .concat(landingScenarios.filter(({ state }) => /checking(Tip|Batch)$/.test(state)))
+    .concat(recoveryScenarios.filter(({ state }) => state === "awaiting_approval.escalation"))
     .map(({ state, input, given, when }) => [state, { input: { ...specWith(), ...input }, given: [...given, when] }]),
 );
 

@@ -1,8 +1,8 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../../support/git.js";
-import { LINE, POEM, repository } from "./fixture.js";
+import { git, writeFiles } from "../../support/git.js";
+import { LINE, POEM, repository, tick } from "./fixture.js";
 
 const NOTE = "POLPO-CONFLICTS.txt";
 
@@ -93,6 +93,30 @@ test("landing gives way to a branch that has moved, and adds no commit for no ch
   expect(await p.land("same")).toEqual({ folder: expect.any(String), branch: "polpo/ship" });
   await p.land("b");
   expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
+});
+
+test("a batch leaves out a conflict, moves the branch once, and saves an edit that comes too late", async () => {
+  const p = repository();
+  await p.work("a", { "a.txt": POEM.replace("two", "A") });
+  await p.work("conflicts", { "a.txt": POEM.replace("two", "B") });
+  await p.work("empty");
+  const dir = await p.work("b", { "b.txt": "b" });
+  const works = [];
+  for (const taskId of ["a", "conflicts", "empty", "b"]) works.push({ ...(await p.review(taskId)), taskId });
+  const merges = await p.checkouts.stack(LINE, works);
+  expect([[...merges.keys()], p.subjects()]).toEqual([["a", "empty", "b"], ["Start"]]);
+  git(p.dir, "gc", "--quiet", "--prune=now");
+
+  const batch = { onto: p.start, commit: merges.get("b")?.commit };
+  const land = (id: string) => p.checkouts.land(id, LINE, { ...merges.get(id), batch } as never);
+  expect(await land("empty")).not.toHaveProperty("commit");
+  expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
+  expect(await land("a")).toMatchObject({ commit: git(p.dir, "rev-parse", "polpo/ship^") });
+  tick();
+  writeFiles(dir, { "b.txt": "late", "new.txt": "too" });
+  const { saved = "" } = (await land("b")) ?? {};
+  expect(["b.txt", "new.txt"].map((name) => readFileSync(join(saved, name), "utf8"))).toEqual(["late", "too"]);
+  expect([p.landed("b.txt"), (await p.checkouts.stack(LINE, works.slice(1))).size]).toEqual(["b", 0]);
 });
 
 test("a task's text cannot forge the trailer", async () => {
