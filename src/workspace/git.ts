@@ -107,8 +107,9 @@ async function runOnce(
     // So that Ctrl-C in the terminal does not fail a step that the supervisor is about to wait for.
     detached: true,
     reject: false,
-    // On a failure, execa would escape all that it has buffered into an error message.
-    buffer: { stdout: false },
+    // On a failure, execa would escape all that it has buffered into an error message. Buffering also costs a
+    // sixth of each call.
+    buffer: false,
   });
   let isStopped = false;
   const kill = (reason: string) => {
@@ -128,7 +129,11 @@ async function runOnce(
     size += chunk.length;
     if (size > limit) kill(`it printed more than ${limit / 2 ** 20} MB`);
   });
-  const { failed, exitCode, signal: killedBy, stderr, cause } = await child;
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_TAIL);
+  });
+  const { failed, exitCode, signal: killedBy, cause } = await child;
   cancelTimeout();
   signal?.removeEventListener("abort", onAbort);
 
@@ -137,7 +142,7 @@ async function runOnce(
   const exitedWithOne = !cause && exitCode === 1 && allowExitOne === true;
   if (!failed || exitedWithOne || size > (options.limit ?? size))
     return { output: Buffer.concat(chunks), exitedWithOne };
-  const ending = stderr.trim().slice(-STDERR_TAIL) || `it ended with exit code ${exitCode}`;
+  const ending = stderr.trim() || `it ended with exit code ${exitCode}`;
   throw failure(args, cause ? messageOf(cause) : ending);
 }
 
