@@ -36,7 +36,7 @@ export class Turn {
   readonly spending: TurnSpending;
   readonly #run: AcpRun;
   readonly #session: Session;
-  readonly #scribe: TranscriptRecorder;
+  readonly #recorder: TranscriptRecorder;
   /** Its reason ends the run. */
   readonly #stopper = new AbortController();
   #queue: Promise<unknown> = Promise.resolve();
@@ -49,7 +49,7 @@ export class Turn {
     this.#run = run;
     this.#session = session;
     this.spending = new TurnSpending(run);
-    this.#scribe = new TranscriptRecorder(run);
+    this.#recorder = new TranscriptRecorder(run);
   }
 
   /** Resolves when the agent has reported, or has stopped for its mail or at a refusal. Throws whatever ends the run. */
@@ -65,8 +65,8 @@ export class Turn {
         (error) => ({ error }),
       );
     const poll = setInterval(() => {
-      if (this.#scribe.isWaitingForCall) run.monitor.signOfLife();
-      void this.#inOrder(() => this.#scribe.settle().then(() => this.#yieldToMail()));
+      if (this.#recorder.isWaitingForCall) run.monitor.signOfLife();
+      void this.#inOrder(() => this.#recorder.settle().then(() => this.#yieldToMail()));
     }, MAIL_POLL_MS);
     const { answer, error } = await unlessAborted(ending, stop).catch(() => {
       this.#cancel();
@@ -79,11 +79,11 @@ export class Turn {
 
     // A program may answer a cancellation as if it had finished, so no such answer is a report.
     if (answer?.stopReason === "end_turn" && !this.#isCancelled && !this.#stopper.signal.aborted) {
-      if (await this.#scribe.conclude(this.#refusal !== undefined)) return "reported";
+      if (await this.#recorder.conclude(this.#refusal !== undefined)) return "reported";
       if (this.#refusal) return this.#goOnAfter(this.#refusal);
       throw failure("stuck", aboutProgram(run, "ended its turn without a word or a tool call."), true);
     }
-    await this.#scribe.breakOff();
+    await this.#recorder.breakOff();
     this.#stopper.signal.throwIfAborted();
     run.signal.throwIfAborted();
     if (!answer && !(error instanceof RequestError)) {
@@ -101,8 +101,8 @@ export class Turn {
     this.#run.monitor.signOfLife();
     if (sessionId !== this.#session.id) return;
     void this.#inOrder(async () => {
-      const wasInCall = this.#scribe.isInCall;
-      await this.#scribe.hear(update);
+      const wasInCall = this.#recorder.isInCall;
+      await this.#recorder.hear(update);
       await this.spending.hear(update);
       if (wasInCall) this.#yieldToMail();
     });
@@ -110,7 +110,7 @@ export class Turn {
 
   async permit({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const decision = await this.#inOrder(async () =>
-      this.#isCancelled ? undefined : decide(this.#run, await this.#scribe.follow(toolCall, true), options),
+      this.#isCancelled ? undefined : decide(this.#run, await this.#recorder.follow(toolCall, true), options),
     );
     this.#refusal = decision?.refusal ?? this.#refusal;
     return decision?.response ?? CANCELLED;
@@ -125,7 +125,7 @@ export class Turn {
 
   /** The protocol has no message for a working agent. So its turn is cancelled between calls, and the next brings the mail. */
   #yieldToMail(): void {
-    if (!this.#isOver && !this.#scribe.isInCall && unreadMessages(this.#run).length > 0) this.#cancel();
+    if (!this.#isOver && !this.#recorder.isInCall && unreadMessages(this.#run).length > 0) this.#cancel();
   }
 
   #cancel(): void {
