@@ -56,6 +56,7 @@ const held = new Map(
     .filter(({ state }) => /^awaiting|^failed|resuming/.test(state))
     .concat(landingScenarios.filter(({ state }) => /checking(Tip|Batch)$/.test(state)))
     .concat(recoveryScenarios.filter(({ state }) => state === "awaiting_approval.escalation"))
+    .concat(reviewScenarios.filter(({ set }) => set?.retries === 1))
     .map(({ state, input, given, when }) => [state, { input: { ...specWith(), ...input }, given: [...given, when] }]),
 );
 
