@@ -141,8 +141,9 @@ export function createCalls(layout: Layout): Calls {
     async remove(taskIds, { dryRun }) {
       const freed = { count: 0, bytes: 0 };
       for (const taskId of new Set(taskIds)) {
-        if (!(await isFolder(folderOf(layout, taskId)))) continue;
-        const bytes = await sizeOfTree(folderOf(layout, taskId));
+        const dir = folderOf(layout, taskId);
+        if (!(await isFolder(dir))) continue;
+        const bytes = (await sizeOfTree(dir)) + (await sizeOfTree(`${dir}.copy`));
         if (!dryRun && !(await forTask(taskId, (repo) => remove(repo, taskId)))) continue;
         freed.count++;
         freed.bytes += bytes;
@@ -150,6 +151,7 @@ export function createCalls(layout: Layout): Calls {
       return freed;
     },
     async prune(old, options) {
+      if (!options.dryRun) await mutex(layout.root, () => removeLeftSpares(layout));
       const info = await repositoryInfo(layout).catch(undefinedIfUnusable);
       if (!info || (await readRefs(info, `${info.namespace}/`)).size === 0) return { count: 0, unlanded: 0 };
       return withRepository(layout, (repo) => mutex(repo.commonDir, () => pruneRefs(repo, old, options)));

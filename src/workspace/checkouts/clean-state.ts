@@ -25,8 +25,9 @@ export interface CleanState {
   tree: string;
   /** Of the folder itself, and so of every folder that git makes. */
   mode: number;
-  /** A hash of all that `tree` lacks. */
+  /** A hash of all that `tree` lacks, but for the `dispensable` files. Those may go, and no other may take their place. */
   untracked: string;
+  dispensable: Set<string>;
   emptyFolders: Set<string>;
 }
 
@@ -68,8 +69,9 @@ async function sweep(
   dir: string,
   tracked: Listing,
   clean: Pick<CleanState, "at" | "mode"> & Partial<CleanState>,
-): Promise<Pick<CleanState, "untracked" | "emptyFolders">> {
-  const [top, hash, emptyFolders] = [`${toBytes(dir)}/`, createHash("sha256"), new Set<string>()];
+): Promise<Pick<CleanState, "untracked" | "dispensable" | "emptyFolders">> {
+  const [top, hash] = [`${toBytes(dir)}/`, createHash("sha256")];
+  const [dispensable, emptyFolders] = [new Set<string>(), new Set<string>()];
   let seen = 0;
   /** Resolves with whether anything is left in it. */
   async function visit(folder: string): Promise<boolean> {
@@ -98,9 +100,12 @@ async function sweep(
     if (tracked.has(path)) return ctimeMs < clean.at;
     // The ctime of a package's file changes whenever pnpm or uv links it somewhere else.
     if ((nlink > 1 ? mtimeMs : ctimeMs) >= clean.at) return false;
-    if (!DISPENSABLE.test(path)) hash.update(`${path}\0${ino} ${mode} ${nlink > 1} ${size} ${mtimeMs}\0`);
+    const stamp = `${path}\0${ino} ${mode} ${nlink > 1} ${size} ${mtimeMs}\0`;
+    if (!DISPENSABLE.test(path)) hash.update(stamp);
+    else if (clean.dispensable?.has(stamp) === false) return false;
+    else dispensable.add(stamp);
     return true;
   }
   await visit("");
-  return { untracked: hash.digest("hex"), emptyFolders };
+  return { untracked: hash.digest("hex"), dispensable, emptyFolders };
 }

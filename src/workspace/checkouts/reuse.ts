@@ -69,9 +69,13 @@ export async function originOf(
 ): Promise<Origin | undefined> {
   const listing = await listingOf(repo, record.base);
   if (failedSetup || repo.isSparse || submodulesIn(listing).length > 0) return undefined;
+  const copied = new Set(record.copied);
   const made = [...(record.furnished ?? record.excluded), ...record.fromSetup.map(([path]) => path)];
-  const hasBuilt = made.some((path) => !DEPENDENCY.test(path) && !record.copied?.includes(path));
-  const setup = ran && { ...ran, hasBuilt };
+  const hasBuilt = made.some((path) => !DEPENDENCY.test(path) && !copied.has(path));
+  const hasLeftAny = [...made, ...record.excluded.filter((path) => DEPENDENCY.test(path))].some(
+    (path) => !copied.has(path),
+  );
+  const setup = ran && { ...ran, hasBuilt, hasLeftAny };
   if (setup && isForOneTask(dir, setup)) return undefined;
   // What was written in the same tick would count as changed.
   if (record.excluded.length > 0 && (await nextTick(repo, dir)) === undefined) return undefined;

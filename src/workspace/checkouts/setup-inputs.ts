@@ -14,7 +14,12 @@ import { type Difference, isWithin } from "./trees.js";
 export const MANIFEST =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb|deno\.jsonc?|[^/]+\.(lock|csproj|gemspec)|requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml|go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.gitmodules)$/;
 /** What else installers look for. These count even if they were not there to be read. */
-const INSTALLERS_READ = /(^|\/)(\.(npm|yarn|nvm)rc[^/]*|\.[\w-]+-versions?|[^/]+\.(patch|prisma))$/;
+const INSTALLERS_READ =
+  /(^|\/)(\.(npm|yarn|nvm)rc[^/]*|\.pnpmfile\.\w+|(bunfig|uv|poetry)\.toml|\.[\w-]+-versions?|[^/]+\.(patch|prisma|gyp))$/;
+/** A command that is known to go by manifests, and to leave nothing elsewhere but downloads. */
+const PLAIN_INSTALL = /^(cd [./]+|(npm ci|(npm|pnpm|yarn|bun) install|go mod download|cargo fetch)( --[\w-]+)*)$/;
+/** Git reads one of these to learn a checkout's commit or its files, and neither to read or change a setting. */
+const COMMIT_FILES = [".git/refs/heads/task", ".git/index"];
 /** Variables that differ from task to task. */
 const OF_ONE_TASK = /POLPO_(TASK_ID|PORT)/;
 const MAX_SCRIPT = 2 ** 18;
@@ -25,6 +30,8 @@ const MAX_TICK_MS = 30;
 export interface Reads {
   files: Set<string>;
   folders: Set<string>;
+  /** Whether it asked git about the commit, as for a version number. Git hides which files that involves. */
+  hasAskedGit: boolean;
 }
 
 export interface SetupInputs {
@@ -33,6 +40,8 @@ export interface SetupInputs {
   reads?: Reads;
   /** Whether it left more than installed packages, as a build does. */
   hasBuilt: boolean;
+  /** If it left nothing in the checkout, what it made is elsewhere, and may have been changed since. */
+  hasLeftAny: boolean;
 }
 
 /** Runs setup in a checkout whose files nothing has read yet. */
@@ -54,12 +63,15 @@ export async function watchReads<T>(
   const paths = [...listing.keys()];
   const folders = new Set(paths.map(posix.dirname));
   for (const folder of folders) folders.add(posix.dirname(folder));
-  return { result, reads: { files: new Set(paths.filter(wasRead)), folders: new Set([...folders].filter(wasRead)) } };
+  const [files, listed] = [new Set(paths.filter(wasRead)), new Set([...folders].filter(wasRead))];
+  return { result, reads: { files, folders: listed, hasAskedGit: COMMIT_FILES.some(wasRead) } };
 }
 
-/** Whether what setup made in `dir` may be for one task alone. */
-export function isForOneTask(dir: string, { command, reads }: SetupInputs): boolean {
-  const scripts = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path)).map((path) => placeOf(dir, path));
+/** Whether what setup made in `dir` may be for one task or commit alone, or too little is known of it to tell. */
+export function isForOneTask(dir: string, { command, reads, hasLeftAny }: SetupInputs): boolean {
+  const isPlain = command.split("&&").every((part) => PLAIN_INSTALL.test(part.replace(/[()]/g, "").trim()));
+  if (reads?.hasAskedGit || !(isPlain || (reads && hasLeftAny))) return true;
+  const scripts = [...(reads?.files ?? [])].map((path) => placeOf(dir, path));
   const isScript = (place: Buffer) => {
     const stats = lstatOrNothing(place);
     return stats?.isFile() && stats.size <= MAX_SCRIPT;
@@ -82,7 +94,11 @@ export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Dif
     if (MANIFEST.test(path) || INSTALLERS_READ.test(path) || isWithin(named, path)) return true;
     if (!reads) return hasBuilt;
     if (reads.files.has(path)) return true;
-    return !(is && was) && isWithinListed(path, reads, hasBuilt ? reads.folders : searched);
+    if (is && was) return false;
+    // Looking for a file by its name leaves no trace, as with a build's settings or an import.
+    const folder = posix.dirname(path);
+    if (searched.has(folder) || (hasBuilt && folder === ".") || path.endsWith("/__init__.py")) return true;
+    return isWithinListed(path, reads, hasBuilt ? reads.folders : searched);
   });
 }
 

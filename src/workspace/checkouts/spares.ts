@@ -42,9 +42,14 @@ export async function openCheckout(
   await createLocalWorkspaces(repo.paths).reapChecks();
   const spare = fs.lstatSync(placeOf(repo, taskId), { throwIfNoEntry: false })
     ? undefined
-    : claim(repo, taskId, former);
-  const dir = folderOf(repo, taskId);
+    : claim(repo, taskId, recipe, former);
   const reused = spare?.recipe === recipe ? await reuse(repo, spare, start, how) : undefined;
+  // Tools keep things elsewhere by a project's path, as Poetry does its environments, so a fresh checkout has a new one.
+  if (spare && !reused && basename(folderOf(repo, taskId)) !== former) {
+    await discard(repo, taskId);
+    fs.symlinkSync(newName(), placeOf(repo, taskId));
+  }
+  const dir = folderOf(repo, taskId);
   const made = reused ?? (await createCheckout(repo, start, how));
   const origin = reused?.origin ?? (await originOf(repo, dir, made, recipe));
   if (origin && dir !== placeOf(repo, taskId)) origins.set(dir, origin);
@@ -56,10 +61,11 @@ export async function releaseCheckout(layout: Layout, taskId: string): Promise<v
   const dir = folderOf(layout, taskId);
   const origin = origins.get(dir);
   origins.delete(dir);
-  if (!origin || sparesOf(layout).length >= MAX_SPARES) return discard(layout, taskId);
+  if (!origin) return discard(layout, taskId);
   await clearRecord(layout, taskId);
   fs.renameSync(placeOf(layout, taskId), linkTo(dir));
   spares.set(dir, { origin, timer: setTimeout(() => removeSpare(dir), IDLE_MS).unref() });
+  for (const oldest of sparesOf(layout).slice(0, -MAX_SPARES)) removeSpare(oldest);
 }
 
 /** For a checkout that a person may have open. What their editor saves later must not reach another task. */
@@ -79,27 +85,31 @@ export async function removeSpares(layout: Layout): Promise<void> {
 export async function removeLeftSpares({ root }: Layout): Promise<void> {
   for (const name of fs.existsSync(root) ? fs.readdirSync(root) : []) {
     const dir = join(root, name.slice(SPARE.length));
-    if (name.startsWith(SPARE) && !spares.has(dir)) await removeSpare(dir);
+    if (name.startsWith(SPARE + FOLDER) && !spares.has(dir)) await removeSpare(dir);
   }
 }
 
-/** Links the task to a spare, or else to a folder that is yet to be made. */
-function claim(layout: Layout, taskId: string, former?: string): Origin | undefined {
+/** Links the task to its `former` folder, or to a spare of this `recipe`, or else to a folder that is yet to be made. */
+function claim(layout: Layout, taskId: string, recipe: string, former?: string): Origin | undefined {
   const place = placeOf(layout, taskId);
   const wanted = former === undefined ? undefined : join(layout.root, basename(former));
-  const dir = wanted && (spares.has(wanted) || isFree(layout, wanted)) ? wanted : sparesOf(layout).at(-1);
+  const fitting = sparesOf(layout).findLast((one) => spares.get(one)?.origin.recipe === recipe);
+  const dir = wanted && (spares.has(wanted) || isFree(layout, wanted)) ? wanted : fitting;
   const spare = dir === undefined ? undefined : spares.get(dir);
   if (dir === undefined || !spare) {
-    const folder = dir ?? join(layout.root, FOLDER + randomBytes(4).toString("hex"));
-    fs.symlinkSync(basename(folder), place);
+    fs.symlinkSync(dir === undefined ? newName() : basename(dir), place);
     return undefined;
   }
   clearTimeout(spare.timer);
   spares.delete(dir);
   // The user may have deleted it.
-  if (!fs.lstatSync(linkTo(dir), { throwIfNoEntry: false })) return claim(layout, taskId);
+  if (!fs.lstatSync(linkTo(dir), { throwIfNoEntry: false })) return claim(layout, taskId, recipe);
   fs.renameSync(linkTo(dir), place);
   return spare.origin;
+}
+
+function newName(): string {
+  return FOLDER + randomBytes(4).toString("hex");
 }
 
 function isFree({ root }: Layout, dir: string): boolean {

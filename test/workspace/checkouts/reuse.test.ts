@@ -2,12 +2,13 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { isForOneTask } from "../../../src/workspace/checkouts/setup-inputs.js";
 import { writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
 import { LINE, projectAt, repository, tick } from "./fixture.js";
 
 const FILES = {
-  ".gitignore": "node_modules\ndist\n*.log\n.env\n",
+  ".gitignore": "node_modules\ndist\n*.log\n.env\n__pycache__\n",
   "package-lock.json": "{}",
   "src/a.js": "a",
   "src/b.js": "b",
@@ -70,6 +71,11 @@ test.each([
     "does so through a hard link",
     "f=node_modules/dep/index.js; cp -p $f t.log; ln $f $HOLD; echo bad > $f; touch -r t.log $f",
   ],
+  [
+    "plants a cache through a hard link",
+    "mkdir __pycache__; echo 1 > $HOLD; touch -d 2001-01-01 $HOLD; ln $HOLD __pycache__/x",
+  ],
+  ["moves a folder to a cache's place", "mv src __pycache__"],
   ["deletes a package", "rm -r node_modules/dep"],
   ["deletes a folder of setup's", "rmdir node_modules/empty"],
   ["moves a folder", "mv src dist"],
@@ -87,20 +93,27 @@ test.each([
   ["a source that it builds", "mkdir -p dist; cd src; cp a.js ../dist", "echo 2 > src/a.js"],
   ["a source that it installs", "mkdir -p node_modules; cd src; cp a.js ../node_modules", "echo 2 > src/a.js"],
   ["the files of a folder that it builds", "mkdir -p dist; cp -r s?c dist", "mkdir src/deep; echo c > src/deep/c.js"],
+  [
+    "a file that its build looks for",
+    "mkdir dist; cat src/a.js src/a.j$(echo s)on > dist/a; true",
+    "echo 1 > src/a.json",
+  ],
+  ["a file that it takes from git", "mkdir node_modules; git archive HEAD | tar xC node_modules", "echo 2 > src/a.js"],
+  ["the commit that it notes", "git rev-parse HEAD > .env", "echo 1 > one"],
 ])("setup runs again once a task has changed %s", async (_, setup, agent) => {
   const p = project(setup);
-  await p.run("a", agent);
+  const first = await p.run("a", agent);
   const before = p.setups();
-  const { setups, found, fresh } = await p.next();
-  expect([setups, found]).toEqual([before + 1, fresh]);
+  const { dir, setups, found, fresh } = await p.next();
+  expect([setups, found, dir === first]).toEqual([before + 1, fresh, false]);
 });
 
 test("what setup made for one task, or from a copied file that has changed, is not given to another", async () => {
-  const own = project("sh tools/own.sh", { "tools/own.sh": "echo $POLPO_PORT > .env" });
+  const own = project("sh setup.py", { "setup.py": "echo $POLPO_PORT > .env" });
   await own.run("a", "echo 1 > one");
   expect((await own.next()).setups).toBe(2);
 
-  const p = project("true", {}, [".env"]);
+  const p = project(`git config core.hooksPath hooks; ${INSTALL}`, {}, [".env"]);
   writeFiles(p.dir, { ".env": "A=1" });
   await p.run("a", "echo 1 > one");
   await p.run("b", "echo 2 > two");
@@ -110,9 +123,29 @@ test("what setup made for one task, or from a copied file that has changed, is n
   expect((await p.next()).found).toContain(".env:A=2");
 });
 
+test("a setup whose result lies outside the checkout runs for each task, at a path of its own", async () => {
+  const p = project("cat package-lock.json");
+  const first = await p.run("a", "echo 1 > one");
+  expect([(await p.work("b")) === first, p.setups()]).toEqual([false, 2]);
+});
+
+test("without access times, only a plain install is shared", () => {
+  const isShared = (command) => !isForOneTask(tempDir(), { command, hasBuilt: false, hasLeftAny: true });
+  const plain = ["npm ci", "(cd ../.. && pnpm install --frozen-lockfile) && cargo fetch --locked"];
+  expect([...plain, ".venv/bin/pip install .", "npm ci; make", "npm install ./lib"].filter(isShared)).toEqual(plain);
+});
+
+test("agents with different variables each keep their spare", async () => {
+  const p = project(INSTALL);
+  const first = await p.run("a", "echo 1 > one");
+  const other = { ...p.how("b"), env: { ...p.how("b").env, OTHER: "1" } };
+  await p.checkouts.prepare({ attempt: "s1", line: LINE, needs: [] }, other);
+  expect([await p.work("c"), p.setups()]).toEqual([first, 2]);
+});
+
 test("files that setup changed or left unignored are there again, and still no part of the work", async () => {
   const p = project("echo changed > package-lock.json; echo made > made.txt");
-  await p.run("a", "echo 1 > one");
+  await p.run("a", "echo 1 > src/one");
   const { setups, found, fresh } = await p.next();
   expect([setups, found, await p.changes("next")]).toEqual([1, fresh, []]);
 });
@@ -142,6 +175,11 @@ test("a task that is reopened gets its former folder unless another has it, and 
   expect(await p.work("a", {}, { folder })).toBe(first);
   // As a kill leaves one.
   renameSync(join(root, "a"), join(root, `.spare-${basename(first)}`));
-  await projectAt(p.dir).work("c");
+  const third = await projectAt(p.dir).work("c");
   expect(existsSync(first)).toBe(false);
+
+  renameSync(join(root, "c"), join(root, `.spare-${basename(third)}`));
+  const none = async () => undefined;
+  await projectAt(p.dir).checkouts.prune({ before: 0, task: none, line: none }, { dryRun: false, unlanded: false });
+  expect(existsSync(third)).toBe(false);
 });
