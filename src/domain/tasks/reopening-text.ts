@@ -59,9 +59,10 @@ function nameOf({ label, whose }: BrokenCheck): string {
 
 function folderText({ isolated }: TaskSpec): string {
   const folder = isolated
-    ? "Your folder holds all that has landed, your own work included, and may be at a new path"
+    ? "Your folder holds all that has landed, your own work included"
     : "Others may have worked in the folder since";
-  return `${folder}, so read a file again before you change it.`;
+  const paths = isolated ? " Use relative paths, since the folder's former path may now be another task's." : "";
+  return `${folder}, so read a file again before you change it.${paths}`;
 }
 
 /** Tells an agent that has begun what a person has changed. */
