@@ -1,12 +1,15 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import type { Env } from "../domain/config/model.js";
 import { toolEnv } from "../domain/config/secrets.js";
 import { awakeTimeout } from "../lib/awake.js";
-import { messageOf, PolpoError } from "../lib/errors.js";
+import { PolpoError } from "../lib/errors.js";
 import { requireFreeDescriptors } from "../lib/processes/descriptors.js";
 import { sendSignal } from "../lib/processes/identity.js";
 
 const TIMEOUT_MS = 600_000;
 const QUESTION_TIMEOUT_MS = 20_000;
+const GRACE_MS = 5000;
 const MAX_OUTPUT = 2 ** 28;
 const STDERR_TAIL = 2000;
 /** A git that dies this often in a row is crashing, or is being killed for a reason. */
@@ -95,28 +98,28 @@ async function runOnce(
   options: GitOptions,
 ): Promise<Awaited<ReturnType<Git["run"]>> | { death: string }> {
   const { cwd, env, input, allowExitOne, limit = MAX_OUTPUT, signal, timeoutMs = TIMEOUT_MS } = options;
-  const { execa } = await import("execa");
   signal?.throwIfAborted();
   requireFreeDescriptors();
   const settings = [...config, ...(options.config ?? [])];
-  const child = execa("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
+  // Not execa, which would add half to the cost of each of a task's thirty calls.
+  const child = spawn("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
-    env,
-    extendEnv: false,
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
+    env: env ?? {},
     // So that Ctrl-C in the terminal does not fail a step that the supervisor is about to wait for.
     detached: true,
-    reject: false,
-    // On a failure, execa would escape all that it has buffered into an error message. Buffering also costs a
-    // sixth of each call.
-    buffer: false,
   });
-  let isStopped = false;
+  const closed = once(child, "close");
+  if (child.pid === undefined) await closed;
+  // Git may end without reading all of it.
+  child.stdin.on("error", () => {}).end(input);
+  let stoppedFor: string | undefined;
+  let cancelForce = () => {};
   const kill = (reason: string) => {
-    isStopped = true;
+    if (stoppedFor) return;
+    stoppedFor = reason;
     // With its helpers, such as ssh. One that has left the group must not keep the pipes, and so this call, open.
     if (child.pid && child.exitCode === null && child.signalCode === null) sendSignal(-child.pid, "SIGTERM");
-    child.kill(new Error(reason));
+    cancelForce = awakeTimeout(GRACE_MS, () => child.kill("SIGKILL"));
     for (const stream of child.stdio) stream?.destroy();
   };
   const onAbort = () => kill("it was stopped");
@@ -133,17 +136,17 @@ async function runOnce(
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-STDERR_TAIL);
   });
-  const { failed, exitCode, signal: killedBy, cause } = await child;
+  await closed;
   cancelTimeout();
+  cancelForce();
   signal?.removeEventListener("abort", onAbort);
 
-  if (child.pid === undefined) throw cause;
-  if (killedBy && !isStopped) return { death: `it was killed by ${killedBy}` };
-  const exitedWithOne = !cause && exitCode === 1 && allowExitOne === true;
-  if (!failed || exitedWithOne || size > (options.limit ?? size))
+  const { exitCode, signalCode } = child;
+  if (signalCode && !stoppedFor) return { death: `it was killed by ${signalCode}` };
+  const exitedWithOne = !stoppedFor && exitCode === 1 && allowExitOne === true;
+  if ((exitCode === 0 && !stoppedFor) || exitedWithOne || size > (options.limit ?? size))
     return { output: Buffer.concat(chunks), exitedWithOne };
-  const ending = stderr.trim() || `it ended with exit code ${exitCode}`;
-  throw failure(args, cause ? messageOf(cause) : ending);
+  throw failure(args, stoppedFor ?? (stderr.trim() || `it ended with exit code ${exitCode}`));
 }
 
 function failure([command]: string[], reason: string): Error {
