@@ -47,7 +47,7 @@ export const taskDefinitionSchema = z.object({
     .boolean()
     .optional()
     .describe("It acts on the world, so it never runs again without a person's approval."),
-  readOnly: z.boolean().optional().describe("It only looks and reports. Its agent gets no write or edit tool."),
+  readOnly: z.boolean().optional().describe("It only looks and reports. Its agent cannot write to its folder."),
   allowTestChanges: z.boolean().optional().describe("It may change existing tests, and what its checks run."),
   hooks: z.array(label).max(100).optional().describe("The library hooks that it relies on. The library fills this in."),
   metadata,
