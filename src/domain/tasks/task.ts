@@ -66,6 +66,9 @@ export const taskSpecSchema = taskDefinitionSchema.extend({
   id: z.string(),
   missionId: z.string().optional(),
   assignTo: z.string(),
+  // Reopening adds to these two, so the limits on input would make its record unreadable.
+  description: z.string().default(""),
+  expectations: z.array(expectationSchema).default([]),
   /** Whether it works in a checkout of its own. */
   isolated: z.literal(true).optional(),
   /** Its place among tasks of one priority, where that is not its id's. */
