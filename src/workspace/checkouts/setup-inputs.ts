@@ -90,14 +90,16 @@ export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Dif
   // An installer lists folders as it looks for manifests. It is after more only where it also read another file.
   const sources = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path) && !INSTALLERS_READ.test(path));
   const searched = new Set(sources.map(posix.dirname));
+  // Setup's own script says nothing of the files around it.
+  const near = new Set(sources.filter((path) => !named.has(path)).map(posix.dirname));
+  if (hasBuilt && near.size > 0) near.add(".");
   return changes.some(([path, is, was]) => {
     if (MANIFEST.test(path) || INSTALLERS_READ.test(path) || isWithin(named, path)) return true;
     if (!reads) return hasBuilt;
     if (reads.files.has(path)) return true;
     if (is && was) return false;
     // Looking for a file by its name leaves no trace, as with a build's settings or an import.
-    const folder = posix.dirname(path);
-    if (searched.has(folder) || (hasBuilt && folder === ".") || path.endsWith("/__init__.py")) return true;
+    if (near.has(posix.dirname(path)) || path.endsWith("/__init__.py")) return true;
     return isWithinListed(path, reads, hasBuilt ? reads.folders : searched);
   });
 }

@@ -143,6 +143,12 @@ test("agents with different variables each keep their spare", async () => {
   expect([await p.work("c"), p.setups()]).toEqual([first, 2]);
 });
 
+test("a new file beside setup's own script does not have it run again", async () => {
+  const p = project("sh install.sh", { "install.sh": "mkdir node_modules; touch node_modules/dep done.log" });
+  await p.run("a", "echo 1 > one");
+  expect((await p.next()).setups).toBe(1);
+});
+
 test("files that setup changed or left unignored are there again, and still no part of the work", async () => {
   const p = project("echo changed > package-lock.json; echo made > made.txt");
   await p.run("a", "echo 1 > src/one");
