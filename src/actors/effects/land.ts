@@ -127,12 +127,15 @@ async function clashing({ tasks }: Deps, { landsAlone }: TaskContext): Promise<T
 }
 
 /**
- * The tasks that landed since it started, and whose checks no final result has to pass: those outside missions, and those
- * with side effects.
+ * The tasks that landed since it started, and whose checks cannot be left to a final result. That has none of tasks outside
+ * missions or with side effects, and comes too late for a task that has yet to act on the branch, as by deploying it.
  */
 export async function uncovered(deps: Deps, task: TaskContext, onto: string): Promise<TaskContext[]> {
   const { missionId } = task.spec;
   if (missionId !== undefined && !deps.taskIndex.hasSideEffects(missionId)) return [];
   const landed = await landedSince(deps, task, task.changes?.commits?.since, onto);
-  return landed.filter(({ spec }) => missionId === undefined || spec.sideEffects);
+  if (missionId === undefined) return landed;
+  const others = [...deps.taskIndex.unfinishedOf(missionId)].filter(({ id }) => id !== task.spec.id);
+  const isYetToAct = others.some(({ snapshot }) => snapshot.context.spec.sideEffects);
+  return isYetToAct ? landed : landed.filter(({ spec }) => spec.sideEffects);
 }
