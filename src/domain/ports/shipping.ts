@@ -26,8 +26,11 @@ export interface HookOptions {
   preparation: Preparation;
   /** What must still pass if a hook changes files. */
   checks: { expectation: WorkspaceCheck; options: CheckOptions }[];
-  /** Set for a mission that has not completed, whose final checks may never have run. A merge then runs `checks` first. */
-  isUnproven?: boolean;
+  /**
+   * Set for a mission that has not completed. A merge then runs `checks` first, unless the branch has the tree `failedOn`, of
+   * which the final checks have already reported a failure.
+   */
+  unproven?: { failedOn?: string };
 }
 
 /** Work that has yet to reach a branch of the user's. */

@@ -57,9 +57,10 @@ export const shippingOperations = {
       const branch = branchOf(mission, members);
       if (!partial) requireCompleted(mission, members, "add --partial to merge what has landed");
       // A final check that is known to fail is what `partial` overrides.
-      const hasFailed = mission.snapshot.context.final?.results.some(({ status }) => status === "failed");
-      const isUnproven = mission.status !== "completed" && !hasFailed;
-      const options = { ...(await hookOptionsFor(deps, [mission, members], hooks, signal)), isUnproven };
+      const { final } = mission.snapshot.context;
+      const failedOn = final?.results.some(({ status }) => status === "failed") ? final.tree : undefined;
+      const unproven = mission.status === "completed" ? undefined : { failedOn };
+      const options = { ...(await hookOptionsFor(deps, [mission, members], hooks, signal)), unproven };
       const word = (outgoing: Outgoing) =>
         deps.secrets.redactor.text(message ?? squashMessage(mission.definition, outgoing));
       return { missionId: mission.id, ...(await deps.shipping.merge(branch, squash ? word : undefined, options)) };

@@ -8,6 +8,7 @@ import { createRedactor } from "../../lib/redact.js";
 import { excerpt, oneLine } from "../../lib/text.js";
 import { HEADS } from "../checkouts/branches.js";
 import { createCheckout, readWork } from "../checkouts/checkout.js";
+import { treeOf } from "../checkouts/commits.js";
 import { statWithin, writeWithin } from "../checkouts/folders.js";
 import { nameOf } from "../checkouts/layout.js";
 import { type CheckoutRecord, folderOf } from "../checkouts/record.js";
@@ -53,9 +54,9 @@ export class Hooks {
 
   /** Tasks land on their own checks, so in a mission that has not completed, one may have broken another unnoticed. */
   async requireChecked(): Promise<void> {
-    const { name } = this.#branch;
-    const { isUnproven, checks } = this.#options;
-    if (!isUnproven || checks.length === 0) return;
+    const { name, repo, tip } = this.#branch;
+    const { unproven, checks } = this.#options;
+    if (!unproven || checks.length === 0 || unproven.failedOn === (await treeOf(repo, tip))) return;
     const otherwise = `To take the work as it is: \`git merge ${name}\`.`;
     await this.#open("the mission's checks", otherwise);
     const failed = await this.#failingCheck();

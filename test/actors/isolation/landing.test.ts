@@ -97,13 +97,15 @@ const clashing = { early: "ln -s old.txt link", late: "mv old.txt new.txt" };
 test.each([
   { whose: "its own check", early: clashing.late, late: clashing.early, checks: ["true", "cat link"] },
   { whose: "the check of a task with side effects", ...clashing, checks: ["cat link", "true"], sideEffects: true },
+  { whose: "a check ahead of a deployment", ...clashing, checks: ["cat link", "true"], deploys: true },
   { whose: "the check of a task outside missions", ...clashing, checks: ["cat link", "true"], isLoose: true },
 ])("a clean merge that breaks $whose gets a fix round on the merged tree", async (row) => {
-  const { early, late, checks, sideEffects, isLoose } = row;
+  const { early, late, checks, sideEffects, isLoose, deploys } = row;
   const rig = await race(({ title, round }) => (round > 0 ? "ln -sf new.txt link" : { early, late }[title]), {
     "old.txt": "text\n",
   });
   const tasks = [checked("early", checks[0], { sideEffects }), checked("late", checks[1])];
+  if (deploys) tasks.push(checked("deploy", "true", { sideEffects: true, dependsOn: ["early", "late"] }));
   if (isLoose) for (const task of tasks) await rig.polpo.tasks.add(task);
   await (isLoose ? rig.polpo.start() : rig.begin(...tasks));
 
@@ -140,6 +142,26 @@ test("such a clash keeps a mission that did not complete from being merged", asy
   await rig.polpo.tasks.edit({ id: "early", expectations: [{ type: "test", command: "test -L link" }] });
   await rig.reaches("early", "done");
   expect(await merge()).toMatchObject({ outcome: "fast_forward" });
+});
+
+test("a failure that the final checks reported is merged only for as long as the branch is as they saw it", async () => {
+  const rig = await repositoryRig(({ title }) => `touch ${title}`);
+  const { missions } = rig.polpo;
+  await rig.polpo.start();
+  await missions.execute({
+    definition: { name: "m", tasks: [checked("a", "test -e a")], expectations: [{ type: "test", command: "false" }] },
+  });
+  await rig.reaches("a", "awaiting_approval");
+  await rig.polpo.approvals.reject({ id: "a" });
+  await expect.poll(async () => (await missions.show({ id: "m" })).status).toBe("failed");
+  expect(await missions.merge({ id: "m", partial: true })).toMatchObject({ outcome: "fast_forward" });
+
+  rig.git(
+    "update-ref",
+    `refs/heads/${BRANCH}`,
+    rig.git("commit-tree", "-p", BRANCH, "-m", "Undo", `${rig.base}^{tree}`),
+  );
+  await expect(missions.merge({ id: "m", partial: true })).rejects.toThrow("`test -e a` of a task that is done fails");
 });
 
 test("work lands only once it is approved, and its dependant starts only then", async () => {
