@@ -67,7 +67,7 @@ function startWhatCan(deps: Deps): void {
     const agent = deps.agents.of(specOf(record));
     if ((heldBy.get(agent) ?? 0) >= (agent?.maxConcurrency ?? Number.POSITIVE_INFINITY) || obstacleOf(record)) continue;
     // Another task may have got the turn in the merge queue while this one was paused.
-    if (isIn(record, "review.landing") && aheadOf(deps, record)) continue;
+    if (isIn(record, "review.landing") && !waitsToLand(record) && aheadOf(deps, record)) continue;
     const { name, reason } = stopOf(record) ?? {};
     if (name && reason) tasks.send(record, { type: "CHECKPOINT", name, reason });
     if (reason || askForBudget(deps, record)) [obstacleOf, stopOf] = [startObstacles(deps), checkpointStops(deps)];
