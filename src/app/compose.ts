@@ -1,6 +1,7 @@
 import { createActor } from "xstate";
 import { Agents } from "../actors/agents.js";
 import { type DutyDeps, withDuties } from "../actors/duties/index.js";
+import { dropBatchCheckout } from "../actors/effects/batch.js";
 import { consult } from "../actors/effects/consult.js";
 import { type EffectDeps, withEffects } from "../actors/effects/index.js";
 import { type Inspector, redactingInspector } from "../actors/inspection.js";
@@ -67,6 +68,7 @@ export function compose(project: Project, ports: Ports, options: ComposeOptions)
     onLeave(record) {
       keepLessons(base, record);
       work.track(closeSnapshot(parts, record));
+      work.track(dropBatchCheckout(parts, record.snapshot.context));
     },
     onRemove: (id, unfinished) => work.track(dropSnapshot(parts, id, unfinished)),
   });

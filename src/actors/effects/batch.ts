@@ -2,19 +2,20 @@
 // they all commit at once, so a batch that is cut off is simply made again. A batch never blames a task: what it cannot
 // land goes on alone, and is judged there.
 
-import { childId } from "../../domain/ids.js";
 import { type DueCheck, dueChecks } from "../../domain/missions/final-checks.js";
 import type { Commits } from "../../domain/ports/checkouts.js";
 import { passingPart } from "../../domain/review/batch.js";
+import { labelOf } from "../../domain/review/expectation.js";
 import type { Merge } from "../../domain/review/work.js";
 import { isSame } from "../../domain/tasks/edit.js";
 import type { TaskContext } from "../../domain/tasks/task.js";
 import { isDiskUnwritable, messageOf } from "../../lib/errors.js";
+import { groupBy } from "../../lib/lists.js";
 import { createKeyedMutex } from "../../lib/mutex.js";
-import { oneLine } from "../../lib/text.js";
+import { oneLine, shortList } from "../../lib/text.js";
 import { commitMessage } from "../../llm/prompts/commit-message.js";
 import type { TaskEvent } from "../../machines/task/events.js";
-import { batchOf } from "../tasks/merge-queue.js";
+import { batchCheckoutOf, batchOf } from "../tasks/merge-queue.js";
 import { Bench, undefinedIfUncheckable } from "./bench.js";
 import { type LandingDeps as Deps, uncovered } from "./land.js";
 import { filesWithSecrets } from "./secrets.js";
@@ -44,10 +45,22 @@ export function checkBatch(deps: Deps, { spec: { id } }: TaskContext, signal: Ab
   });
 }
 
+/**
+ * Call it as a task stops being in progress. If it led a batch when its supervisor was killed, and was then cancelled, paused or
+ * edited, no effect has run since to remove that batch's checkout. Never rejects.
+ */
+export async function dropBatchCheckout(deps: Deps, { spec, changes }: TaskContext): Promise<void> {
+  if (!changes?.commits) return;
+  await mutex(spec.id, async () => {
+    await deps.workspaces.reapChecks();
+    await deps.checkouts.drop(batchCheckoutOf(spec.id));
+  }).catch((error) => deps.log.once("Removing a checkout for checks", error));
+}
+
 async function tryBatch(deps: Deps, leaderId: string, signal: AbortSignal): Promise<"outdated" | undefined> {
   const owners = new Map<string, TaskContext>();
   const ownerOf = (check: DueCheck) => owners.get(check.owners[0]?.id ?? "") as TaskContext;
-  const bench = new Bench(deps, { taskId: childId(leaderId, "b", 1), signal }, ownerOf);
+  const bench = new Bench(deps, { taskId: batchCheckoutOf(leaderId), signal }, ownerOf);
   let passed: Awaited<ReturnType<typeof checkTogether>>;
   try {
     const members = await stack(deps, leaderId);
@@ -100,10 +113,13 @@ async function unfitAmong(deps: Deps, members: Member[]): Promise<Member[]> {
 /** The members that pass together, and the labels of the checks that were flaky, by their keys. */
 async function checkTogether(deps: Deps, bench: Bench, members: Member[]) {
   const flaky = new Map<string, string>();
+  const titles = members.map(({ task }) => `"${oneLine(task.spec.title, 80)}"`);
+  if (checksOf(deps, members).length > 0)
+    deps.log.info(`Checking ${members.length} queued tasks together: ${shortList(titles, 5)}.`);
   const commitAt = (size: number) => (members[size - 1] as Member).merge.commit;
   const { size, clashes } = await passingPart(
     {
-      due: (size) => checksOf(members.slice(0, size)),
+      due: (size) => checksOf(deps, members.slice(0, size)),
       async holds(check, size) {
         const verdict = await bench.check(check, commitAt(size)).catch(undefinedIfUncheckable);
         if (verdict?.status === "flaky") flaky.set(check.key, oneLine(verdict.result.label, 300));
@@ -115,8 +131,12 @@ async function checkTogether(deps: Deps, bench: Bench, members: Member[]) {
   );
   for (const label of flaky.values())
     deps.log.warn(`The check \`${oneLine(label, 100)}\` is flaky: it failed, then passed.`);
-  for (const { index, check } of clashes)
-    tell(deps, members[index] as Member, { type: "LAND_ALONE", clashesWith: check.owners[0]?.id });
+  for (const { index, check } of clashes) {
+    const member = members[index] as Member;
+    const label = oneLine(deps.secrets.redactor.text(labelOf(check.expectation)), 100);
+    deps.log.info(`The batch fails \`${label}\` with its work, so it is checked alone.`, member.task.spec.id);
+    tell(deps, member, { type: "LAND_ALONE", clashesWith: check.owners[0]?.id });
+  }
   return { members: members.slice(0, size), flaky };
 }
 
@@ -132,7 +152,7 @@ async function commit(deps: Deps, members: Member[], flaky: Map<string, string>,
 
   const batch = { onto: (members[0] as Member).merge.onto, commit: (members.at(-1) as Member).merge.commit };
   const events = members.map((member): [Member, TaskEvent] => {
-    const labels = checksOf([member]).flatMap(({ key }) => flaky.get(key) ?? []);
+    const labels = checksOf(deps, [member]).flatMap(({ key }) => flaky.get(key) ?? []);
     return [member, { type: "COMMIT", merge: { ...member.merge, batch }, flaky: labels }];
   });
   const isReady = ([{ task }, event]: [Member, TaskEvent]) => {
@@ -157,14 +177,27 @@ function tell({ taskIndex, tasks }: Deps, { task }: Member, event: TaskEvent): v
   if (record && tasks.can(record, event)) tasks.send(record, event);
 }
 
-/** Each once, without judges. A member's own must all pass, also those that need not hold at its mission's end. */
-function checksOf(members: Member[]): DueCheck[] {
-  const own = members.map(({ task: { spec } }) => ({
-    ...spec,
-    expectations: spec.expectations.map((check) => ({ ...check, final: true })),
+/**
+ * Each once for each environment, without judges. A member's own must all pass, also those that need not hold at its
+ * mission's end.
+ */
+function checksOf(deps: Deps, members: Member[]): DueCheck[] {
+  const own = members.map(({ task }) => ({
+    ...task,
+    spec: { ...task.spec, expectations: task.spec.expectations.map((check) => ({ ...check, final: true })) },
   }));
-  const others = new Map(members.flatMap(({ others }) => others.map(({ spec }) => [spec.id, spec] as const)));
-  return dueChecks({}, [...own, ...others.values()]);
+  const others = new Map(members.flatMap(({ others }) => others.map((task) => [task.spec.id, task] as const)));
+  const groups = groupBy([...own, ...others.values()], (task) => [environmentOf(deps, task)]);
+  return [...groups].flatMap(([environment, tasks]) => {
+    const specs = tasks.map(({ spec }) => spec);
+    return dueChecks({}, specs).map((check) => ({ ...check, key: `${check.key} ${environment}` }));
+  });
+}
+
+/** One command may test more with other variables, in another sandbox or on another worker. */
+function environmentOf({ agents }: Deps, task: TaskContext): string {
+  const { agentSandbox } = agents.sandbox(task);
+  return JSON.stringify([agents.passEnv(task).toSorted(), agentSandbox, agents.of(task.spec)?.workerLabel]);
 }
 
 function commitsOf({ changes }: TaskContext): Commits {

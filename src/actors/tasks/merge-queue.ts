@@ -1,4 +1,5 @@
 // The merge queue of each branch. One task has the turn, with a slot, and may take those that wait along in a batch.
+import { childId } from "../../domain/ids.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
 import { groupBy } from "../../lib/lists.js";
 import { mayJoinBatch } from "../../machines/task/guards/review.js";
@@ -38,6 +39,11 @@ export function aheadOf(deps: Deps, waiting: TaskRecord): TaskRecord | undefined
 export function batchOf(deps: Deps, leaderId: string): TaskRecord[] {
   const leader = deps.taskIndex.record(leaderId);
   return leader ? batchAmong(rivalsOf(deps, leader), leader) : [];
+}
+
+/** Stands for a task's id in naming the checkout of the batch that it leads, and the checks that run there. */
+export function batchCheckoutOf(leaderId: string): string {
+  return childId(leaderId, "b", 1);
 }
 
 function batchAmong(rivals: TaskRecord[], leader: TaskRecord): TaskRecord[] {

@@ -4,9 +4,10 @@ import { DISK, type ProviderWait } from "../../domain/spend/ledger-entry.js";
 import { hasEnded, type TaskRecord } from "../../domain/tasks/task.js";
 import { oneLine, shortList } from "../../lib/text.js";
 import { iso } from "../../lib/time.js";
+import { mayJoinBatch } from "../../machines/task/guards/review.js";
 import { isHeld, isIn, isRecovering, waitsToLand } from "../../machines/task/state.js";
 import type { Agents, ProviderWaits, RunControl, RunTracker, Supervisor, TaskPool, Writer } from "../parts.js";
-import { aheadOf } from "./merge-queue.js";
+import { aheadOf, batchCheckoutOf } from "./merge-queue.js";
 import { missingExtension, pausedMission, type ReadinessDeps, startObstacles } from "./readiness.js";
 
 export type WaitingDeps = ReadinessDeps & {
@@ -42,7 +43,8 @@ function reasonOf(deps: WaitingDeps, record: TaskRecord): Wait | string | undefi
     );
 
   const { launcher } = deps;
-  const worker = deps.supervisor.since && "dispatch" in launcher ? launcher.waitingFor(record.id) : undefined;
+  const jobOwner = isIn(record, "review.landing.checkingBatch") ? batchCheckoutOf(record.id) : record.id;
+  const worker = deps.supervisor.since && "dispatch" in launcher ? launcher.waitingFor(jobOwner) : undefined;
   if (worker) return worker;
   const state = run && deps.runTracker.observation(run.id).state;
   const isWorking = state?.runner && !state.result && deps.launcher.isAlive(state.runner);
@@ -89,9 +91,15 @@ function workOnFiles(deps: WaitingDeps, record: TaskRecord): string | undefined 
   if (isIn(record, "review.landing.checkingMerge", "review.landing.checkingTip", "review.landing.puttingBack"))
     return `the checks on its merge with ${merge?.branch}`;
   if (isIn(record, "review.landing.committing")) return `its commit to land on ${merge?.branch}`;
-  if (!waitsToLand(record)) return undefined;
-  const ahead = aheadOf(deps, record);
-  return `its turn in the merge queue${ahead ? `, behind "${ahead.snapshot.context.spec.title}"` : ""}`;
+  return waitsToLand(record) ? turn(deps, record) : undefined;
+}
+
+function turn(deps: WaitingDeps, record: TaskRecord): string {
+  const [ahead, { maxConcurrency }] = [aheadOf(deps, record), deps.project.config.settings];
+  if (!ahead) return `its turn in the merge queue, which needs a free slot (maxConcurrency is ${maxConcurrency})`;
+  const mayJoin = isIn(ahead, "review.landing.checkingBatch") && mayJoinBatch(record.snapshot.context);
+  const batch = mayJoin ? ", whose batch may take it along" : "";
+  return `its turn in the merge queue, behind "${ahead.snapshot.context.spec.title}"${batch}`;
 }
 
 /** What the supervisor itself does for the task, where that can take long. */

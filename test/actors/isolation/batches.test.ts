@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { writeFiles } from "../../support/git.js";
 import { dataOf } from "../../support/scripts.js";
 import { tempDir } from "../../support/temp.js";
@@ -35,6 +35,26 @@ test("a batch lands without the task that conflicts and the one that breaks a ch
   expect(await rig.checkouts.kept()).toEqual([]);
 });
 
+test("a command that two agents share runs in a batch with the variables of each", async () => {
+  vi.stubEnv("STRICT", "1");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const rig = await repositoryRig(({ title }) => `touch ${title}`, {
+    agents: [{ name: "dev" }, { name: "strict", env: ["STRICT"] }],
+  });
+  const command = 'test -z "$STRICT" || ! ls a b';
+  await queueTogether(rig, checked("a", command, { assignTo: "dev" }), checked("b", command, { assignTo: "strict" }));
+  await rig.polpo.start();
+  await expect.poll(() => dataOf(rig.polpo.events, "merge:landed").length).toBeGreaterThan(0);
+
+  expect(rig.landed()).toEqual(["a"]);
+  expect(dataOf(rig.polpo.events, "log").map(({ message }) => message)).toEqual(
+    expect.arrayContaining([
+      'Checking 2 queued tasks together: "a", "b".',
+      `The batch fails \`${command}\` with its work, so it is checked alone.`,
+    ]),
+  );
+});
+
 test("a batch frees slots, takes no work that was cancelled or edited meanwhile, and its pass serves the mission's end", async () => {
   const outside = tempDir({ hold: "", runs: "" });
   const runs = () => readFileSync(join(outside, "runs"), "utf8").split("\n").filter(Boolean);
@@ -47,7 +67,7 @@ test("a batch frees slots, takes no work that was cancelled or edited meanwhile,
   await queueTogether(rig, ...["a", "cancelled", "b", "edited"].map((title) => checked(title, command)));
   await rig.polpo.start();
   await expect.poll(runs).toHaveLength(1);
-  expect((await tasks.show({ id: "b" })).waitingOn).toContain('behind "a"');
+  expect((await tasks.show({ id: "b" })).waitingOn).toContain('behind "a", whose batch may take it along');
 
   // The four had all the slots.
   await tasks.add({ title: "loose" });

@@ -69,6 +69,21 @@ test("a batch that is killed before or after the branch moves lands whole, and o
   expect(await rig.checkouts.kept()).toEqual([]);
 });
 
+test("the checkout of a batch that was killed goes when its leader is cancelled", async () => {
+  const outside = tempDir();
+  const command = `if [ -e a -a -e b ]; then touch ${outside}/held; while :; do sleep 0.05; done; fi`;
+  const rig = await repositoryRig(({ title }) => `touch ${title}`, { settings: { sandbox: false } });
+  await queueTogether(rig, checked("a", command), checked("b"));
+  const { child, exited } = startCli(["run"], { cwd: rig.dir });
+  await expect.poll(() => existsSync(join(outside, "held"))).toBe(true);
+  child.kill("SIGKILL");
+  await exited;
+  expect(await rig.checkouts.kept()).toHaveLength(3);
+
+  await rig.polpo.tasks.cancel({ id: "a" });
+  await expect.poll(() => rig.checkouts.kept()).toHaveLength(2);
+});
+
 test("a setup that a killed supervisor left is ended before the checkout is prepared again", async () => {
   const outside = tempDir({ hold: "" });
   const [pidFile, hold] = [join(outside, "pid"), join(outside, "hold")];

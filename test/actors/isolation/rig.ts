@@ -27,7 +27,7 @@ export const checked = (title: string, command = "true", more: object = {}) => (
 });
 
 /** A repository with isolation on, whose agents answer each message with one command and then report. */
-export async function repositoryRig(agent: Agent, { files, settings }: ProjectOptions = {}) {
+export async function repositoryRig(agent: Agent, { files, settings, agents }: ProjectOptions = {}) {
   async function script(request: ModelRequest) {
     if (request.messages.at(-1)?.role === "tool") return "Finished the work.";
     const round = request.messages.filter(({ role }) => role === "user").length - 1;
@@ -35,6 +35,7 @@ export async function repositoryRig(agent: Agent, { files, settings }: ProjectOp
     return command ? call("bash", { command }) : "Finished the work.";
   }
   const project = await scriptedProject(script, {
+    agents,
     files: { ".gitignore": ".polpo/\n.env\nvendor/\n", ...files },
     settings: { isolation: "worktree", maxRetries: 0, maxConcurrency: 4, ...settings },
   });
