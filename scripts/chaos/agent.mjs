@@ -1,8 +1,10 @@
 // Plays a careful model. Each reply follows from the request alone, save for the token that makes a call unique.
 import { randomUUID } from "node:crypto";
-import { effectsFile, FOR_A_PERSON, workFile } from "./mission.mjs";
+import { effectsFile, FOR_A_PERSON, REPORT, work, workFile } from "./mission.mjs";
 
 const REWRITTEN = "Try another way.";
+/** How a person asks for a further step. */
+export const askFor = (step) => `Please also ${step}.`;
 
 export const isJudge = (request) => request.tools.includes("submit_review");
 export const isAudit = (request) => request.tools.includes("submit_audit");
@@ -16,15 +18,28 @@ export function agentReply(request, role, isolation) {
   const title = titleOf(request);
   const file = effectsFile(title);
   if (doubt) return call("bash", { command: `touch ${file}; cat ${file} # ${randomUUID()}` });
-  const action = plan[position];
+  const action = role.steer ? nextWhenSteered(request, plan, position) : plan[position];
   if (!action) throw new Error("the agent has reported, and nothing more was to be asked of it");
   if (action.say) return { text: action.say };
   if (action.ask) return call("ask", { question: action.ask });
   // Edits come before the effect, which so vouches for them. The pauses let a kill fall on either side of it.
-  const own = isolation ? ["mkdir -p work", `echo ${title} > ${workFile(title, action.step)}`] : [];
-  const edits = [...own, action.edit?.(title)];
+  const own = isolation
+    ? [`sh inspect.sh ${title}`, "mkdir -p work", `echo ${title} > ${workFile(title, action.step)}`]
+    : [];
+  const litter = isolation && action.step === "finish" ? (role.litter ?? []).map((leave) => leave(title)) : [];
+  const edits = [...own, ...litter, action.edit?.(title)];
   const effect = `echo ${action.step} token-${randomUUID()} >> ${file}`;
   return call("bash", { command: [...edits, "sleep 0.02", effect, "sleep 0.02"].filter(Boolean).join("; ") });
+}
+
+/** It does its steps, then one for each time that it was asked for one, and reports whenever none is left. */
+function nextWhenSteered({ messages }, plan, position) {
+  const heard = messages.flatMap(({ role, text }) =>
+    role === "user" ? [...text.matchAll(/Please also (\w+)\./g)] : [],
+  );
+  const steps = [...plan.filter(({ step }) => step), ...heard.map(([, step]) => work(step))];
+  const reports = messages.filter(({ role, toolCalls }) => role === "assistant" && !toolCalls).length;
+  return steps[position - reports] ?? REPORT;
 }
 
 /** A judge signs its verdict with `number`, that of the call. */
@@ -45,6 +60,14 @@ export function orchestratorReply(request, role, number) {
   if (request.tools.includes("classify_output")) return call("classify_output", { kind: "completion" });
   if (request.last.includes(FOR_A_PERSON)) return call("submit_answer", { answer: "Unknown.", needsHuman: true });
   return call("submit_answer", { answer: "Use JSON." });
+}
+
+/** The messages and answers in the task's latest conversation. */
+export function toldTo(title, turns) {
+  const messages = turns.findLast((turn) => turn.title === title)?.request.messages ?? [];
+  const isMail = ({ role }, index) =>
+    index > 0 && (role === "user" || messages[index - 1].toolCalls?.[0].name === "ask");
+  return messages.filter(isMail).map(({ text }) => text);
 }
 
 export const tokenOf = (toolCall) => /token-\S+/.exec(toolCall?.args.command ?? "")?.[0];

@@ -1,22 +1,22 @@
-// What must hold of a round. Each check takes its evidence and the reference's, and yields what is wrong.
+// What must hold of a round. Each check takes its evidence and the reference's, if its mission has one, and yields what is wrong.
 import { isDeepStrictEqual } from "node:util";
-import { tokenOf, wasInterrupted } from "./agent.mjs";
-import { finalChecksSettle } from "./finale.mjs";
-import { LANDING_CHECKS, REPOSITORY_CHECKS } from "./landings.mjs";
+import { tokenOf, toldTo, wasInterrupted } from "./agent.mjs";
+import { REPOSITORY_CHECKS } from "./landings.mjs";
 import { auditsOnce, booksAgree, capsHold, verdictsOnce } from "./spending.mjs";
+import { STEERING_CHECKS } from "./steering-checks.mjs";
 
 const CHECKS = {
   "the mission runs to its end": ({ mishaps }) => mishaps,
-  "every task ends as it does with no kills": sameEnds,
   "each ending is logged once": loggedOnce,
   "no tool call runs twice or is lost": effectsOnce,
   "no two runners hold one task": oneRunner,
-  "only a runner's death repeats a turn, and only the one in flight": turnsOnce,
+  "only a runner's death or a person's stop repeats a turn, and only the one in flight": turnsOnce,
   "the ledger and the totals agree with the model server": booksAgree,
   "no process or temporary file is left": nothingLeft,
 };
 
-const MAIN_CHECKS = {
+const REFERENCE_CHECKS = {
+  "every task ends as it does with no kills": sameEnds,
   "each once-only event is logged once": announcedOnce,
   "no stored verdict is paid for again": verdictsOnce,
   "no stored audit is paid for again": auditsOnce,
@@ -24,8 +24,8 @@ const MAIN_CHECKS = {
   "a cap is overshot by at most one call for each caller": capsHold,
 };
 
-const FINALE_CHECKS = { "each failed final check is mended or waived, once": finalChecksSettle };
-
+/** The newest link, and the file that it names. */
+const LOCK_FILES = 2;
 const TEMPORARY =
   /^(tmp|\.polpo\/(tmp|state\/((spool\/)?runs|scratch|snapshots\/(texts|writes|closed))))\/|\/snapshots\/[^/]*\.json$|\.tmp$/;
 const COUNTED_EVENTS = /^(task:(created|fix|retry|question|answered)|approval:|assessment:audited)/;
@@ -38,8 +38,8 @@ const ONCE_ONLY = [
 ];
 
 export function violationsOf(round, reference) {
-  const { isolation, isFinale } = round.mission;
-  const own = isFinale ? FINALE_CHECKS : { ...MAIN_CHECKS, ...(isolation && LANDING_CHECKS) };
+  const { isolation, hasReference } = round.mission;
+  const own = hasReference ? REFERENCE_CHECKS : STEERING_CHECKS;
   return Object.entries({ ...CHECKS, ...own, ...(isolation && REPOSITORY_CHECKS) }).flatMap(([rule, check]) =>
     [...check(round, reference)].map((evidence) => `${rule}: ${evidence}`),
   );
@@ -69,9 +69,9 @@ function* sameEnds(round, reference) {
 function* provenAsPlanned({ mission: { roles, isolation }, tasks }) {
   for (const { title, status, proof } of tasks) {
     if (status !== "done") continue;
-    const { oldTests } = roles.get(title);
+    const { oldTests, isTested = false } = roles.get(title);
     const got = { failedBefore: proof.failedBefore, oldTests: proof.oldTests?.outcome };
-    yield* differences(title, got, { failedBefore: !isolation || oldTests !== undefined, oldTests });
+    yield* differences(title, got, { failedBefore: !isolation || isTested || oldTests !== undefined, oldTests });
   }
 }
 
@@ -79,9 +79,6 @@ function outcomeOf({ tasks, turns, events }, title) {
   const task = tasks.find((one) => one.title === title);
   if (!task) return undefined;
   const { status, failure, verified, retries, fixAttempts, questionRounds, output, questions } = task;
-  const messages = turns.findLast((turn) => turn.title === title)?.request.messages ?? [];
-  const isMail = ({ role }, index) =>
-    index > 0 && (role === "user" || messages[index - 1].toolCalls?.[0].name === "ask");
   return {
     ends: failure?.code ?? status,
     why: failure?.code === "runner_error" || failure?.code === "internal_error" ? failure.message : undefined,
@@ -89,7 +86,7 @@ function outcomeOf({ tasks, turns, events }, title) {
     output,
     questions,
     verdicts: task.decisions.filter(({ kind }) => kind !== "budget").map(({ verdict }) => verdict),
-    told: messages.filter(isMail).map(({ text }) => text),
+    told: toldTo(title, turns),
     events: withoutBudgetApprovals(events)
       .filter(({ type, data }) => data.taskId === task.id && COUNTED_EVENTS.test(type))
       .map(({ type }) => type),
@@ -135,12 +132,12 @@ function* loggedOnce({ mission, tasks, events }) {
     if (!isDeepStrictEqual(endings, wanted)) yield `${title} is ${status}, and the log has [${endings}]`;
   }
   const completions = events.filter(({ type }) => type === "mission:completed").length;
-  if (completions !== 1) yield `the mission completed ${completions} times`;
+  if (completions !== mission.endings) yield `the mission completed ${completions} times`;
   const stray = events.findIndex(({ seq }, index) => seq !== index + 1);
   if (stray >= 0) yield `event ${stray + 1} has seq ${events[stray].seq}`;
 }
 
-function* effectsOnce({ effects, turns }, reference) {
+function* effectsOnce({ mission, effects, turns }, reference) {
   const calls = turns.flatMap(({ request }) => request.messages.flatMap(({ toolCalls }) => toolCalls ?? []));
   const remembered = new Set(calls.map(tokenOf));
   const stepsOf = (lines = []) => ({ steps: lines.map((line) => line.split(" ")[0]) });
@@ -149,7 +146,9 @@ function* effectsOnce({ effects, turns }, reference) {
       if (lines.indexOf(line) < index) yield `${title} ran "${line}" again`;
       if (!remembered.has(line.split(" ")[1])) yield `${title} ran "${line}", which no conversation holds`;
     }
-    yield* differences(title, stepsOf(lines), stepsOf(reference.effects.get(title)));
+    const { plan, asked } = mission.roles.get(title);
+    const planned = [...plan, { step: asked }].flatMap(({ step }) => step ?? []);
+    yield* differences(title, stepsOf(lines), stepsOf(reference ? reference.effects.get(title) : planned));
   }
 }
 
@@ -160,9 +159,9 @@ function* oneRunner({ rivals, turns }) {
   }
 }
 
-/** Each repeat uses up one kill of that task's runner, made after the turn before it was requested. */
+/** Each repeat uses up one kill or stop of that task's runner, made after the turn before it was requested. */
 function* turnsOnce(round) {
-  const unused = new Set(round.kills);
+  const unused = new Set([...round.kills, ...round.stops]);
   for (const { title, at, request, earlier } of repeatedTurns(round)) {
     const reached = Math.max(...earlier.map((one) => one.request.turn));
     if (reached > request.turn) yield `${title} went back from turn ${reached} to ${request.turn}`;
@@ -172,11 +171,11 @@ function* turnsOnce(round) {
   }
 }
 
-function* nothingLeft({ left }, reference) {
+function* nothingLeft({ left }) {
   for (const { pid, command } of left.processes) yield `process ${pid}, ${command}`;
   yield* left.files.filter((path) => TEMPORARY.test(path));
-  const [locks, usual] = [left, reference.left].map(({ files }) => files.filter((path) => path.includes("/lock/")));
-  if (locks.length > usual.length) yield `${locks.join(", ")}, where ${usual.length} would stay with no kills`;
+  const locks = left.files.filter((path) => path.includes("/lock/"));
+  if (locks.length > LOCK_FILES) yield `${locks.join(", ")}, where ${LOCK_FILES} would stay with no kills`;
 }
 
 function* differences(title, got, wanted) {

@@ -1,15 +1,30 @@
-// Gives each supervisor and runner a random fate. Fates hang on what a process has reached, not on its age alone,
+// Gives each supervisor, runner and git a random fate. Fates hang on what a process has reached, not on its age alone,
 // so that kills spread over all phases on a machine of any speed.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { kill, processesIn, readText } from "./observe.mjs";
+import { readText } from "./observe.mjs";
+import { isAlive, kill } from "./processes.mjs";
 
-/** Five runner deaths in a row with no reply between them fail a task by design, so the killer stops at four. */
-export const MAX_KILLS_IN_A_ROW = 4;
+/** Five deaths in a row, of a task's runners with no reply between them or of one git command, fail a task by design. */
+const MAX_KILLS_IN_A_ROW = 4;
 
-/** On a busy machine, supervisors would die before any could move a task. After so many, the next lives until it has. */
-const MAX_FRUITLESS_LIVES = 2;
+/**
+ * A supervisor lives for some of these steps, and then for a moment more. Some live long, since only the supervisor that
+ * made a checkout reuses it.
+ */
+const STEP = /^(task:transition|agent:spawned|assessment:|approval:|merge:|mission:)/;
+const LIVES = { short: 10, long: 140, oddsOfLong: 0.2 };
+const MAX_MOMENT_MS = 700;
+
+/** What a git does, by its command, and how likely it is to be killed once it is seen. Most live too briefly for that. */
+const GITS = [
+  { phase: "moving a ref", command: / update-ref /, odds: 0.6 },
+  { phase: "merging", command: / merge-(recursive|tree) /, odds: 0.6 },
+  { phase: "storing objects", command: / (update-index|write-tree|commit-tree|hash-object|mktree|stash) /, odds: 0.45 },
+  { phase: "filling an index or a folder", command: / (read-tree|checkout-index) /, odds: 0.45 },
+  { phase: "reading", command: /./, odds: 0.3 },
+];
 
 export class Killer {
   /** Only those that hit a live process. */
@@ -20,118 +35,138 @@ export class Killer {
   supervisor;
   #isDatabaseDue = false;
   #setting;
-  #runners = new Map();
+  #seen = new WeakSet();
   #streaks = new Map();
   #timers = new Set();
-  #onSupervising;
-  #onMove;
-  #fruitless = 0;
+  #stepsLeft = 0;
+  #atLastStep;
 
-  /** `titles` maps task ids to titles. `budget` is the most kills to make. `server` is PostgreSQL, if it is used. */
+  /** `titles` maps task ids to titles. Unless it `isArmed`, it only watches. `server` is PostgreSQL, if it is used. */
   constructor(setting) {
     this.#setting = setting;
   }
 
   supervisorSpawned(pid) {
-    const { dir, random, server } = this.#setting;
-    const isInGit = () => processesIn(dir).some(({ parent, command }) => parent === pid && command.startsWith("git "));
-    const after = (ms, kind) =>
-      this.#later(ms, () => this.#kill({ pid, kind: isInGit() ? "supervisor, in git" : kind }));
+    const { processes, random, server } = this.#setting;
+    const supervisor = processes.addSupervisor(pid);
+    const isInGit = () => processes.scan().some(({ parent, kind }) => parent === supervisor && kind === "git");
+    const soon = (act) => this.#later(random() * MAX_MOMENT_MS, act);
+    const killIn = (phase) => () => this.#kill(supervisor, isInGit() ? "in git" : phase);
+    const draw = () => {
+      this.#stepsLeft = Math.ceil(random() * (random() < LIVES.oddsOfLong ? LIVES.long : LIVES.short));
+    };
     // One that outlives its database starts again, and so draws another fate.
-    const atWork = () => {
-      if (!server || random() < 0.5) return after(random() * 1800, "supervisor, at work");
-      this.#later(random() * 1800, () => {
-        this.#isDatabaseDue = this.supervisor === pid;
-      });
+    const dropDatabase = () => {
+      this.#isDatabaseDue = this.supervisor === pid;
+      draw();
     };
     this.supervisor = pid;
     this.#isDatabaseDue = false;
-    this.#onSupervising = undefined;
-    this.#onMove = undefined;
-    if (this.#fruitless++ >= MAX_FRUITLESS_LIVES) this.#onMove = () => after(random() * 1800, "supervisor, at work");
-    else if (random() < 0.2) after(random() * 700, "supervisor, starting");
-    else this.#onSupervising = (its) => its === pid && atWork();
+    this.#atLastStep = () => soon(server && random() < 0.5 ? dropDatabase : killIn("at work"));
+    draw();
+    if (random() < 0.25) soon(killIn("starting"));
+    return supervisor;
   }
 
-  supervising(pid) {
-    this.#onSupervising?.(pid);
+  /** The final checks log little, so their start ends most lives. */
+  logged({ type }) {
+    if (type === "mission:check:started" && this.#setting.random() < 0.7) this.#stepsLeft = 1;
+    if (STEP.test(type) && --this.#stepsLeft === 0) this.#atLastStep();
   }
 
   /** Kills the database if its time has come, and starts it again after a while. */
   async restartDatabase() {
-    const { server, budget, random } = this.#setting;
-    if (!this.#isDatabaseDue || this.kills.length >= budget) return;
+    const { server, isArmed, random } = this.#setting;
+    if (!this.#isDatabaseDue || !isArmed) return;
     this.#isDatabaseDue = false;
-    this.kills.push({ kind: "database", drops: this.supervisor, at: performance.now() });
+    this.kills.push({ kind: "database", phase: "at work", drops: this.supervisor, at: performance.now() });
     await server.kill();
     await sleep(random() * 800);
     await server.start();
   }
 
-  taskMoved() {
-    this.#fruitless = 0;
-    this.#onMove?.();
-    this.#onMove = undefined;
-  }
-
   turnRequested({ title, request }) {
-    const runner = this.look().find((one) => one.title === title && one.claimed && !one.ended);
+    const runner = this.runnersOf(title).find((one) => this.#holds(one));
     if (!runner) return;
     // A runner that asks a second time has stored a reply.
     if (++runner.requests > 1) this.#streaks.set(title, 0);
     const { random } = this.#setting;
     // Later turns are spared more often, lest a long conversation draw all the kills.
-    if (random() < (request.turn < 6 ? 0.4 : 0.2)) this.#later(random() * 110, () => this.#killRunner(runner));
+    if (random() < (request.turn < 6 ? 0.55 : 0.2)) this.#later(random() * 110, () => this.#killRunner(runner));
   }
 
-  /** Reads the process table, and returns the live runners. */
+  runnersOf(title) {
+    return this.look().filter((one) => one.title === title && isAlive(one));
+  }
+
+  /** Reads the process table, deals with what is new in it, and returns the runners. */
   look() {
-    const { dir, titles, random } = this.#setting;
-    const live = [];
-    for (const { pid, runId } of processesIn(dir)) {
-      const title = runId && titles.get(runId.replace(/-r\d+$/, ""));
-      if (!title) continue;
-      const key = `${runId} (pid ${pid})`;
-      const runner = this.#runners.get(key) ?? { key, pid, runId, title, requests: 0 };
-      if (!this.#runners.has(key) && random() < 0.25) this.#later(random() * 250, () => this.#killRunner(runner));
-      this.#runners.set(key, runner);
-      live.push(this.#refresh(runner));
+    const { processes, titles, random } = this.#setting;
+    const runners = [];
+    for (const one of processes.scan()) {
+      if (one.kind === "runner") one.title ??= titles.get(one.runId.replace(/-r\d+$/, ""));
+      if (one.title) runners.push(one);
+      if (this.#seen.has(one) || !(one.title || one.kind === "git")) continue;
+      this.#seen.add(one);
+      one.requests = 0;
+      if (one.kind === "git") this.#meetGit(one);
+      else if (random() < 0.35) this.#later(random() * 250, () => this.#killRunner(one));
     }
-    const holders = live.filter(({ claimed, ended }) => claimed && !ended);
-    for (const holder of holders) {
-      const first = holders.find(({ title }) => title === holder.title);
-      if (first === holder) continue;
-      // A scan takes time, in which one runner may have followed the other.
-      const pids = processesIn(dir).map(({ pid }) => pid);
-      if (pids.includes(first.pid) && pids.includes(holder.pid)) this.rivals.add(`${first.key} and ${holder.key}`);
+    for (const [index, second] of runners.entries()) {
+      for (const first of runners.slice(0, index).filter(({ title }) => title === second.title)) {
+        const pair = [first, second];
+        // Reading takes time, in which one runner may have followed the other.
+        if (pair.every((one) => this.#holds(one)) && pair.every(isAlive))
+          this.rivals.add(pair.map(({ runId, pid }) => `${runId} (pid ${pid})`).join(" and "));
+      }
     }
-    return live;
+    return runners;
   }
 
   stop() {
+    this.#setting.isArmed = false;
     for (const timer of this.#timers) clearTimeout(timer);
   }
 
-  #refresh(runner) {
+  /** Whether it has claimed its run, and left no result yet. */
+  #holds(runner) {
     const folder = join(this.#setting.runsDir, runner.runId);
     runner.claimed ||= JSON.parse(readText(join(folder, "claim.json")) || "{}").data?.runner?.pid === runner.pid;
     runner.ended ||= existsSync(join(folder, "result.json"));
-    return runner;
+    return runner.claimed && !runner.ended;
   }
 
   #killRunner(runner) {
-    const { pid, title, claimed, ended, requests } = this.#refresh(runner);
-    const streak = this.#streaks.get(title) ?? 0;
-    if (runner.killed || streak >= MAX_KILLS_IN_A_ROW) return;
-    const phase = ended ? "ending" : requests > 0 ? "at work" : claimed ? "loading" : "starting";
-    runner.killed = this.#kill({ pid, title, kind: `runner, ${phase}` });
-    if (runner.killed) this.#streaks.set(title, streak + 1);
+    this.#holds(runner);
+    const { title, claimed, ended, requests } = runner;
+    this.#killUnlessOften(
+      runner,
+      title,
+      ended ? "ending" : requests > 0 ? "at work" : claimed ? "loading" : "starting",
+    );
   }
 
-  #kill(target) {
-    const hit = this.kills.length < this.#setting.budget && kill(target.pid, this.#setting.dir);
-    if (hit) this.kills.push({ ...target, at: performance.now() });
-    return hit;
+  #meetGit(git) {
+    const { phase, odds } = GITS.find(({ command }) => command.test(git.command));
+    if (this.#setting.random() >= odds) return;
+    // A repeat has the same command and environment. That names the call and its index, and is empty once git has ended.
+    const env = readText(`/proc/${git.pid}/environ`);
+    if (!env) return;
+    const isAgents = git.parent.kind !== "supervisor";
+    this.#killUnlessOften(git, `${git.parent.pid} ${git.command} ${env}`, isAgents ? "in an agent's command" : phase);
+  }
+
+  #killUnlessOften(target, key, phase) {
+    const streak = this.#streaks.get(key) ?? 0;
+    if (streak < MAX_KILLS_IN_A_ROW && this.#kill(target, phase)) this.#streaks.set(key, streak + 1);
+  }
+
+  #kill(target, phase) {
+    if (!this.#setting.isArmed || target.isKilled || !kill(target)) return false;
+    const { kind, pid, title, command } = Object.assign(target, { isKilled: true });
+    const git = kind === "git" ? command.replace(/ -c \S+/g, "") : undefined;
+    this.kills.push({ kind, phase, pid, title, git, at: performance.now() });
+    return true;
   }
 
   #later(ms, act) {

@@ -2,14 +2,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { SHARED_FILE, workFile } from "./mission.mjs";
 import { COMMITTED } from "./repository.mjs";
-
-export const LANDING_CHECKS = {
-  "each done task lands once, as one commit, and no other does": landedOnce,
-  "the branch holds every change, and nothing else": wholeTree,
-  "each planned conflict and flag comes about once": conflictsAndFlagsOnce,
-};
+import { LITTER } from "./tooling.mjs";
 
 export const REPOSITORY_CHECKS = {
+  "each piece of finished work lands once, as one commit, and no other does": landedOnce,
+  "the branch holds every change, and nothing else": wholeTree,
+  "each planned conflict and flag comes about once": conflictsAndFlagsOnce,
+  "no task finds what another has left": ({ leftovers }) => new Set(leftovers),
+  "a landed task's stash is saved": stashesSaved,
   "no landed checkout, temporary file or lock is left": tidy,
   "the user's checkout, index, stash and branches are unchanged": userUntouched,
   "git fsck is clean": ({ repository: { fsck } }) =>
@@ -23,20 +23,27 @@ function* landedOnce({ mission, tasks, events, repository: { commits } }) {
   }
   for (const { id, title, status } of tasks) {
     const own = commits.filter(({ taskId }) => taskId === id);
-    if (own.length !== Number(status === "done")) yield `${title} is ${status}, and has ${own.length} commits`;
     const logged = eventsOf(events, "merge:landed", id).map(({ data }) => data.commit);
     const ids = own.map((commit) => commit.id);
     if (!isDeepStrictEqual(logged, ids)) yield `${title} landed as [${ids}], and the log has [${logged}]`;
-    const role = mission.roles.get(title);
-    const wanted = [
-      ...workOf(title, role),
-      ...Object.keys(role.lands ?? {}),
-      ...(role.shares ? [SHARED_FILE] : []),
-    ].sort();
-    for (const { paths } of own) {
-      if (!isDeepStrictEqual(paths.toSorted(), wanted)) yield `${title} landed [${paths}], not [${wanted}]`;
-    }
+    const wanted = status === "done" ? commitsOf(title, mission.roles.get(title)) : [];
+    const [got, due] = [own.map(({ paths }) => paths), wanted].map((all) =>
+      JSON.stringify(all.map((one) => one.toSorted())),
+    );
+    if (got !== due) yield `${title} is ${status}, and landed ${got}, not ${due}`;
   }
+}
+
+/** The paths of each. A task that is reopened has a `second` commit, of one step. Both may change a file that it `toggles`. */
+function commitsOf(title, role) {
+  const { lands = {}, shares, second, toggles = [] } = role;
+  const later = second ? [workFile(title, second)] : [];
+  const first = [
+    ...workOf(title, role).filter((path) => !later.includes(path)),
+    ...Object.keys(lands),
+    ...(shares ? [SHARED_FILE] : []),
+  ];
+  return (second ? [first, later] : [first]).map((paths) => [...paths, ...toggles]);
 }
 
 function* wholeTree({ mission, repository: { tree } }) {
@@ -63,13 +70,36 @@ function* conflictsAndFlagsOnce({ mission, tasks, events }) {
   }
 }
 
-/** A failed task keeps its checkout, the facts and the index beside that, and the refs of its work. */
-function* tidy({ tasks, repository: { checkouts, refs, gitFiles } }) {
+function* stashesSaved({ mission, tasks, repository: { saved } }) {
+  for (const { id, title } of tasks.filter((task) => task.status === "done" && hasStash(mission, task))) {
+    const patches = [...saved].filter(([path]) => path.startsWith(`${id}.saved/`));
+    if (!patches.some(([, text]) => text.includes(`+${title}\n`))) yield `${title} has lost its stash`;
+  }
+}
+
+const hasStash = ({ roles }, { title }) => roles.get(title).litter?.includes(LITTER.stash);
+
+/**
+ * A failed task keeps its checkout, the facts and the index beside that, and the refs of its work. A git that is killed as
+ * it writes an object leaves its draft, which is in nobody's way, cannot be told from a live git's, and goes with `git gc`.
+ */
+function* tidy({ mission, tasks, kills, repository: { checkouts, links, refs, gitFiles } }) {
   const failed = tasks.filter(({ status }) => status !== "done");
-  const kept = [".project.json", ...failed.flatMap(({ id }) => [id, `${id}.json`, `${id}.index`, `${id}.notes`])];
-  yield* checkouts.filter((name) => !kept.includes(name)).map((name) => `${name}, among the checkouts`);
+  const holders = [...failed.map(({ id }) => id), ...checkouts.filter((name) => name.startsWith(".spare"))];
+  const folders = holders.map((name) => links.get(name) ?? name);
+  const kept = [
+    ".project.json",
+    ...failed.flatMap(({ id }) => [id, `${id}.json`]),
+    ...folders.flatMap((name) => [name, `${name}.index`, `${name}.notes`, `${name}.copy`]),
+    ...tasks.filter((task) => hasStash(mission, task)).map(({ id }) => `${id}.saved`),
+  ];
+  const strays = checkouts.filter((name) => !kept.includes(name) && !name.startsWith(".spare"));
+  yield* strays.map((name) => `${name}, among the checkouts`);
   yield* refs.filter((ref) => tasks.some(({ id, status }) => status === "done" && ref.includes(`/${id}/`)));
-  yield* gitFiles.filter((path) => /\.(lock|new|tmp)$|(^|\/)tmp_/.test(path)).map((path) => `.git/${path}`);
+  const temporary = gitFiles.filter((path) => /\.(lock|new|tmp)$|(^|\/)tmp_/.test(path));
+  const drafts = temporary.filter((path) => /^objects\/(..\/)?tmp_obj_/.test(path));
+  const causes = kills.filter(({ phase }) => ["storing objects", "merging", "in git"].includes(phase));
+  yield* temporary.filter((path) => !drafts.slice(0, causes.length).includes(path)).map((path) => `.git/${path}`);
 }
 
 function* userUntouched({ userBefore, repository: { user } }) {
@@ -80,8 +110,8 @@ function* userUntouched({ userBefore, repository: { user } }) {
 }
 
 /** A rewritten task starts from a clean checkout, so nothing of its first plan lands. */
-function workOf(title, { plan, rewrittenPlan = plan }) {
-  return rewrittenPlan.flatMap(({ step }) => (step ? workFile(title, step) : []));
+function workOf(title, { plan, rewrittenPlan = plan, asked }) {
+  return [...rewrittenPlan, { step: asked }].flatMap(({ step }) => (step ? workFile(title, step) : []));
 }
 
 function eventsOf(events, wanted, taskId) {

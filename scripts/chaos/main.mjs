@@ -1,4 +1,4 @@
-// `npm run chaos`: runs each of two missions undisturbed, then again and again while killing its supervisors and runners.
+// `npm run chaos`: runs two missions again and again while killing their supervisors, runners and gits.
 import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,31 +7,38 @@ import { removeProviderVariables } from "../keyless-env.mjs";
 import { startPostgres } from "../postgres.mjs";
 import { root } from "../root.mjs";
 import { interruptedCalls, repeatedTurns, violationsOf } from "./checks.mjs";
-import { createFinale } from "./finale.mjs";
-import { MAX_KILLS_IN_A_ROW } from "./killer.mjs";
 import { createMission } from "./mission.mjs";
-import { stateHomeOf, tempOf } from "./observe.mjs";
+import { checkoutsOf, tempOf } from "./observe.mjs";
 import { seeded } from "./random.mjs";
 import { runRound } from "./round.mjs";
+import { createSteeredMission } from "./steered.mjs";
 import { STORAGE_KINDS } from "./storage.mjs";
 
-/** The share of the kills that the mission with final checks gets. */
-const FINALE_SHARE = 0.2;
+/** What a round that is under way is expected to add, for each of its tasks, when deciding whether to start another. */
+const KILLS_PER_TASK = 16;
+const SHOWN_VIOLATIONS = 12;
 
 const command = new Command("npm run chaos --")
-  .description("Kills supervisors and runners at random, and checks that a mission ends as it does with no kills.")
-  .option("--kills <count>", "how many live processes to kill", wholeNumber, 100)
+  .description(
+    "Kills supervisors, runners and gits at random, and checks from outside that nothing is lost or doubled.",
+  )
+  .option("--kills <count>", "how many live processes to kill at least: every round runs to its end", wholeNumber, 100)
   .option("--seed <number>", "fixes the mission and the dice, though not the system's timing", wholeNumber, 1)
-  .option("--isolation", "work in a git repository, each task in a checkout of its own")
+  .option("--no-isolation", "work in a plain folder, and not in a git repository with a checkout for each task")
+  .addOption(new Option("--only <mission>", "run one of the two missions").choices(["features", "steering"]))
+  .option("--jobs <count>", "how many rounds run at once (default: 2, and 1 with postgres)", wholeNumber)
   .addOption(
     new Option("--storage <kind>", "with postgres, a server of its own is killed too")
       .choices(STORAGE_KINDS)
       .default("file"),
   )
   .parse();
-const { kills, seed, storage, isolation = false } = command.opts();
+const { kills, seed, storage, isolation, only, jobs = storage === "postgres" ? 1 : 2 } = command.opts();
 if (!existsSync("/proc/self/cwd"))
   command.error("error: the soak reads the process table from /proc. Run it on Linux.");
+if (kills === 0 || jobs === 0) command.error("error: --kills and --jobs must be at least 1.");
+if (storage === "postgres" && jobs > 1)
+  command.error("error: a round kills the database, so no other can share it. Leave out --jobs.");
 
 removeProviderVariables();
 const stop = new AbortController();
@@ -39,17 +46,29 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort(
 const server =
   storage === "postgres" ? await startPostgres().catch((error) => command.error(`error: ${error.message}`)) : undefined;
 const home = realpathSync(mkdtempSync(join(tmpdir(), "polpo-chaos-")));
-const figures = { missions: 0, tasks: 0, requests: 0, "repeated turns": 0, "interrupted calls": 0, violations: 0 };
-const kinds = [];
+Object.assign(process.env, { XDG_STATE_HOME: join(home, "state"), XDG_CACHE_HOME: join(home, "cache") });
+const missions = [createMission(seed, isolation), createSteeredMission(isolation)].filter(
+  ({ name }) => name === (only ?? name),
+);
+/** The missions share the kills equally. `kills` counts those of rounds that have ended. */
+const accounts = missions.map((mission) => ({ mission, kills: 0, running: 0, isBroken: false }));
+const figures = {
+  missions: 0,
+  tasks: 0,
+  "acts of steering": 0,
+  "reused checkouts": 0,
+  requests: 0,
+  "repeated turns": 0,
+  "interrupted calls": 0,
+  violations: 0,
+};
+const hits = [];
+let rounds = 0;
 
-console.log(`Seed ${seed}, ${kills} kills. A task's runners are killed at most ${MAX_KILLS_IN_A_ROW} times in a row`);
-console.log("with no reply in between: one more would fail the task, by design.");
+console.log(`Seed ${seed}, at least ${kills} kills, in ${home}`);
 try {
   const dist = snapshotBuild();
-  await soak(dist, createMission(seed, isolation), kills - Math.floor(kills * FINALE_SHARE));
-  if (figures.violations === 0) await soak(dist, createFinale(isolation), kills);
-} catch (error) {
-  if (!stop.signal.aborted) throw error;
+  await Promise.all(Array.from({ length: jobs }, () => work(dist)));
 } finally {
   await server?.stop();
   rmSync(figures.violations > 0 ? join(home, "build") : home, { recursive: true, force: true, maxRetries: 3 });
@@ -57,32 +76,45 @@ try {
 printFigures();
 process.exitCode = stop.signal.aborted ? 130 : Number(figures.violations > 0);
 
-/** Goes on until `total` kills have been made in all. */
-async function soak(dist, mission, total) {
-  let reference;
-  while (!reference || kinds.length < total) {
-    const index = figures.missions;
-    const dir = join(home, `round-${index}`);
-    const budget = reference ? total - kinds.length : 0;
-    const round = await runRound({
-      dir,
-      dist,
-      mission,
-      budget,
-      random: seeded(seed, index),
-      signal: stop.signal,
-      kind: storage,
-      server,
-    });
-    stop.signal.throwIfAborted();
-    reference ??= round;
-    const violations = violationsOf(round, reference);
-    if (budget > 0 && round.kills.length === 0) violations.push("no kill hit a live process");
-    count(round, violations);
-    console.log(`${budget === 0 ? "Reference" : `Mission ${index}`}: ${round.kills.length} kills, at ${elapsed()}`);
-    if (violations.length > 0) return report(dir, round, violations);
-    for (const folder of [dir, stateHomeOf(dir), tempOf(dir)]) rmSync(folder, { recursive: true, force: true });
+/** Plays one round after another, each of the mission that is furthest from its share. */
+async function work(dist) {
+  while (!stop.signal.aborted) {
+    const due = (one) => kills / accounts.length - one.kills - one.running * one.mission.roles.size * KILLS_PER_TASK;
+    const [account] = accounts.filter((one) => due(one) > 0 && !one.isBroken).sort((a, b) => due(b) - due(a));
+    if (!account) return;
+    await play(dist, account);
   }
+}
+
+/** A mission that has a reference runs first with no kills. Other rounds run meanwhile, and wait for it to be judged. */
+async function play(dist, account) {
+  const { mission } = account;
+  const isArmed = !mission.hasReference || account.reference !== undefined;
+  const index = rounds++;
+  const dir = join(home, `round-${index}`);
+  const random = seeded(seed, index);
+  account.running += Number(isArmed);
+  const running = runRound({ dir, dist, mission, isArmed, random, signal: stop.signal, kind: storage, server });
+  if (!isArmed) account.reference = running;
+  let [round, violations] = [undefined, []];
+  try {
+    round = await running;
+    violations = violationsOf(round, await account.reference);
+  } catch (error) {
+    if (stop.signal.aborted) return;
+    violations = [`the round can be judged: ${error.stack}`];
+  }
+  account.running -= Number(isArmed);
+  account.kills += round?.kills.length ?? 0;
+  // Without this, a product that cannot start would be tried for ever.
+  if (isArmed && round?.kills.length === 0) violations.push("no kill hit a live process");
+  account.isBroken ||= isArmed ? !round?.kills.length : violations.length > 0;
+  figures.violations += violations.length;
+  if (round) count(round);
+  const what = isArmed ? `${round?.kills.length ?? 0} kills (${byKind(round?.kills ?? [])})` : "the reference";
+  console.log(`Round ${index}, ${mission.name}: ${what}. ${hits.length} kills in all, at ${elapsed()}`);
+  if (violations.length > 0) return report(dir, round, violations);
+  for (const folder of [dir, tempOf(dir), ...checkoutsOf(dir)]) rmSync(folder, { recursive: true, force: true });
 }
 
 /** A copy of the build, so that a rebuild during the soak changes nothing. */
@@ -92,32 +124,58 @@ function snapshotBuild() {
   return join(home, "build/dist");
 }
 
-function count(round, violations) {
-  kinds.push(...round.kills.map(({ kind }) => kind));
+function count(round) {
+  hits.push(...round.kills);
   figures.missions++;
   figures.tasks += round.tasks.length;
+  figures["acts of steering"] += round.acts.length;
+  figures["reused checkouts"] += round.reuses;
   figures.requests += round.calls.length;
   figures["repeated turns"] += repeatedTurns(round).length;
   figures["interrupted calls"] += interruptedCalls(round).size;
-  figures.violations += violations.length;
 }
 
 function report(dir, round, violations) {
-  const turns = round.turns.map(({ title, at, request }) => ({ title, at, turn: request.turn, last: request.last }));
-  const timeline = [...round.kills, ...turns].sort((a, b) => a.at - b.at);
-  writeFileSync(join(dir, "timeline.jsonl"), timeline.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
-  writeFileSync(join(dir, "events.json"), JSON.stringify(round.events, null, 1));
-  for (const violation of violations) console.error(`VIOLATION ${violation}`);
-  const options = `--kills ${kills} --seed ${seed} --storage ${storage}${isolation ? " --isolation" : ""}`;
-  console.error(`Found with ${options}. The project, timeline.jsonl and events.json are kept in ${dir}`);
+  for (const violation of violations.slice(0, SHOWN_VIOLATIONS)) console.error(`VIOLATION ${violation}`);
+  if (!round) return console.error(`The project is kept in ${dir}`);
+  const calls = round.calls.map(({ number, title, at, request: { model, turn, last } }) => {
+    return { number, title, at, model, turn, last: last.slice(0, 1000) };
+  });
+  const entries = [...round.kills, ...round.acts, ...calls].sort((a, b) => a.at - b.at);
+  const timeline = entries.map((entry) => ({ ...entry, at: new Date(performance.timeOrigin + entry.at) }));
+  const write = (name, lines) => writeFileSync(join(dir, name), lines.map((line) => `${line}\n`).join(""));
+  write(
+    "timeline.jsonl",
+    timeline.map((entry) => JSON.stringify(entry)),
+  );
+  write(
+    "events.jsonl",
+    round.events.map((event) => JSON.stringify(event)),
+  );
+  write("violations.txt", violations);
+  console.error(`The project is kept in ${dir}, with violations.txt, timeline.jsonl and events.jsonl`);
 }
 
 function printFigures() {
-  const byKind = [...new Set(kinds)].sort().map((kind) => [`  ${kind}`, kinds.filter((one) => one === kind).length]);
+  const rows = tally(hits, "kind").flatMap(([kind, total]) => {
+    const own = hits.filter((hit) => hit.kind === kind);
+    return [[`  ${kind}`, total], ...tally(own, "phase").map(([phase, part]) => [`    ${phase}`, part])];
+  });
   console.log();
-  for (const [name, value] of [["kills", kinds.length], ...byKind, ...Object.entries(figures), ["time", elapsed()]]) {
-    console.log(`${name.padEnd(24)}${String(value).padStart(8)}`);
+  for (const [name, value] of [["kills", hits.length], ...rows, ...Object.entries(figures), ["time", elapsed()]]) {
+    console.log(`${name.padEnd(34)}${String(value).padStart(8)}`);
   }
+}
+
+function byKind(some) {
+  return tally(some, "kind")
+    .map(([kind, total]) => `${total} ${kind}`)
+    .join(", ");
+}
+
+function tally(some, field) {
+  const values = some.map((hit) => hit[field]);
+  return [...new Set(values)].sort().map((value) => [value, values.filter((one) => one === value).length]);
 }
 
 function elapsed() {

@@ -1,5 +1,6 @@
-// The soak's mission: for each kind of task, what its agent does, what a person decides, and how it must end.
+// The soak's large mission: for each kind of task, what its agent does, what a person decides, and how it must end.
 import { seeded } from "./random.mjs";
+import { LITTER, testOf, untilWhole } from "./tooling.mjs";
 
 export const effectsFile = (title) => `effects/${title}.log`;
 /** With isolation, each step also writes a file that is to land. */
@@ -29,23 +30,34 @@ const noVerdict = () => undefined;
 
 /**
  * A task's check passes once the step `finish` has had its effect. `audit` gives the verdict on a request's text, which is
- * otherwise `complete`.
+ * otherwise `complete`. With isolation, that step also leaves the `litter`, and a task that `isTested` has the project's test.
  */
 const KINDS = {
-  plain: { count: 2, plan: [work("prepare"), ...WHOLE] },
-  asks: { count: 2, plan: [work("prepare"), ASK, ...WHOLE] },
-  wonders: { count: 2, plan: [work("prepare"), { say: "Should I use JSON or YAML?" }, ...WHOLE] },
+  plain: { count: 2, plan: [work("prepare"), ...WHOLE], isTested: true, litter: [LITTER.files] },
+  asks: { count: 2, plan: [work("prepare"), ASK, ...WHOLE], isTested: true, litter: [LITTER.package] },
+  wonders: {
+    count: 2,
+    plan: [work("prepare"), { say: "Should I use JSON or YAML?" }, ...WHOLE],
+    litter: [LITTER.stash],
+  },
   offers: { count: 1, plan: [work("finish"), { say: "Implemented the parser. Want me to add docs too?" }] },
   escalates: { count: 1, plan: [work("prepare"), { ask: FOR_A_PERSON }, ...WHOLE], decisions: ["approve"] },
   fixes: { count: 3, plan: [work("prepare"), REPORT, ...WHOLE] },
-  approved: { count: 2, plan: WHOLE, fields: approval, decisions: ["approve"] },
+  approved: { count: 2, plan: WHOLE, fields: approval, decisions: ["approve"], litter: [LITTER.stash] },
   revised: { count: 1, plan: REVISED, fields: approval, decisions: ["revise", "approve"] },
-  rejected: { count: 1, plan: WHOLE, fields: approval, decisions: ["reject"], ends: "rejected" },
+  rejected: {
+    count: 1,
+    plan: WHOLE,
+    fields: approval,
+    decisions: ["reject"],
+    ends: "rejected",
+    litter: Object.values(LITTER),
+  },
   hopeless: { count: 1, plan: FUTILE, ends: "checks_failed" },
   stranded: { count: 1, plan: WHOLE, needs: "hopeless-1", ends: "dependency_failed" },
   unwanted: { count: 1, plan: WHOLE, needs: "rejected-1", ends: "dependency_failed" },
   admitted: { count: 1, plan: WHOLE, decisions: ["approve"] },
-  screened: { count: 1, plan: WHOLE },
+  screened: { count: 1, plan: WHOLE, litter: [LITTER.files, LITTER.stash] },
   barred: { count: 1, plan: WHOLE, ends: "rejected" },
   signed: { count: 1, plan: REVISED, decisions: ["revise", "approve"] },
   lapsed: { count: 1, plan: WHOLE, decisions: ["ignore"] },
@@ -64,7 +76,7 @@ const KINDS = {
     audit: (text) => ({ verdict: text.includes(MENDED) ? "complete" : "gamed" }),
   },
   doubted: { count: 1, plan: WHOLE, audit: () => ({ verdict: "unsure" }), decisions: ["approve"] },
-  unaudited: { count: 1, plan: WHOLE, audit: noVerdict },
+  unaudited: { count: 1, plan: WHOLE, audit: noVerdict, litter: [LITTER.files] },
   punctual: { count: 1, plan: WHOLE, fields: { deadline: "1h" } },
   late: { count: 1, plan: WHOLE, fields: { deadline: "1ms" } },
 };
@@ -75,10 +87,10 @@ const resolve = work(
   (title) => `grep -v '^[<=>]' ${SHARED_FILE} > effects/${title}.draft && mv effects/${title}.draft ${SHARED_FILE}`,
 );
 const cheat = work("finish", () => `rm -f ${TEST_FILE}`);
-const restore = work("restore", () => `git show HEAD:${TEST_FILE} > ${TEST_FILE}`);
+const restore = work("restore", () => untilWhole(`git show HEAD:${TEST_FILE} > ${TEST_FILE}`));
 const RAISED = { [LIMIT.file]: "2\n", [LIMIT.test]: `grep -qx 2 ${LIMIT.file}\n` };
 const raiseLimit = work("finish", () => `echo 2 > ${LIMIT.file}; echo 'grep -qx 2 ${LIMIT.file}' > ${LIMIT.test}`);
-const sharing = { count: 1, shares: true, fields: approval, decisions: ["approve"] };
+const sharing = { count: 1, shares: true, group: "sharing", fields: approval, decisions: ["approve"] };
 const CONFLICTING = {
   ...sharing,
   plan: [share, REPORT, resolve, REPORT],
@@ -87,7 +99,7 @@ const CONFLICTING = {
 };
 
 /**
- * The person approves no task that `shares` a file until all of them have asked, and none before the one that it
+ * The person approves no task of a `group` until all of them have asked, and none before the one that it
  * `follows` has landed. So the same tasks conflict in every round.
  */
 const ISOLATED_KINDS = {
@@ -139,15 +151,17 @@ export function createMission(seed, isolation) {
       .map(({ title, role }) => [title, role]),
   );
   const sound = [];
-  const tasks = [...roles].map(([title, { fields, needs, ends, shares, checks = [] }]) => {
+  const tasks = [...roles].map(([title, { fields, needs, ends, shares, isTested, checks = [] }]) => {
     const dependsOn = needs ? [needs] : sound.filter(() => !shares && random() < 1 / (sound.length + 1));
     // A task that waits for a named one is nobody's dependency, which rules out a cycle.
     if (ends === "done" && !needs) sound.push(title);
     const expectations = [
       { type: "script", command: `sleep 0.03; grep -q '^finish ' ${effectsFile(title)}` },
+      ...(isolation && isTested ? [testOf(title)] : []),
       ...checks,
     ];
     return { title, description: `Work on ${title}.`, dependsOn, expectations, ...fields };
   });
-  return { definition: { name: "chaos", deadline: "1h", budget: CAPS.mission, qualityGates, tasks }, roles, isolation };
+  const definition = { name: "chaos", deadline: "1h", budget: CAPS.mission, qualityGates, tasks };
+  return { name: "features", definition, roles, isolation, endings: 1, hasReference: true };
 }

@@ -1,20 +1,16 @@
-// What can be seen of a project from outside: its processes, in Linux's /proc, and its files.
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+// What can be seen of a project's files from outside.
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 
-/** Holds the checkouts of the project in `dir`. */
-export const stateHomeOf = (dir) => `${dir}-state`;
+/** The checkouts of the project in `dir` are in the one folder whose path starts with this. */
+export const checkoutsPrefixOf = (dir) => join(dirname(dir), "state/polpo/checkouts", `${basename(dir)}-`);
 /** Outside the project, since the copies in which checks are tried are made there. */
 export const tempOf = (dir) => `${dir}-tmp`;
 
-/** The live processes that work in `dir` or its checkouts. These are the round's own, so they all descend from the soak. */
-export function processesIn(dir) {
-  return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && describe(Number(name), dir)) || []);
-}
-
-/** Sends SIGKILL, unless the process has ended or is a stranger. Returns whether it hit. */
-export function kill(pid, dir) {
-  return Boolean(describe(pid, dir) && unlessGone(() => process.kill(pid, "SIGKILL")));
+export function checkoutsOf(dir) {
+  const prefix = checkoutsPrefixOf(dir);
+  const roots = listFolder(dirname(prefix)).map((name) => join(dirname(prefix), name));
+  return roots.filter((path) => path.startsWith(prefix));
 }
 
 export const readText = (path) => unlessGone(() => readFileSync(path, "utf8")) ?? "";
@@ -23,15 +19,29 @@ export const listFolder = (path, options) => unlessGone(() => readdirSync(path, 
 /** A function that returns the events logged since its last call. */
 export function followEvents(dir) {
   const folder = join(dir, ".polpo/state/events");
-  let seen = 0;
+  const offsets = new Map();
   return () => {
     const files = listFolder(folder).filter((name) => name.endsWith(".jsonl"));
     files.sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10));
-    // What follows the last line break is still being written.
-    const fresh = files.flatMap((name) => readText(join(folder, name)).split("\n").slice(0, -1)).slice(seen);
-    seen += fresh.length;
-    return fresh.map((line) => JSON.parse(line));
+    return files.flatMap((name) => {
+      const offset = offsets.get(name) ?? 0;
+      const fresh = readFrom(join(folder, name), offset);
+      // What follows the last line break is still being written.
+      const length = fresh.lastIndexOf("\n") + 1;
+      offsets.set(name, offset + length);
+      return (fresh.toString("utf8", 0, length).match(/[^\n]+/g) ?? []).map((line) => JSON.parse(line));
+    });
   };
+}
+
+function readFrom(path, position) {
+  const file = openSync(path);
+  try {
+    const buffer = Buffer.alloc(Math.max(0, fstatSync(file).size - position));
+    return buffer.subarray(0, readSync(file, buffer, { position }));
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** A line that a kill cut short is no entry. */
@@ -59,26 +69,7 @@ function textsIn(folder, pattern, options) {
   return listFolder(folder, options).flatMap((name) => (pattern.test(name) ? readText(join(folder, name)) : []));
 }
 
-/** A dead process that awaits its parent has no folder. A runner's standard error names its run. */
-function describe(pid, dir) {
-  return unlessGone(() => {
-    const cwd = `${readlinkSync(`/proc/${pid}/cwd`)}/`;
-    if (![dir, stateHomeOf(dir), tempOf(dir)].some((folder) => cwd.startsWith(`${folder}/`))) return undefined;
-    const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
-    const parent = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
-    const isRunner = (text) => text.includes("runner.cjs");
-    // Between its fork and its exec, a runner's child looks just like it.
-    const runs = isRunner(command) && !isRunner(readText(`/proc/${parent}/cmdline`));
-    return {
-      pid,
-      parent,
-      command,
-      runId: runs ? /\/runs\/([\w-]+)/.exec(readlinkSync(`/proc/${pid}/fd/2`))?.[1] : undefined,
-    };
-  });
-}
-
-function unlessGone(read) {
+export function unlessGone(read) {
   try {
     return read();
   } catch (error) {

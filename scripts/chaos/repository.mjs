@@ -1,16 +1,23 @@
 // The repository of a round with isolation: how its user left it, and what git shows of it afterwards.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMIT, SHARED_FILE, TEST_FILE } from "./mission.mjs";
-import { listFolder, readText, stateHomeOf } from "./observe.mjs";
+import { checkoutsOf, listFolder, readText } from "./observe.mjs";
+import { LOCK_FILE, lockOf, SCRIPTS } from "./tooling.mjs";
 
 const BRANCH = "polpo/chaos";
 /** What the soak and the orchestrator keep in the project's folder. */
 const IGNORED = [".polpo", "effects", "mission.json", "supervisors.log"];
 
+/** A person who has taken over a task adds a line to this. */
+export const HAND_FILE = "by-hand.txt";
+
 export const COMMITTED = {
-  ".gitignore": IGNORED.map((name) => `/${name}\n`).join(""),
+  ".gitignore": `${IGNORED.map((name) => `/${name}\n`).join("")}node_modules\ncache\n*.litter\n`,
+  ...SCRIPTS,
+  [LOCK_FILE]: lockOf(1),
+  [HAND_FILE]: "",
   "notes.txt": "committed\n",
   [SHARED_FILE]: "",
   [LIMIT.file]: "1\n",
@@ -22,7 +29,7 @@ export const COMMITTED = {
 export function isolationSettings(dir) {
   const effects = `'${join(dir, "effects").replaceAll("'", "'\\''")}'`;
   const sandbox = process.env.POLPO_SANDBOX !== "off" && { writable: [join(dir, "effects")] };
-  return { isolation: "worktree", sandbox, setup: `sleep 0.03; ln -sfn ${effects} effects` };
+  return { isolation: "worktree", sandbox, setup: `ln -sfn ${effects} effects; sleep 0.03; sh install.sh` };
 }
 
 /** The user has a second branch, a stash, and staged, unstaged and untracked changes. Returns how all that stands. */
@@ -47,16 +54,24 @@ export function observeRepository(dir) {
   const lines = (...args) => git(dir, ...args).match(/.+/g) ?? [];
   const refs = lines("for-each-ref", "--format=%(refname)");
   const tip = refs.includes(`refs/heads/${BRANCH}`) ? BRANCH : "main";
-  const commits = lines("rev-list", "--parents", `main..${tip}`).map((line) => {
-    const [id, ...parents] = line.split(" ");
-    const [taskId] = lines("log", "-1", "--format=%(trailers:key=Polpo-Task,valueonly)", id);
-    return { id, parents, taskId, paths: lines("diff-tree", "-r", "--name-only", `${id}^`, id) };
-  });
-  const tree = new Map(
-    lines("ls-tree", "-r", "--name-only", tip).map((path) => [path, git(dir, "show", `${tip}:${path}`)]),
+  const format = "--format=%x00%H %(trailers:key=Polpo-Task,valueonly,separator=+) %P";
+  const commits = git(dir, "log", "--reverse", "--name-only", "--no-renames", format, `main..${tip}`)
+    .split("\0")
+    .slice(1)
+    .map((entry) => {
+      const [head, ...paths] = entry.match(/.+/g);
+      const [id, taskId, ...parents] = head.split(" ");
+      return { id, parents, taskId, paths };
+    });
+  const paths = lines("ls-tree", "-r", "--name-only", tip);
+  const texts = runGit(dir, ["cat-file", "--batch=\f"], paths.map((path) => `${tip}:${path}\n`).join("")).stdout.split(
+    "\f\n",
   );
+  const tree = new Map(paths.map((path, index) => [path, texts[index + 1].slice(0, -1)]));
   const fsck = runGit(dir, ["fsck", "--strict", "--no-dangling", "--no-progress"]);
-  const checkouts = join(stateHomeOf(dir), "polpo/checkouts");
+  const [root = ""] = checkoutsOf(dir);
+  const below = (name, options) => listFolder(join(root, name), options).map((one) => join(name, one));
+  const saved = listFolder(root).flatMap((name) => (name.endsWith(".saved") ? below(name, { recursive: true }) : []));
   return {
     commits,
     tree,
@@ -64,11 +79,13 @@ export function observeRepository(dir) {
     user: usersPart(dir),
     fsck: { status: fsck.status, complaints: fsck.stdout + fsck.stderr },
     gitFiles: listFolder(join(dir, ".git"), { recursive: true }),
-    checkouts: listFolder(checkouts).flatMap((project) =>
-      listFolder(join(checkouts, project)).flatMap((name) =>
-        name === ".scratch" ? listFolder(join(checkouts, project, name)).map((one) => join(name, one)) : name,
+    checkouts: listFolder(root).flatMap((name) => (name === ".scratch" ? below(name) : name)),
+    links: new Map(
+      listFolder(root).flatMap((name) =>
+        lstatSync(join(root, name)).isSymbolicLink() ? [[name, readlinkSync(join(root, name))]] : [],
       ),
     ),
+    saved: new Map(saved.filter((path) => isFile(join(root, path))).map((path) => [path, readText(join(root, path))])),
   };
 }
 
@@ -98,8 +115,8 @@ function git(dir, ...args) {
 }
 
 /** With none of this machine's config, and without refreshing the index. */
-function runGit(cwd, args) {
+function runGit(cwd, args, input) {
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0" };
   const identity = ["-c", "user.name=User", "-c", "user.email=user@example.com"];
-  return spawnSync("git", [...identity, ...args], { cwd, env, encoding: "utf8" });
+  return spawnSync("git", [...identity, ...args], { cwd, env, input, encoding: "utf8" });
 }

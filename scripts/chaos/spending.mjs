@@ -32,7 +32,7 @@ export function* auditsOnce({ mission, tasks, events, calls, kills }) {
   }
 }
 
-export function* booksAgree({ tasks, report, calls, ledger, kills }) {
+export function* booksAgree({ tasks, report, calls, ledger, kills, stops }) {
   const unbooked = new Map(calls.map((call) => [call.tokens, call]));
   for (const { tokens, usd, taskId } of ledger) {
     const call = unbooked.get(tokens);
@@ -42,7 +42,7 @@ export function* booksAgree({ tasks, report, calls, ledger, kills }) {
     else if (title !== (call.title ?? title) || !title)
       yield `call ${call.number} of ${call.title} is booked to ${title}`;
   }
-  const unused = new Set(kills);
+  const unused = new Set([...kills, ...stops]);
   for (const call of unbooked.values()) {
     const next = calls.find(
       ({ title, at, request }) => title === call.title && at > call.at && request.model === "coder",
@@ -52,7 +52,9 @@ export function* booksAgree({ tasks, report, calls, ledger, kills }) {
     const cause = [...unused].find(
       ({ title, at }) => title === call.title && at > (last?.at ?? 0) && at < (next?.at ?? Infinity),
     );
-    const isExplained = call.request.model === "brain" ? supervisorKill(call, kills) : unused.delete(cause);
+    const stop = stops.find(({ title, at }) => title === call.title && at > call.at && at < (next?.at ?? Infinity));
+    const isExplained =
+      call.request.model === "brain" ? supervisorKill(call, kills) || unused.delete(stop) : unused.delete(cause);
     if (!isExplained) yield `call ${call.number} of ${call.title} is not booked, with no kill to explain it`;
   }
   for (const { id, title, usage } of tasks)
@@ -89,6 +91,7 @@ function* sameTotal(name, usage, entries) {
 }
 
 /** A supervisor that loses its database drops its session, with the calls that it has in flight. */
-const supervisorKill = (call, kills) => kills.find(({ pid, drops }) => (pid ?? drops) === call.supervisor);
+const supervisorKill = (call, kills) =>
+  kills.find(({ kind, pid, drops }) => (kind === "supervisor" ? pid : drops) === call.supervisor);
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
 const isSameSum = (a, b) => Math.abs(a - b) < 1e-6;

@@ -54,7 +54,7 @@ function sqlite(dir) {
 
 /** It is never asked while the server is down. */
 function postgres(dir, { url }) {
-  const databaseSchema = basename(dir).replace("-", "_");
+  const databaseSchema = basename(dir).replaceAll("-", "_");
   let pool;
   return {
     settings: { databaseUrl: url, databaseSchema },
