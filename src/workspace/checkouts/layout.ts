@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../domain/config/model.js";
 import type { ProjectPaths } from "../../domain/config/paths.js";
+import { topOf } from "../sandbox/repository-paths.js";
 import { findRoot, rootName } from "./root.js";
 
 export interface Layout {
@@ -55,9 +56,4 @@ export function nameOf(taskId: string): string {
 
 export function idOf(name: string): string {
   return name.replace(/%([\da-f]{4})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
-}
-
-function topOf(dir: string): string | undefined {
-  if (existsSync(join(dir, ".git"))) return dir;
-  return dirname(dir) === dir ? undefined : topOf(dirname(dir));
 }

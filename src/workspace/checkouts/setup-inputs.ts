@@ -18,6 +18,7 @@ const INSTALLERS_READ =
   /(^|\/)(\.(npm|yarn|nvm)rc[^/]*|\.pnpmfile\.\w+|(bunfig|uv|poetry)\.toml|\.[\w-]+-versions?|[^/]+\.(patch|prisma|gyp))$/;
 /** A command that is known to go by manifests, and to leave nothing elsewhere but downloads. */
 const PLAIN_INSTALL = /^(cd [./]+|(npm ci|(npm|pnpm|yarn|bun) install|go mod download|cargo fetch)( --[\w-]+)*)$/;
+const SCRIPT = /(?:^|[\s;&|(])(?:(?:sh|bash|node|python3?) +(?:\.\/)?|\.\/)([\w./-]+)/g;
 /** Git reads one of these to learn a checkout's commit or its files, and neither to read or change a setting. */
 const COMMIT_FILES = [".git/refs/heads/task", ".git/index"];
 /** Variables that differ from task to task. */
@@ -91,7 +92,8 @@ export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Dif
   const sources = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path) && !INSTALLERS_READ.test(path));
   const searched = new Set(sources.map(posix.dirname));
   // Setup's own script says nothing of the files around it.
-  const near = new Set(sources.filter((path) => !named.has(path)).map(posix.dirname));
+  const scripts = [...command.matchAll(SCRIPT)].map(([, path = ""]) => toBytes(path));
+  const near = new Set(sources.filter((path) => !scripts.includes(path)).map(posix.dirname));
   if (hasBuilt && near.size > 0) near.add(".");
   return changes.some(([path, is, was]) => {
     if (MANIFEST.test(path) || INSTALLERS_READ.test(path) || isWithin(named, path)) return true;

@@ -143,7 +143,7 @@ function nextSteps(outcome: Outcome, context: CommandContext, interrupted: boole
     ...releases,
     ...forEach(
       "cancelled",
-      "to run after all",
+      "restart",
       "retry",
       allTasks(outcome).filter(({ failure }) => wasCancelledAlone(failure)),
     ),
