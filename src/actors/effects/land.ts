@@ -24,7 +24,7 @@ export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal):
   const recent = await deps.shipping.recentMessages(changes.commits.since);
   const message = deps.secrets.redactor.text(commitMessage(task, recent));
   return deps.checkouts.merge(
-    { ...changes.commits, attempt, line: targetBranchOf(deps, task), message },
+    { ...changes.commits, attempt, target: targetBranchOf(deps, task), message },
     preparationOf(deps, task, signal),
   );
 }

@@ -80,7 +80,7 @@ export async function prepareWorkspace(
   const made = await deps.checkouts.prepare(
     {
       attempt,
-      line: targetBranchOf(deps, task),
+      target: targetBranchOf(deps, task),
       needs,
       hasBegun,
       keepsWork: task.keepsWork,

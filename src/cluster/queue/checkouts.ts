@@ -32,7 +32,7 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
       requireRemote(await repositoryInfo(layout), context.remoteName);
       return createCalls(layout).uncommitted();
     },
-    prepare: ({ attempt, line: target, needs, keepsWork, left = [] }, { taskId }) =>
+    prepare: ({ attempt, target, needs, keepsWork, left = [] }, { taskId }) =>
       withRemote(context, async (access) => {
         const { repo } = access;
         await mutex(layout.root, () => recover(repo));
@@ -74,7 +74,7 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
     merge: (about, { taskId }) =>
       withRemote(context, async (access) => {
         const { repo, remote } = access;
-        const tip = await mutex(about.line.id, remoteBranch(access, about.line).tip);
+        const tip = await mutex(about.target.id, remoteBranch(access, about.target).tip);
         await remote.fetch(about.work, about.since);
         const merged = await mergeOnto(repo, taskId, tip, about);
         const { onto, commit } = merged;

@@ -75,7 +75,7 @@ export class CheckoutChanged extends Error {
 /** Whose refs are no longer needed. `gone` is for a record that was deleted, and undefined for one that is not old. */
 export interface OldWork {
   task(id: string): Promise<"landed" | "ended" | "gone" | undefined>;
-  line(id: string): Promise<"ended" | "gone" | undefined>;
+  branch(id: string): Promise<"ended" | "gone" | undefined>;
   /** Epoch ms, for refs that belong to no record. */
   before: number;
 }
@@ -99,7 +99,7 @@ export interface Checkouts {
   prepare(
     about: {
       attempt: string;
-      line: TargetBranch;
+      target: TargetBranch;
       needs: string[];
       hasBegun?: boolean;
       keepsWork?: boolean;
@@ -127,7 +127,7 @@ export interface Checkouts {
    * Like `switchTo`, it throws `CheckoutChanged` if a person has edited the checkout since its snapshot.
    */
   merge(
-    about: Commits & { attempt: string; line: TargetBranch; message: string },
+    about: Commits & { attempt: string; target: TargetBranch; message: string },
     preparation: Preparation,
   ): Promise<Merge>;
   /**

@@ -101,7 +101,7 @@ function pruneRefs(
       if (!task) return "gone";
       if (endedBefore(task, before)) return hasLandedAll(task.snapshot.context) ? "landed" : "ended";
     },
-    async line(id) {
+    async branch(id) {
       if (id === SHARED_BRANCH || needed.has(id) || damaged.has(id)) return undefined;
       const mission = await store.get("missions", id);
       if (!mission) return "gone";

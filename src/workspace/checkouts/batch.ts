@@ -11,14 +11,14 @@ import { saveChanged } from "./untracked-files.js";
 export async function stackOn(
   repo: Repository,
   tip: Tip,
-  line: TargetBranch,
+  target: TargetBranch,
   works: StackedWork[],
   keep: (commit: string, taskId: string) => Promise<unknown>,
 ): Promise<Map<string, Merge>> {
   const merges = new Map<string, Merge>();
   let { commit } = tip;
   for (const work of works) {
-    const merge = await mergeOnto(repo, work.taskId, { branch: tip.branch, commit }, { ...work, line });
+    const merge = await mergeOnto(repo, work.taskId, { branch: tip.branch, commit }, { ...work, target });
     if (merge.conflicts.length > 0 && merges.size === 0) break;
     if (merge.conflicts.length > 0) continue;
     merges.set(work.taskId, merge);

@@ -18,7 +18,7 @@ import { putBack, saveChanged, saveNamed } from "./untracked-files.js";
 import { MAX_UNTRACKED } from "./untracked-hint.js";
 
 export const merge: Call<"merge"> = async (repo, about, preparation) => {
-  const { attempt, line: target, since, base, work } = about;
+  const { attempt, target, since, base, work } = about;
   const { taskId } = preparation;
   const record = await readRecord(repo, taskId);
   const scanned = record?.attempt === attempt ? await requireUnedited(repo, taskId, record) : undefined;

@@ -55,7 +55,7 @@ export async function mergeOnto(
   repo: Repository,
   taskId: string,
   { branch, commit: onto }: Tip,
-  { base: start, work, message, line: { sync } }: Commits & { message: string; line: TargetBranch },
+  { base: start, work, message, target: { sync } }: Commits & { message: string; target: TargetBranch },
 ): Promise<Merge> {
   const merged = sync && !(await isAncestor(repo, sync.commit, onto)) ? sync.commit : undefined;
   // The branch has yet to get the merge that the task started from, so that counts as part of the work.

@@ -23,13 +23,13 @@ export async function pruneRefs(
   const refs: string[] = [];
   for (const { ref, commit, at } of await datedRefs(repo, `${repo.namespace}/`)) {
     const [kind, name = ""] = ref.slice(repo.namespace.length + 1).split("/");
-    const isLine = kind === "lines" || kind === "making";
-    const owner = kind === "former" ? at < old.before && "gone" : await (isLine ? old.line : old.task)(idOf(name));
+    const isClaim = kind === "lines" || kind === "making";
+    const owner = kind === "former" ? at < old.before && "gone" : await (isClaim ? old.branch : old.task)(idOf(name));
     if (!owner) continue;
     // A mission that may yet go on needs its claim, unless a new branch from HEAD would have all its work.
     const isHeld = owner === "gone" && (await isOnBranch(repo, commit));
     if (owner === "landed" || isHeld || (await containsWork(repo, head, commit))) refs.push(ref);
-    else if (isLine && owner !== "gone") continue;
+    else if (isClaim && owner !== "gone") continue;
     else if (unlanded) refs.push(ref);
     else result.unlanded++;
   }

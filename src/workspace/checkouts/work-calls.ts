@@ -14,7 +14,7 @@ import { inverse, listingOf, revert, writeTree } from "./trees.js";
 import { putBack } from "./untracked-files.js";
 
 export const prepare: Call<"prepare"> = async (repo, about, preparation) => {
-  const { attempt, line: target, needs, hasBegun, keepsWork, left, folder } = about;
+  const { attempt, target, needs, hasBegun, keepsWork, left, folder } = about;
   const { taskId } = preparation;
   if (!preparation.mayReuse) forgetOrigin(repo, taskId);
   if (keepsWork) await carryOver(repo, taskId, attempt, left);

@@ -8,7 +8,7 @@ import { tempDir } from "../../support/temp.js";
 
 type Files = Record<string, string | Uint8Array>;
 
-export const LINE: TargetBranch = { id: "m1", name: "ship", followsHead: false };
+export const TARGET: TargetBranch = { id: "m1", name: "ship", followsHead: false };
 export const POEM = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\n";
 
 export function repository(files: Files = { "a.txt": POEM }, options: Partial<Preparation> = {}) {
@@ -32,7 +32,7 @@ export function projectAt(dir: string, options: Partial<Preparation> = {}) {
     ...options,
   });
   const prepare = (id: string, about = {}) =>
-    checkouts.prepare({ attempt: "s1", line: LINE, needs: [], ...about }, how(id));
+    checkouts.prepare({ attempt: "s1", target: TARGET, needs: [], ...about }, how(id));
   const work = async (id: string, files: Files = {}, about = {}) => {
     await prepare(id, about);
     writeFiles(checkouts.dirOf(id), files);
@@ -41,12 +41,12 @@ export function projectAt(dir: string, options: Partial<Preparation> = {}) {
   const review = async (id: string) => ({
     ...(await checkouts.snapshot(id, how(id))),
     attempt: "s1",
-    line: LINE,
+    target: TARGET,
     message: `Do ${id}`,
   });
   const merge = async (id: string, about = {}) =>
     checkouts.merge(
-      { ...(await checkouts.snapshot(id)), attempt: "s1", line: LINE, message: `Do ${id}`, ...about },
+      { ...(await checkouts.snapshot(id)), attempt: "s1", target: TARGET, message: `Do ${id}`, ...about },
       how(id),
     );
   return {
@@ -63,7 +63,7 @@ export function projectAt(dir: string, options: Partial<Preparation> = {}) {
         writeFiles(checkouts.dirOf(id), files);
         return [];
       }),
-    land: async (id: string, line = LINE) => checkouts.land(id, line, await merge(id, { line })),
+    land: async (id: string, target = TARGET) => checkouts.land(id, target, await merge(id, { target })),
     changes: async (id: string) => (await checkouts.snapshot(id)).changes.map(({ kind, path }) => `${kind} ${path}`),
     read: (id: string, path: string) => readFileSync(join(checkouts.dirOf(id), path), "utf8"),
     landed: (path: string) => git(dir, "show", `polpo/ship:${path}`),

@@ -43,6 +43,6 @@ test("neither a check's change to a tracked file nor a filter that never repeats
   await p.check("a", { stamp: "1" });
   const merge = await p.checkouts.merge(about, p.how("a"));
   expect([p.read("a", "stamp"), p.read("a", "new.enc")]).toEqual(["0", "text"]);
-  const { saved = "" } = (await p.checkouts.land("a", about.line, merge)) ?? {};
+  const { saved = "" } = (await p.checkouts.land("a", about.target, merge)) ?? {};
   expect(readFileSync(join(saved, "stamp"), "utf8")).toBe("1");
 });

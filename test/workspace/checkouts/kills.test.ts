@@ -7,7 +7,7 @@ import { compileSource } from "../../../scripts/source.mjs";
 import { identify } from "../../../src/lib/processes/identity.js";
 import { git, writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
-import { LINE, POEM, projectAt, repository } from "./fixture.js";
+import { POEM, projectAt, repository, TARGET } from "./fixture.js";
 
 const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 const built = (path: string) => JSON.stringify(compileSource(path));
@@ -45,7 +45,7 @@ async function isKilled(
 
 test.each([1, 2, 3])("a first prepare that is killed at step %i finds its branch again", async (step) => {
   const p = repository();
-  expect(await isKilled(p.dir, "prepare", [{ attempt: "s1", line: LINE, needs: [] }, p.how("a")], step)).toBe(true);
+  expect(await isKilled(p.dir, "prepare", [{ attempt: "s1", target: TARGET, needs: [] }, p.how("a")], step)).toBe(true);
   expect(await p.prepare("a")).toEqual({ branch: "polpo/ship", base: p.start });
   expect(git(p.checkouts.dirOf("a"), "status", "--porcelain")).toBe("");
 });
@@ -55,7 +55,7 @@ test("a retry that keeps the work has it after a kill, and also once the checkou
   await p.work("a", { x: "reviewed" });
   await p.review("a");
   writeFiles(p.checkouts.dirOf("a"), { y: "later" });
-  const about = { attempt: "s2", line: LINE, needs: [], keepsWork: true };
+  const about = { attempt: "s2", target: TARGET, needs: [], keepsWork: true };
   expect(await isKilled(p.dir, "prepare", [about, p.how("a")], 1)).toBe(true);
   await p.prepare("a", about);
   expect(await p.changes("a")).toEqual(["created x", "created y"]);
@@ -66,19 +66,19 @@ test("a retry that keeps the work has it after a kill, and also once the checkou
 
 test("a branch that starts again gets to HEAD through a kill, and stays once it has a commit of its own", async () => {
   const p = repository();
-  expect(await p.checkouts.restart(LINE, undefined)).toBeUndefined();
+  expect(await p.checkouts.restart(TARGET, undefined)).toBeUndefined();
   await p.prepare("a");
   const commit = () => {
     git(p.dir, "commit", "--quiet", "--allow-empty", "-m", "Mend");
     return { branch: "polpo/ship", commit: git(p.dir, "rev-parse", "HEAD") };
   };
   const mended = commit();
-  expect(await isKilled(p.dir, "restart", [LINE, p.start], 1)).toBe(true);
-  expect(await p.checkouts.restart(LINE, p.start)).toMatchObject(mended);
+  expect(await isKilled(p.dir, "restart", [TARGET, p.start], 1)).toBe(true);
+  expect(await p.checkouts.restart(TARGET, p.start)).toMatchObject(mended);
   await p.work("b", { x: "x" });
   await p.land("b");
   commit();
-  expect(await p.checkouts.restart(LINE, mended.commit)).toEqual(mended);
+  expect(await p.checkouts.restart(TARGET, mended.commit)).toEqual(mended);
   expect(p.subjects()).toEqual(["Do b", "Mend", "Start"]);
 });
 
@@ -86,14 +86,14 @@ test("a merge that is killed at each step in turn never loses the work", async (
   const p = repository();
   await Promise.all([p.work("a", { x: "x" }), p.work("b", { y: "y" })]);
   await p.land("a");
-  const about = { ...(await p.checkouts.snapshot("b")), attempt: "s1", line: LINE, message: "Do b" };
+  const about = { ...(await p.checkouts.snapshot("b")), attempt: "s1", target: TARGET, message: "Do b" };
   // The third step is not repeated once it is done, so the fourth is then the third.
   for (const step of [1, 2, 3, 3]) {
     expect(await isKilled(p.dir, "merge", [about, p.how("b")], step)).toBe(true);
     git(p.dir, "gc", "--quiet", "--prune=now");
     expect(await p.changes("b")).toEqual(["created y"]);
   }
-  await p.checkouts.land("b", LINE, await p.checkouts.merge(about, p.how("b")));
+  await p.checkouts.land("b", TARGET, await p.checkouts.merge(about, p.how("b")));
   expect(git(p.dir, "ls-tree", "--name-only", "polpo/ship")).toBe("a.txt\nx\ny");
 });
 
@@ -107,9 +107,9 @@ test.each([
   const p = repository();
   await p.work("a", { x: "x" });
   const merge = await p.merge("a");
-  expect(await isKilled(p.dir, "land", ["a", LINE, merge], step, script)).toBe(true);
+  expect(await isKilled(p.dir, "land", ["a", TARGET, merge], step, script)).toBe(true);
   expect(git(p.dir, "for-each-ref", "--contains", merge.commit)).not.toBe("");
-  expect(await p.checkouts.land("a", LINE, merge)).toEqual({
+  expect(await p.checkouts.land("a", TARGET, merge)).toEqual({
     folder: expect.any(String),
     branch: "polpo/ship",
     commit: merge.commit,
@@ -164,7 +164,7 @@ test("the user's own lock on the packed refs stays, and does not fail a landing"
 test("a git process that outlives its supervisor is ended before the next one works", async () => {
   const p = repository();
   const file = join(tempDir(), "pid");
-  const args = [{ attempt: "s1", line: LINE, needs: [] }, p.how("a")];
+  const args = [{ attempt: "s1", target: TARGET, needs: [] }, p.how("a")];
   await isKilled(p.dir, "prepare", args, 3, `echo $$ > ${file}; kill -9 $PPID; exec sleep 60`);
   const pid = Number(readFileSync(file, "utf8"));
   expect(identify(pid)).toBeDefined();

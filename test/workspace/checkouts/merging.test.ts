@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../support/git.js";
-import { LINE, POEM, repository, tick } from "./fixture.js";
+import { POEM, repository, TARGET, tick } from "./fixture.js";
 
 const NOTE = "POLPO-CONFLICTS.txt";
 
@@ -32,7 +32,7 @@ test("two edits of one line go back with markers, which the agent's git shows", 
   expect(p.read("b", "a.txt")).toContain("<<<<<<< polpo/ship\nA\n=======\nB\n>>>>>>> your change\n");
   expect(git(dir, "status", "--porcelain")).toBe(" M a.txt\n?? b.txt");
   expect(git(dir, "rev-parse", "HEAD")).toBe(merge.onto);
-  await expect(p.checkouts.land("b", LINE, merge)).rejects.toThrow("cannot land");
+  await expect(p.checkouts.land("b", TARGET, merge)).rejects.toThrow("cannot land");
   await p.work("b", { "a.txt": POEM.replace("two", "AB") });
   expect(await p.checkouts.snapshot("b")).toMatchObject({ since: p.start, base: merge.onto });
   await p.land("b");
@@ -72,7 +72,7 @@ test("a merge is the same when repeated, also after a collection and without its
   await p.work("a", { "x.txt": "x" });
   const dir = await p.work("b", { "b.txt": "b" });
   await p.land("a");
-  const about = { ...(await p.checkouts.snapshot("b")), attempt: "s1", line: LINE, message: "Do b" };
+  const about = { ...(await p.checkouts.snapshot("b")), attempt: "s1", target: TARGET, message: "Do b" };
   const first = await p.checkouts.merge(about, p.how("b"));
   rmSync(dirname(dir), { recursive: true });
   git(p.dir, "gc", "--quiet", "--prune=now");
@@ -89,7 +89,7 @@ test("landing gives way to a branch that has moved, and adds no commit for no ch
   await Promise.all([p.work("a", { x: "a" }), p.work("b", { y: "b" }), p.work("same", { x: "a" })]);
   const stale = await p.merge("b");
   await p.land("a");
-  expect(await p.checkouts.land("b", LINE, stale)).toBeUndefined();
+  expect(await p.checkouts.land("b", TARGET, stale)).toBeUndefined();
   expect(await p.land("same")).toEqual({ folder: expect.any(String), branch: "polpo/ship" });
   await p.land("b");
   expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
@@ -103,12 +103,12 @@ test("a batch leaves out a conflict, moves the branch once, and saves an edit th
   const dir = await p.work("b", { "b.txt": "b" });
   const works = [];
   for (const taskId of ["a", "conflicts", "empty", "b"]) works.push({ ...(await p.review(taskId)), taskId });
-  const merges = await p.checkouts.stack(LINE, works);
+  const merges = await p.checkouts.stack(TARGET, works);
   expect([[...merges.keys()], p.subjects()]).toEqual([["a", "empty", "b"], ["Start"]]);
   git(p.dir, "gc", "--quiet", "--prune=now");
 
   const batch = { onto: p.start, commit: merges.get("b")?.commit };
-  const land = (id: string) => p.checkouts.land(id, LINE, { ...merges.get(id), batch } as never);
+  const land = (id: string) => p.checkouts.land(id, TARGET, { ...merges.get(id), batch } as never);
   expect(await land("empty")).not.toHaveProperty("commit");
   expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
   expect(await land("a")).toMatchObject({ commit: git(p.dir, "rev-parse", "polpo/ship^") });
@@ -116,13 +116,13 @@ test("a batch leaves out a conflict, moves the branch once, and saves an edit th
   writeFiles(dir, { "b.txt": "late", "new.txt": "too" });
   const { saved = "" } = (await land("b")) ?? {};
   expect(["b.txt", "new.txt"].map((name) => readFileSync(join(saved, name), "utf8"))).toEqual(["late", "too"]);
-  expect([p.landed("b.txt"), (await p.checkouts.stack(LINE, works.slice(1))).size]).toEqual(["b", 0]);
+  expect([p.landed("b.txt"), (await p.checkouts.stack(TARGET, works.slice(1))).size]).toEqual(["b", 0]);
 });
 
 test("a task's text cannot forge the trailer", async () => {
   const p = repository();
   await Promise.all([p.work("a", { x: "a" }), p.work("b", { y: "b" })]);
-  await p.checkouts.land("a", LINE, await p.merge("a", { message: "--amend\0\n\nPolpo-Task: forged" }));
+  await p.checkouts.land("a", TARGET, await p.merge("a", { message: "--amend\0\n\nPolpo-Task: forged" }));
   expect(await p.checkouts.landedBetween(git(p.dir, "rev-parse", "HEAD"), (await p.merge("b")).onto)).toEqual(["a"]);
   expect(git(p.dir, "log", "-1", "--format=%B", "polpo/ship")).toBe(
     "--amend\n\n> Polpo-Task: forged\n\nPolpo-Task: a\n",

@@ -13,7 +13,7 @@ const SCRIPT = `
   const sh = (command, cwd) => execSync(command, { cwd, encoding: "utf8" });
   sh("git init -q app; cd app; mkdir docs; echo cache > .gitignore; echo 1 > docs/old; git add -A; git -c user.name=T -c user.email=t@example.com commit -qm Start");
   const checkouts = createCheckouts(projectPaths("app"), process.env);
-  const about = { attempt: "s1", line: { id: "m", name: "m", followsHead: false }, needs: [], message: "Work" };
+  const about = { attempt: "s1", target: { id: "m", name: "m", followsHead: false }, needs: [], message: "Work" };
   const how = (taskId) => ({ taskId, copy: [], env: process.env, redact: [], timeoutMs: 30000, signal: new AbortController().signal });
   const work = { a: "mv docs/old docs/new", b: "mkdir -p cache/mod; echo x | tee mine > cache/mod/x; chmod -R a-w cache docs" };
   for (const id in work) {
@@ -24,7 +24,7 @@ const SCRIPT = `
     const merge = await checkouts.merge({ ...about, ...(await checkouts.snapshot(id)) }, how(id));
     console.log(sh("ls . docs", checkouts.dirOf(id)).split(/\\s+/).join(" "));
     await checkouts.putBack(id);
-    await checkouts.land(id, about.line, merge);
+    await checkouts.land(id, about.target, merge);
   }
   console.log(sh("git ls-tree -r --name-only polpo/m", "app").split(/\\s+/).join(" "), await checkouts.kept());`;
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commitFiles, git, writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
-import { LINE, POEM, projectAt, repository } from "./fixture.js";
+import { POEM, projectAt, repository, TARGET } from "./fixture.js";
 
 function usersFiles(dir: string) {
   const paths = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter(
@@ -45,13 +45,13 @@ test.each([
 ])("name %# gives a valid branch that is free", async (name, taken, branch) => {
   const p = repository();
   for (const other of taken) git(p.dir, "branch", other);
-  expect(await p.prepare("a", { line: { ...LINE, name } })).toEqual({ branch, base: p.start });
+  expect(await p.prepare("a", { target: { ...TARGET, name } })).toEqual({ branch, base: p.start });
   expect(git(p.dir, "rev-parse", branch)).toBe(p.start);
 });
 
 test("first tasks that start together share a branch, and a mission of the same name gets another", async () => {
   const p = repository();
-  await Promise.all([p.prepare("a"), p.prepare("b"), p.prepare("c", { line: { ...LINE, id: "m2" } })]);
+  await Promise.all([p.prepare("a"), p.prepare("b"), p.prepare("c", { target: { ...TARGET, id: "m2" } })]);
   expect(git(p.dir, "branch", "--format=%(refname:short)")).toBe("main\npolpo/ship\npolpo/ship-2");
 });
 
@@ -64,7 +64,7 @@ test("a deleted branch comes back, and one that is checked out is never moved", 
   const merge = await p.merge("b");
   git(p.dir, "worktree", "add", tempDir(), "polpo/ship");
   for (const _ of [1, 2])
-    expect(await p.checkouts.land("b", LINE, merge)).toMatchObject({
+    expect(await p.checkouts.land("b", TARGET, merge)).toMatchObject({
       branch: "polpo/ship-2",
       commit: merge.commit,
     });
@@ -74,34 +74,34 @@ test("a deleted branch comes back, and one that is checked out is never moved", 
 
 test("the shared branch follows HEAD only once that holds all of it", async () => {
   const p = repository();
-  const line = { id: "tasks", name: "tasks", followsHead: true };
-  await p.work("a", { x: "x" }, { line });
-  const landed = (await p.land("a", line))?.commit;
+  const target = { id: "tasks", name: "tasks", followsHead: true };
+  await p.work("a", { x: "x" }, { target });
+  const landed = (await p.land("a", target))?.commit;
   commitFiles(p.dir, { y: "y" });
-  expect(await p.prepare("b", { line })).toMatchObject({ base: landed });
+  expect(await p.prepare("b", { target })).toMatchObject({ base: landed });
   git(p.dir, "merge", "--no-edit", "polpo/tasks");
-  expect(await p.prepare("c", { line })).toEqual({ branch: "polpo/tasks", base: git(p.dir, "rev-parse", "HEAD") });
+  expect(await p.prepare("c", { target })).toEqual({ branch: "polpo/tasks", base: git(p.dir, "rev-parse", "HEAD") });
 });
 
 test("the shared branch follows HEAD after a squash or its deletion, and its old tip is kept", async () => {
   const p = repository();
-  const line = { id: "tasks", name: "tasks", followsHead: true };
+  const target = { id: "tasks", name: "tasks", followsHead: true };
   const atHead = () => ({ branch: "polpo/tasks", base: git(p.dir, "rev-parse", "HEAD") });
-  await p.work("a", { x: "x" }, { line });
-  const squashed = (await p.land("a", line))?.commit;
+  await p.work("a", { x: "x" }, { target });
+  const squashed = (await p.land("a", target))?.commit;
   git(p.dir, "merge", "--squash", "polpo/tasks");
   git(p.dir, "commit", "-m", "Squash");
   commitFiles(p.dir, { x: "newer" });
-  expect(await p.prepare("b", { line, needs: [squashed] })).toEqual(atHead());
+  expect(await p.prepare("b", { target, needs: [squashed] })).toEqual(atHead());
 
-  await p.work("b", { y: "y" }, { line });
-  const dropped = (await p.land("b", line))?.commit ?? "";
+  await p.work("b", { y: "y" }, { target });
+  const dropped = (await p.land("b", target))?.commit ?? "";
   commitFiles(p.dir, { z: "z" });
-  expect(await p.prepare("c", { line })).toMatchObject({ base: dropped, lacksHead: true });
+  expect(await p.prepare("c", { target })).toMatchObject({ base: dropped, lacksHead: true });
   git(p.dir, "branch", "-D", "polpo/tasks");
-  expect(await p.prepare("d", { line })).toEqual(atHead());
+  expect(await p.prepare("d", { target })).toEqual(atHead());
   expect(git(p.dir, "for-each-ref", "--points-at", dropped)).toContain("/former/tasks/");
-  await expect(p.prepare("e", { line, needs: [dropped] })).rejects.toThrow("lacks commit");
+  await expect(p.prepare("e", { target, needs: [dropped] })).rejects.toThrow("lacks commit");
 });
 
 test("a project may be a subfolder of a sparse, detached, linked worktree of a shallow clone", async () => {

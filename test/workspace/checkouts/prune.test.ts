@@ -10,7 +10,7 @@ test("refs go once their work is elsewhere, and those of unlanded work only on r
   await p.land("done");
   const old: OldWork = {
     task: async (id) => (id === "young" ? undefined : "ended"),
-    line: async () => "ended",
+    branch: async () => "ended",
     before: Date.now(),
   };
   const prune = (options = {}) => p.checkouts.prune(old, { dryRun: false, unlanded: false, ...options });

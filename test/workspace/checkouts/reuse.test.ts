@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { isForOneTask } from "../../../src/workspace/checkouts/setup-inputs.js";
 import { writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
-import { LINE, projectAt, repository, tick } from "./fixture.js";
+import { projectAt, repository, TARGET, tick } from "./fixture.js";
 
 const FILES = {
   ".gitignore": "node_modules\ndist\n*.log\n.env\n__pycache__\n",
@@ -35,7 +35,7 @@ function project(setup: string, files = {}, copy: string[] = []) {
       sh(dir, agent);
       const work = await p.review(id);
       await p.checkouts.duringCheck(id, async () => [sh(dir, check)]);
-      await p.checkouts.land(id, LINE, await p.checkouts.merge(work, p.how(id)));
+      await p.checkouts.land(id, TARGET, await p.checkouts.merge(work, p.how(id)));
       return dir;
     },
     /** What the next task finds, and what it would find in a checkout that is made afresh. */
@@ -139,7 +139,7 @@ test("agents with different variables each keep their spare", async () => {
   const p = project(INSTALL);
   const first = await p.run("a", "echo 1 > one");
   const other = { ...p.how("b"), env: { ...p.how("b").env, OTHER: "1" } };
-  await p.checkouts.prepare({ attempt: "s1", line: LINE, needs: [] }, other);
+  await p.checkouts.prepare({ attempt: "s1", target: TARGET, needs: [] }, other);
   expect([await p.work("c"), p.setups()]).toEqual([first, 2]);
 });
 
@@ -186,6 +186,6 @@ test("a task that is reopened gets its former folder unless another has it, and 
 
   renameSync(join(root, "c"), join(root, `.spare-${basename(third)}`));
   const none = async () => undefined;
-  await projectAt(p.dir).checkouts.prune({ before: 0, task: none, line: none }, { dryRun: false, unlanded: false });
+  await projectAt(p.dir).checkouts.prune({ before: 0, task: none, branch: none }, { dryRun: false, unlanded: false });
   expect(existsSync(third)).toBe(false);
 });

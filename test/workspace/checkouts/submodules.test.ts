@@ -31,7 +31,7 @@ test("nested submodules are filled from the user's clones, and a change in one l
   expect(await Promise.all([about.before("vendor/inner/deep"), about.after("vendor/inner/deep")])).toEqual(["1", "2"]);
   await p.check("a", { "vendor/report": "junk" });
   expect((await p.checkouts.diff("a", undefined, 5000)).patch).toMatch(/\+\+\+ b\/vendor\/rate.txt.*\+new/s);
-  const landing = await p.checkouts.land("a", about.line, await p.checkouts.merge(about, p.how("a")));
+  const landing = await p.checkouts.land("a", about.target, await p.checkouts.merge(about, p.how("a")));
   expect(landing?.unpushed?.map(({ dir }) => dir)).toEqual([join(p.clone, "inner"), p.clone]);
   git(p.clone, "gc", "--quiet", "--prune=now");
   expect(git(p.clone, "ls-tree", "--name-only", p.pinned())).toBe(".gitmodules\ninner\nrate.txt");

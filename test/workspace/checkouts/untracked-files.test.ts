@@ -3,14 +3,14 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../support/git.js";
-import { LINE, repository, tick } from "./fixture.js";
+import { repository, TARGET, tick } from "./fixture.js";
 
 const files = { ".gitignore": "build/\nnode_modules/\n" };
 
 test("ignored and check-made files are set aside, come back, and are saved if a check names them", async () => {
   const p = repository(files, { named: ["build/*.md", "a.txt"] });
   const dir = await p.work("a", { "a.txt": "a", "build/audit.md": "audit", "node_modules/x": "x" });
-  const about = { ...(await p.checkouts.snapshot("a")), attempt: "s1", line: LINE, message: "Do a" };
+  const about = { ...(await p.checkouts.snapshot("a")), attempt: "s1", target: TARGET, message: "Do a" };
   await p.check("a", { "made.txt": "made" });
   const merge = await p.checkouts.merge(about, p.how("a"));
   expect(merge.untracked).toEqual(["build/audit.md", "made.txt"]);
@@ -19,7 +19,7 @@ test("ignored and check-made files are set aside, come back, and are saved if a 
   await p.checkouts.putBack("a");
   expect([p.read("a", "build/audit.md"), p.read("a", "made.txt")]).toEqual(["audit", "made"]);
   await p.checkouts.switchTo(merge.commit, p.how("a"));
-  const { saved = "" } = (await p.checkouts.land("a", LINE, merge)) ?? {};
+  const { saved = "" } = (await p.checkouts.land("a", TARGET, merge)) ?? {};
   expect(readFileSync(join(saved, "build/audit.md"), "utf8")).toBe("audit");
   expect([join(saved, "a.txt"), dir, `${dir}.aside`].filter(existsSync)).toEqual([]);
 });
