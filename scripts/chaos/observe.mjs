@@ -4,8 +4,8 @@ import { basename, dirname, join } from "node:path";
 
 /** The checkouts of the project in `dir` are in the one folder whose path starts with this. */
 export const checkoutsPrefixOf = (dir) => join(dirname(dir), "state/polpo/checkouts", `${basename(dir)}-`);
-/** Outside the project, since the copies in which checks are tried are made there. */
-export const tempOf = (dir) => `${dir}-tmp`;
+/** The round's `TMPDIR`. Its path is short, since Polpo uses /tmp in place of a long one, and leftovers there would go unseen. */
+export const tempOf = (dir) => join(dirname(dir), basename(dir).replace("round-", "t"));
 
 export function checkoutsOf(dir) {
   const prefix = checkoutsPrefixOf(dir);

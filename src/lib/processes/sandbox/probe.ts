@@ -1,13 +1,16 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { lstat, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../errors.js";
 import { createRedactor } from "../../redact.js";
 import { describeEnd, runCommand } from "../command.js";
+import { identify } from "../identity.js";
 import { reapScope } from "../scope.js";
 import { createSandbox, type Sandbox, WAY_OUT } from "./sandbox.js";
 
 const TIMEOUT_MS = 30_000;
+/** A trial's folder is named after its process. */
+const FOLDER = /^polpo-trial-(\d+)-/;
 const NOTHING = {
   writable: [],
   readOnly: [],
@@ -39,13 +42,27 @@ export function sandboxProblem(): Promise<string | undefined> {
 }
 
 async function withSandbox<T>(use: (sandbox: Sandbox, dir: string) => Promise<T>): Promise<T> {
-  const dir = await mkdtemp(join(tmpdir(), "polpo-trial-"));
+  await removeLeftTrials().catch(() => {});
+  const dir = await mkdtemp(join(tmpdir(), `polpo-trial-${process.pid}-`));
   const sandbox = createSandbox({ ...NOTHING, network: true }, dir);
   try {
     return await use(sandbox, dir);
   } finally {
     await reapScope(dir);
     await sandbox.close();
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+/** Clears up after processes that were killed during their trials. Another user's folder is no record to act on. */
+async function removeLeftTrials(): Promise<void> {
+  for (const name of await readdir(tmpdir())) {
+    const pid = Number(FOLDER.exec(name)?.[1]);
+    if (!pid || identify(pid)) continue;
+    const dir = join(tmpdir(), name);
+    const stats = await lstat(dir);
+    if (!stats.isDirectory() || stats.uid !== process.getuid?.()) continue;
+    await reapScope(dir);
     await rm(dir, { recursive: true, force: true });
   }
 }
