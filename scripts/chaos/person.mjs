@@ -87,7 +87,8 @@ function personFor(round, id) {
     pick: (...choices) => choices[Math.floor(random() * choices.length)],
     waitUntil: (stage) => until(round, stages[stage]).then(() => hesitate(round)),
     waitForMission: () => until(round, () => round.counts.has("mission:completed")),
-    waitForSteering: (...others) => until(round, () => others.every((other) => round.steered.has(other))),
+    waitForSteering: (...others) =>
+      until(round, () => others.every((other) => round.steered.has(other) || !round.mission.roles.has(other))),
     /** A task that has been approved may be landing or done by now, and then the pause or the resumption is refused. */
     async pause({ mayBeLate = false } = {}) {
       if (mayBeLate) await hesitate(round);

@@ -14,6 +14,8 @@ const held = { fields: { requireApproval: true }, decisions: ["approve"] };
 /** They are approved at one moment, and so queue to land together. */
 const queued = { ...held, group: "queue" };
 const QUEUED = ["litters", "patches", "stashes", "upgrades"];
+/** A plain folder has no queue. And with more than eight tasks there, a failed final check is not traced but put down to the last. */
+const ISOLATED_ONLY = [...QUEUED, "redone"];
 
 /**
  * `steer` is what the person does to the task, and `asked` the step that they ask for. `hears` has a part of each message that
@@ -113,11 +115,12 @@ const ROLES = {
 
 export function createSteeredMission(isolation) {
   const defaults = { plan: WHOLE, decisions: [], hears: [], byHand: [], ends: "done" };
-  const roles = new Map(Object.entries(ROLES).map(([title, role]) => [title, { ...defaults, ...role }]));
+  const titles = Object.keys(ROLES).filter((title) => isolation || !ISOLATED_ONLY.includes(title));
+  const roles = new Map(titles.map((title) => [title, { ...defaults, ...ROLES[title] }]));
   const tasks = [...roles].map(([title, { checks = [], needs = [], needsAll, fields }], index) => ({
     title,
     description: `Work on ${title}.`,
-    dependsOn: needsAll ? Object.keys(ROLES).slice(0, index) : needs,
+    dependsOn: needsAll ? titles.slice(0, index) : needs.filter((other) => roles.has(other)),
     expectations: [
       isolation ? testOf(title) : { type: "script", command: `grep -q '^finish ' ${effectsFile(title)}` },
       ...checks,
