@@ -39,7 +39,7 @@ export function mendingGoal(checks: BrokenCheck[]): string {
 export function mendingText(spec: TaskSpec, checks: BrokenCheck[], note?: string): string {
   const share = Math.floor(OUTPUT_LIMIT / checks.length);
   return [
-    `The mission's final result fails these checks${note === undefined ? ", which passed before your work" : ""}:`,
+    `The mission's final result fails these checks${note === undefined ? ", and your work is the likely cause" : ""}:`,
     ...checks.map((check) => `${nameOf(check)}: ${check.summary}\n${excerpt(check.output, share)}`.trimEnd()),
     note === undefined ? [] : `A person says: ${note}`,
     `${folderText(spec)} Fix the cause without undoing finished work or weakening a check, then report what you changed. If your task rightly made a check out of date, change nothing and give up with that reason: a person then decides.`,

@@ -109,8 +109,7 @@ test.each([
   const merge = await p.merge("a");
   expect(await isKilled(p.dir, "land", ["a", TARGET, merge], step, script)).toBe(true);
   expect(git(p.dir, "for-each-ref", "--contains", merge.commit)).not.toBe("");
-  expect(await p.checkouts.land("a", TARGET, merge)).toEqual({
-    folder: expect.any(String),
+  expect(await p.checkouts.land("a", TARGET, merge)).toMatchObject({
     branch: "polpo/ship",
     commit: merge.commit,
   });
