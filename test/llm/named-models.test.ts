@@ -7,7 +7,7 @@ test("every model that the source, the docs and the examples name is in the cata
   const pattern = `\\b(${[...KEY_VARIABLES.keys()].join("|")}):[a-z][A-Za-z0-9./-]*[a-z0-9]`;
   const places = ["src", "docs", "examples", "scripts", "schemas", "README.md"];
   const named = new Set(
-    execFileSync("grep", ["-rohIE", pattern, ...places], { encoding: "utf8" })
+    execFileSync("grep", ["-rohIE", "--exclude-dir=fixtures", pattern, ...places], { encoding: "utf8" })
       .trim()
       .split("\n"),
   );

@@ -6,6 +6,7 @@ import { messageOf } from "../../lib/errors.js";
 import { auditRequest, limitedToWhatWasSeen } from "../../review/audit.js";
 import type { Logger, Shipping } from "../parts.js";
 import type { Consult } from "./consult.js";
+import { recentMessagesFor } from "./recent-messages.js";
 import { fitting, type ReviewDeps, reviewSourcesOf } from "./review-context.js";
 import { withinLimit } from "./time-limit.js";
 
@@ -15,11 +16,7 @@ type Deps = ReviewDeps & { log: Logger; consult: Consult; shipping: Shipping };
 export async function audit(deps: Deps, task: TaskContext, signal: AbortSignal): Promise<Audit | null> {
   const { spec } = task;
   try {
-    const since = task.changes?.commits?.since;
-    const [recent, all] = await Promise.all([
-      since === undefined ? undefined : deps.shipping.recentMessages(since),
-      reviewSourcesOf(deps, task),
-    ]);
+    const [recent, all] = await Promise.all([recentMessagesFor(deps, task), reviewSourcesOf(deps, task)]);
     return await fitting(all, async (sources) => {
       const { unseen, ...request } = auditRequest(sources, proofOf(task), recent);
       const verdict = await withinLimit(deps.project.config.settings.checkTimeout, signal, (limited) =>

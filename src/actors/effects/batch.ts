@@ -18,6 +18,7 @@ import type { TaskEvent } from "../../machines/task/events.js";
 import { batchCheckoutOf, batchOf } from "../tasks/merge-queue.js";
 import { Bench, undefinedIfUncheckable } from "./bench.js";
 import { type LandingDeps as Deps, uncovered } from "./land.js";
+import { recentMessagesFor } from "./recent-messages.js";
 import { filesWithSecrets } from "./secrets.js";
 import { targetBranchOf } from "./workspace.js";
 
@@ -81,7 +82,7 @@ async function stack(deps: Deps, leaderId: string): Promise<Member[]> {
   const tasks = batchOf(deps, leaderId).map(({ snapshot }) => snapshot.context);
   const [leader] = tasks;
   if (!leader || tasks.length < 2) return [];
-  const recent = await deps.shipping.recentMessages(commitsOf(leader).since);
+  const recent = (await recentMessagesFor(deps, leader)) ?? [];
   const works = tasks.map((task) => {
     const message = deps.secrets.redactor.text(commitMessage(task, recent));
     return { ...commitsOf(task), taskId: task.spec.id, message };

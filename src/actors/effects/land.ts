@@ -10,6 +10,7 @@ import { commitMessage } from "../../llm/prompts/commit-message.js";
 import type { TaskIndex } from "../parts.js";
 import { checkWith } from "./check.js";
 import { preparationOf } from "./preparation.js";
+import { recentMessagesFor } from "./recent-messages.js";
 import { filesWithSecrets } from "./secrets.js";
 import { distinctChecks, landedSince, type OwnedCheck, passedAt } from "./trials.js";
 import { targetBranchOf, type WorkspaceDeps } from "./workspace.js";
@@ -21,7 +22,7 @@ export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal):
   const { changes, sessionId: attempt = "" } = task;
   if (!changes?.commits) throw new Error(`"${task.spec.title}" has no commit to merge`);
   await deps.workspaces.reapChecks();
-  const recent = await deps.shipping.recentMessages(changes.commits.since);
+  const recent = (await recentMessagesFor(deps, task)) ?? [];
   const message = deps.secrets.redactor.text(commitMessage(task, recent));
   return deps.checkouts.merge(
     { ...changes.commits, attempt, target: targetBranchOf(deps, task), message },

@@ -45,11 +45,10 @@ export async function lastClaimed(repo: Repository, target: TargetBranch): Promi
 }
 
 async function tipOf(repo: Repository, target: TargetBranch): Promise<ClaimedTip> {
-  const refs = await readRefs(repo, claimsFolder(repo, target), `${HEADS}polpo*/*`);
-  const last = claimsAmong(refs).at(-1);
+  const last = (await claimsOf(repo, target)).at(-1);
   if (!last) return claim(repo, target, await headOf(repo));
   const ref = HEADS + last.branch;
-  const commit = refs.get(ref);
+  const commit = (await readRefs(repo, ref)).get(ref);
   if (commit) {
     if (commit === last.commit) return last;
     if (target.followsHead) await keepFormer(repo, target, last, commit);
@@ -112,14 +111,7 @@ async function keepFormer(repo: Repository, target: TargetBranch, { commit }: Ti
 }
 
 export async function claimsOf(repo: Repository, target: TargetBranch): Promise<(ClaimedTip & { serial: number })[]> {
-  return claimsAmong(await readRefs(repo, claimsFolder(repo, target)));
-}
-
-function claimsFolder({ namespace }: Repository, target: TargetBranch): string {
-  return `${namespace}/lines/${nameOf(target.id)}/`;
-}
-
-function claimsAmong(refs: Map<string, string>): (ClaimedTip & { serial: number })[] {
+  const refs = await readRefs(repo, `${repo.namespace}/lines/${nameOf(target.id)}/`);
   const claims = [...refs].flatMap(([claim, commit]) => {
     const [, serial, branch] = CLAIM.exec(claim) ?? [];
     return branch ? { claim, commit, branch, serial: Number(serial) } : [];

@@ -1,6 +1,7 @@
+import { posix } from "node:path";
 import type { ChangeSet, FileChange } from "../../domain/review/work.js";
 import { decodeUnlessBinary } from "../../lib/encoding.js";
-import { toText } from "../git.js";
+import { toBytes, toText } from "../git.js";
 import { projectPath, type Repository } from "./repository.js";
 import { cloneOf, holderOf, isSubmodule, type Listing, objectOf, split } from "./submodules.js";
 import { differencesBetween, listingOf } from "./trees.js";
@@ -24,16 +25,14 @@ export async function changeSetOf(repo: Repository, base: string, work: string):
       }),
     )
     .sort((a, b) => (a.path < b.path ? -1 : 1));
-  const reader = (listing: Listing) => {
-    let names: Map<string, string> | undefined;
-    return async (path: string) => {
-      names ??= new Map([...listing.keys()].map((name) => [projectPath(repo, name), name]));
-      const name = names.get(path);
-      if (name === undefined || isSubmodule(listing.get(name))) return undefined;
-      const { git } = await holderOf(repo, listing, name);
-      const { output } = await git.run(["cat-file", "blob", objectOf(listing.get(name))], { limit: MAX_TEXT });
-      return output.length > MAX_TEXT ? undefined : decodeUnlessBinary(output);
-    };
+  // A name need not be UTF-8, so those of the change are not made again from their text.
+  const names = new Map(differences.map(([name]) => [projectPath(repo, name), name]));
+  const reader = (listing: Listing) => async (path: string) => {
+    const name = names.get(path) ?? toBytes(posix.join(repo.prefix, path));
+    if (!listing.has(name) || isSubmodule(listing.get(name))) return undefined;
+    const { git } = await holderOf(repo, listing, name);
+    const { output } = await git.run(["cat-file", "blob", objectOf(listing.get(name))], { limit: MAX_TEXT });
+    return output.length > MAX_TEXT ? undefined : decodeUnlessBinary(output);
   };
   const folders = new Set(differences.flatMap(([path, , was]) => (was ? [] : (installedFolder(path) ?? []))));
   const isNew = (folder: string) => ![...before.keys()].some((path) => path.startsWith(`${folder}/`));

@@ -14,6 +14,7 @@ import type { Listing } from "./submodules.js";
 import { listingOf } from "./trees.js";
 
 const INDEX = "clean-index";
+const NOT_ASCII = /[\x80-\xff]/;
 const PAUSE_EVERY = 2000;
 /** Tools write these whenever they run, and need none of them. */
 const DISPENSABLE = /(^|\/)(__pycache__(\/|$)|\.lock$|\.package-lock\.json$)/;
@@ -80,7 +81,7 @@ async function sweep(
       const path = folder + name;
       if (path === ".git") continue;
       if (++seen % PAUSE_EVERY === 0) await setImmediate();
-      const place = Buffer.from(top + path, "latin1");
+      const place = NOT_ASCII.test(path) ? Buffer.from(top + path, "latin1") : `${dir}/${path}`;
       const stats = fs.lstatSync(place);
       const isKept = stats.isDirectory() ? await keepsFolder(path, stats) : keepsFile(path, stats);
       if (isKept) holdsAny = true;

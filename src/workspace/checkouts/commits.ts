@@ -7,7 +7,7 @@ import type { Repository, RepositoryInfo } from "./repository.js";
 /** In the last paragraph, to which the user's hooks may add. `commitToLand` quotes any other such line. */
 const TASK_TRAILER = /\n\nPolpo-Task: (\S+)(\n.+)*\n*$/;
 
-const REMEMBERED = 2000;
+const REMEMBERED = 1000;
 
 /** A kept commit tells all that is needed to make its checkout again. */
 export interface Kept extends Commits {
@@ -15,15 +15,10 @@ export interface Kept extends Commits {
   tree: string;
 }
 
-/** The same tree on the same base stays the same commit. With `isFirst`, none can be kept yet that anything refers to. */
-export async function keep(
-  repo: Repository,
-  taskId: string,
-  about: Omit<Kept, "work">,
-  { isFirst = false } = {},
-): Promise<Kept> {
+/** The same tree on the same base stays the same commit. */
+export async function keep(repo: Repository, taskId: string, about: Omit<Kept, "work">): Promise<Kept> {
   const { attempt, since, base, tree } = about;
-  const last = isFirst ? undefined : await readKept(repo, taskId, attempt);
+  const last = await readKept(repo, taskId, attempt);
   if (last?.tree === tree && last.base === base && last.since === since) return last;
   const input = `Work of task ${nameOf(taskId)}, not landed\n\nPolpo-Since: ${since}\n`;
   const work = await commitTree(repo, tree, [base], input);
@@ -33,14 +28,14 @@ export async function keep(
 
 /** The work of this attempt or, without one, of the task's latest. */
 export async function readKept(repo: Repository, taskId: string, attempt?: string): Promise<Kept | undefined> {
-  const format = "--format=%(refname)%00%(objectname)%00%(parent)%00%(tree)%00%(contents:body)%00";
-  const found = await repo.git(["for-each-ref", format, `${repo.namespace}/tasks/${nameOf(taskId)}/`]);
-  const all = found.split(/\0(?:\n|$)(?=refs\/|$)/).map((entry) => entry.split("\0"));
-  const wanted = attempt === undefined ? undefined : attemptRef(repo, taskId, attempt);
-  const sorted = all.filter(([ref]) => ref && ref === (wanted ?? ref)).sort(([a = ""], [b = ""]) => byAttempt(a, b));
-  const [ref, work = "", base = "", tree = "", message = ""] = sorted.at(-1) ?? [];
-  if (!ref) return undefined;
-  const since = /^Polpo-Since: (\w+)$/m.exec(message)?.[1] ?? base;
+  const refs = await readRefs(repo, `${repo.namespace}/tasks/${nameOf(taskId)}/`);
+  const ref = attempt === undefined ? [...refs.keys()].sort(byAttempt).at(-1) : attemptRef(repo, taskId, attempt);
+  const work = ref && refs.get(ref);
+  if (!ref || !work) return undefined;
+  const [base = "", tree = "", ...message] = (
+    repo.commits.get(work)?.text ?? (await log(repo, "%P%n%T%n%B", "-1", work))
+  ).split("\n");
+  const since = /^Polpo-Since: (\w+)$/m.exec(message.join("\n"))?.[1] ?? base;
   return { attempt: idOf(ref.slice(ref.lastIndexOf("/") + 1)), since, base, work, tree };
 }
 
@@ -82,7 +77,7 @@ export async function commitTree(
   const env = { GIT_AUTHOR_DATE: `@${date}`, GIT_COMMITTER_DATE: `@${date}` };
   const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
   const commit = await repo.git(args, { input, env });
-  rememberTree(repo, commit, tree, date);
+  rememberTree(repo, commit, tree, { date, text: `${parents.join(" ")}\n${tree}\n${input}` });
   return commit;
 }
 
@@ -106,9 +101,14 @@ export async function treeOf(repo: Repository, commit: string): Promise<string> 
   return tree;
 }
 
-export function rememberTree({ commits }: Repository, commit: string, tree: string, date?: string): void {
+export function rememberTree(
+  { commits }: Repository,
+  commit: string,
+  tree: string,
+  more?: { date: string; text: string },
+): void {
   if (commits.size > REMEMBERED) commits.clear();
-  commits.set(tree, { tree }).set(commit, { tree, date });
+  commits.set(tree, { tree }).set(commit, { tree, ...more });
 }
 
 export function attemptRef({ namespace }: Repository, taskId: string, attempt: string): string {

@@ -14,6 +14,7 @@ import { deleteRefs, readRefs, setRef } from "./refs.js";
 import type { Repository } from "./repository.js";
 import type { Scan } from "./scan.js";
 import { releaseCheckout } from "./spares.js";
+import { hasCommit } from "./submodules.js";
 import { putBack, saveChanged, saveNamed } from "./untracked-files.js";
 import { MAX_UNTRACKED } from "./untracked-hint.js";
 
@@ -25,10 +26,7 @@ export const merge: Call<"merge"> = async (repo, about, preparation) => {
   const merged = await mergeOnto(repo, taskId, await mutex(repo.commonDir, localBranch(repo, target).tip), about);
   const { onto, commit, conflicts } = merged;
   // Its checks passed on this very tree, so the checkout can stay as it is.
-  if (scanned?.isAsReviewed && record?.exact && record.held === work && onto === base) {
-    await setRef(repo, `${pinsOf(repo, taskId)}merge`, commit);
-    return merged;
-  }
+  if (scanned?.isAsReviewed && record?.exact && record.held === work && onto === base) return merged;
   const tree = await treeOf(repo, commit);
   // The attempt's ref is about to move on, and `git gc` must take neither what a repeat needs nor what is to land.
   await setRef(repo, `${pinsOf(repo, taskId)}work`, work);
@@ -52,7 +50,10 @@ export const merge: Call<"merge"> = async (repo, about, preparation) => {
 };
 
 export const land: Call<"land"> = async (repo, taskId, target, merged, left = []) => {
-  const landing = await mutex(repo.commonDir, () => landOn(localBranch(repo, target), merged));
+  const landing = await mutex(repo.commonDir, () => landOn(localBranch(repo, target), merged)).catch(async (error) => {
+    // No ref holds a merge that needed no checks. If `git gc` has taken it, merging again gives it back.
+    if (await hasCommit(repo, merged.commit)) throw error;
+  });
   if (!landing) return undefined;
   const folder = folderOf(repo, taskId);
   const isSpent = (ref: string) => !left.some((attempt) => ref === attemptRef(repo, taskId, attempt));

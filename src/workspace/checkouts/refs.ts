@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { syncDir } from "../../stores/durable.js";
 import type { Git } from "../git.js";
 import { readText } from "../read-text.js";
+import { readRefFiles } from "./ref-files.js";
 
 /** Git holds a ref's lock for milliseconds. */
 const STALE_MS = 3000;
@@ -18,7 +19,12 @@ interface RefStore {
 }
 
 /** The refs in these folders, or of these names, with what each points at. */
-export async function readRefs({ git }: Pick<RefStore, "git">, ...prefixes: string[]): Promise<Map<string, string>> {
+export async function readRefs(
+  { git, commonDir }: Omit<RefStore, "scratch">,
+  ...prefixes: string[]
+): Promise<Map<string, string>> {
+  const read = readRefFiles(commonDir, prefixes);
+  if (read) return read;
   const lines = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes]);
   return new Map(lines ? lines.split("\n").map((line) => line.split(" ") as [string, string]) : []);
 }

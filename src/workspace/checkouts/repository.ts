@@ -39,8 +39,8 @@ export interface RepositoryInfo extends Layout {
   namespace: string;
   /** Commits that were seen to be here, whole. */
   present: Set<string>;
-  /** What is known of commits, by their ids. A tree's own id leads to itself. */
-  commits: Map<string, { tree: string; date?: string }>;
+  /** What is known of commits, by their ids. A tree's own id leads to itself. `text` has the parents, the tree and the message. */
+  commits: Map<string, { tree: string; date?: string; text?: string }>;
   /** The files of the trees that were listed last. */
   listings: Map<string, Map<string, string>>;
   /** The user's clones of submodules, by their paths. */

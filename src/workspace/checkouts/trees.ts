@@ -13,6 +13,9 @@ const NAMED_FILES = 3;
 /** The trees of the listings that were made from one, which therefore need not be written again. */
 const written = new WeakMap<Listing, string>();
 
+/** How listings differ from the trees that they were derived from. */
+const derived = new WeakMap<Listing, { from: string; differences: Difference[] }>();
+
 /** Takes the id of a commit or a tree, never a ref. The result is shared, so leave it as it is. */
 export async function listingOf(repo: Repository, commit: string): Promise<Listing> {
   const own = await ownListingOf(repo, commit);
@@ -37,14 +40,18 @@ export async function ownListingOf(repo: Repository, commit: string): Promise<Li
 export async function ownListingLike(repo: Repository, tree: string, like: string): Promise<Listing> {
   rememberTree(repo, tree, tree);
   if (repo.listings.has(tree)) return ownListingOf(repo, tree);
-  const listing = new Map(await ownListingOf(repo, like));
+  const [from, was] = [await treeOf(repo, like), await ownListingOf(repo, like)];
+  const listing = new Map(was);
+  const differences: Difference[] = [];
   const flags = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
   const entries = await repo.git.entries(["diff-tree", ...flags, like, tree, "--"]);
   for (let at = 0; at < entries.length; at += 2) {
     const [[, mode, , object], path = ""] = [(entries[at] ?? "").split(" "), entries[at + 1]];
     if (mode === "000000") listing.delete(path);
     else listing.set(path, `${mode} ${object}`);
+    differences.push([path, listing.get(path) ?? "", was.get(path) ?? ""]);
   }
+  derived.set(listing, { from, differences });
   return remember(repo, tree, listing);
 }
 
@@ -84,6 +91,8 @@ export async function writeOwnTree(repo: Repository, own: Listing): Promise<stri
 
 export function differencesBetween(meant: Listing, seen: Listing): Difference[] {
   if (meant === seen) return [];
+  const known = derived.get(seen);
+  if (known && known.from === written.get(meant)) return [...known.differences];
   const differences: Difference[] = [];
   for (const [path, entry] of meant)
     if (seen.get(path) !== entry) differences.push([path, seen.get(path) ?? "", entry]);

@@ -48,9 +48,8 @@ export const snapshot: Call<"snapshot"> = async (repo, taskId, preparation) => {
   if (!record) throw new CheckoutChanged("lost");
   const isAtRest = record.state !== "away";
   if (isAtRest) startLog(repo, taskId);
-  const isFirst = record.state === "working" && record.held === record.base;
   const kept = isAtRest
-    ? await keep(repo, taskId, { ...record, tree: await readWork(repo, taskId, record) }, { isFirst })
+    ? await keep(repo, taskId, { ...record, tree: await readWork(repo, taskId, record) })
     : await lastKept(repo, taskId);
   if (isAtRest) writeRecord(repo, taskId, { ...record, held: kept.work, state: "reviewed", exact: undefined });
   if (preparation) await clearForChecks(repo, kept, preparation);

@@ -20,13 +20,12 @@ export function createLocalShipping(paths: ProjectPaths, env: Env): Shipping {
 export function createShipping(layout: () => Layout, withBranch: WithBranch): Shipping {
   const history = () => import("./history.js");
   const repository = async () => (await import("../checkouts/repository.js")).repositoryInfo(layout());
-  // The audit of a task and its landing both ask, as do all tasks that start from one commit.
-  let recent: { commit: string; messages: Promise<string[]> } | undefined;
+  let recent: { commit: string; messages: string[] } | undefined;
   return {
     currentBranch: async () => (await history()).currentBranch(await repository()),
     async recentMessages(commit) {
-      const [{ recentMessages }, repo] = [await history(), await repository()];
-      if (recent?.commit !== commit) recent = { commit, messages: recentMessages(repo, commit) };
+      if (recent?.commit !== commit)
+        recent = { commit, messages: await (await history()).recentMessages(await repository(), commit) };
       return recent.messages;
     },
     diff: (mission, limit) => withBranch(mission, async (branch) => (await history()).wholeChange(branch, limit)),

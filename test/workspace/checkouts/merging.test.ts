@@ -95,6 +95,17 @@ test("landing gives way to a branch that has moved, and adds no commit for no ch
   expect(p.subjects()).toEqual(["Do b", "Do a", "Start"]);
 });
 
+test("a merge that a collection has taken before it landed is made again", async () => {
+  const p = repository();
+  await p.work("a", { x: "x" });
+  const about = await p.review("a");
+  const merge = await p.checkouts.merge(about, p.how("a"));
+  git(p.dir, "gc", "--quiet", "--prune=now");
+  expect(await p.checkouts.land("a", TARGET, merge)).toBeUndefined();
+  expect(await p.checkouts.merge(about, p.how("a"))).toEqual(merge);
+  expect(await p.checkouts.land("a", TARGET, merge)).toMatchObject({ commit: merge.commit });
+});
+
 test("a batch leaves out a conflict, moves the branch once, and saves an edit that comes too late", async () => {
   const p = repository();
   await p.work("a", { "a.txt": POEM.replace("two", "A") });
