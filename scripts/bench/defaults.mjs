@@ -17,9 +17,10 @@ export function handOff() {
   return handOffRow("Hand-off, small repository", newRepository, { rounds: 2, times: 5 });
 }
 
-export function sharedFolder() {
-  const project = (model) => newProject(model, { settings: { audit: false } });
-  return handOffRow("Hand-off without isolation or audit", project, { rounds: 2, times: 1.5 });
+export async function* sharedFolder() {
+  const project = (provider) => (model) => newProject(model, { settings: { audit: false }, provider });
+  yield* await handOffRow("Hand-off without isolation or audit", project(), { rounds: 2, times: 1.5 });
+  yield* await handOffRow("The same with a server that has no key", project({}), { rounds: 1 });
 }
 
 export function cpu() {

@@ -11,6 +11,9 @@ const home = mkdtempSync(join(tmpdir(), "polpo-bench-"));
 process.once("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 
+/** As a hosted provider has. A server without a key is first asked about its context window. */
+export const KEYED = { apiKey: "made-up-key" };
+
 const arrivals = new WeakMap();
 subscribe("http.server.request.start", ({ request }) => arrivals.set(request.headers, performance.now()));
 
@@ -40,10 +43,14 @@ export function newFolder() {
   return mkdtempSync(join(home, "case-"));
 }
 
-export function newProject({ baseUrl }, { settings, agent, models } = {}) {
+export function newProject({ baseUrl }, { settings, agent, models, provider = KEYED } = {}) {
   const dir = newFolder();
   const agents = [{ name: "dev", model: "local:coder", ...agent }];
-  const config = { agents, providers: { local: { baseUrl, models } }, settings: { maxConcurrency: 4, ...settings } };
+  const config = {
+    agents,
+    providers: { local: { baseUrl, models, ...provider } },
+    settings: { maxConcurrency: 4, ...settings },
+  };
   mkdirSync(join(dir, ".polpo"));
   writeFileSync(join(dir, ".polpo/polpo.json"), JSON.stringify(config));
   if (settings?.isolation === "worktree") {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BIN, node } from "./processes.mjs";
-import { git, newFolder } from "./project.mjs";
+import { git, KEYED, newFolder } from "./project.mjs";
 
 const SMALL = 20;
 const FILES_IN_A_FOLDER = 100;
@@ -18,6 +18,7 @@ export async function newRepository({ baseUrl }, { files = SMALL, settings } = {
   const path = join(dir, ".polpo/polpo.json");
   const config = JSON.parse(readFileSync(path, "utf8"));
   if (config.settings?.isolation !== "worktree") throw new Error("polpo init did not turn isolation on.");
+  Object.assign(config.providers.local, KEYED);
   writeFileSync(path, JSON.stringify({ ...config, settings: { ...config.settings, ...settings } }));
   git(dir, "add", ".polpo");
   git(dir, "commit", "--message", "Set up polpo");

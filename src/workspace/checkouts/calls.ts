@@ -62,7 +62,7 @@ export function createCalls(layout: Layout): Calls {
       await throwIfDiskFull(layout, result);
       if ((await readRecord(layout, taskId))?.exact === "before")
         await forTask(taskId, (repo) => inexact(repo, taskId));
-      if (!hasFailed(result) || !(await isFolder(asideOf(layout, taskId)))) return result;
+      if (!hasFailed(result) || !isFolder(asideOf(layout, taskId))) return result;
       return withUntracked(result, await withRepository(layout, (repo) => listAside(repo, taskId)), secrets);
     },
     compose: (taskId, ...rest) =>
@@ -120,7 +120,7 @@ export function createCalls(layout: Layout): Calls {
       const freed = { count: 0, bytes: 0 };
       for (const taskId of new Set(taskIds)) {
         const dir = folderOf(layout, taskId);
-        if (!(await isFolder(dir))) continue;
+        if (!isFolder(dir)) continue;
         const bytes = (await sizeOfTree(dir)) + (await sizeOfTree(`${dir}.copy`));
         if (!dryRun && !(await forTask(taskId, (repo) => remove(repo, taskId)))) continue;
         freed.count++;

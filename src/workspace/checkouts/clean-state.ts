@@ -14,7 +14,11 @@ import type { Listing } from "./submodules.js";
 import { listingOf } from "./trees.js";
 
 const INDEX = "clean-index";
-const NOT_ASCII = /[\x80-\xff]/;
+/**
+ * Git checks each tracked file's ctime and inode as it restores, but only to the second. So it can miss a change only to a file
+ * that was written this shortly before the folder was clean, and writing one changes the time of the folder that holds it.
+ */
+const SAME_SECOND_MS = 2000;
 const PAUSE_EVERY = 2000;
 /** Tools write these whenever they run, and need none of them. */
 const DISPENSABLE = /(^|\/)(__pycache__(\/|$)|\.lock$|\.package-lock\.json$)/;
@@ -75,13 +79,18 @@ async function sweep(
   const [dispensable, emptyFolders] = [new Set<string>(), new Set<string>()];
   let seen = 0;
   /** Resolves with whether anything is left in it. */
-  async function visit(folder: string): Promise<boolean> {
+  async function visit(folder: string, { ctimeMs }: fs.Stats): Promise<boolean> {
+    const isLeftToGit = ctimeMs < clean.at - SAME_SECOND_MS;
     let holdsAny = false;
     for (const name of fs.readdirSync(Buffer.from(top + folder, "latin1"), "latin1").sort()) {
       const path = folder + name;
       if (path === ".git") continue;
+      if (isLeftToGit && tracked.has(path)) {
+        holdsAny = true;
+        continue;
+      }
       if (++seen % PAUSE_EVERY === 0) await setImmediate();
-      const place = NOT_ASCII.test(path) ? Buffer.from(top + path, "latin1") : `${dir}/${path}`;
+      const place = Buffer.from(top + path, "latin1");
       const stats = fs.lstatSync(place);
       const isKept = stats.isDirectory() ? await keepsFolder(path, stats) : keepsFile(path, stats);
       if (isKept) holdsAny = true;
@@ -89,8 +98,9 @@ async function sweep(
     }
     return holdsAny;
   }
-  async function keepsFolder(path: string, { mode }: fs.Stats): Promise<boolean> {
-    if (!(await visit(`${path}/`))) {
+  async function keepsFolder(path: string, stats: fs.Stats): Promise<boolean> {
+    const { mode } = stats;
+    if (!(await visit(`${path}/`, stats))) {
       if (clean.emptyFolders?.has(path) === false) return false;
       emptyFolders.add(path);
     }
@@ -107,6 +117,6 @@ async function sweep(
     else dispensable.add(stamp);
     return true;
   }
-  await visit("");
+  await visit("", fs.lstatSync(dir));
   return { untracked: hash.digest("hex"), dispensable, emptyFolders };
 }

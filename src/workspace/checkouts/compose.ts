@@ -41,11 +41,11 @@ export async function composeFromCommits(
   const [copier, since] = [new Copier(moves, destination), setUpAt(repo, taskId)];
   for (const path of ignored) {
     const name = toText(path);
-    if (!statWithin(dir, path) || statWithin(copy, path) || !(await makeRoomWithin(copy, name))) continue;
+    if (!statWithin(dir, path) || statWithin(copy, path) || !makeRoomWithin(copy, name)) continue;
     if (record.copied?.includes(path)) await copier.whole(join(dir, name), join(copy, name));
     else await copier.ignored(join(dir, name), join(copy, name), since);
   }
-  for (const folder of record.emptyFolders ?? []) await makeRoomWithin(copy, toText(folder));
+  for (const folder of record.emptyFolders ?? []) makeRoomWithin(copy, toText(folder));
   noteVenvs(copy, notedVenvs(dir));
   for (const path of [...tree.take, ...Object.keys(tree.write ?? {})].map((path) => fromTop(repo, path)))
     if (statWithin(copy, path)) copier.date(join(copy, toText(path)), { isNewer: true });

@@ -27,7 +27,7 @@ export async function copyFiles(
       const name = relative(layout.top, path);
       const target = join(dir, name);
       if (!isWanted(toBytes(name)) || (await lstat(target).catch(undefinedIfMissing))) continue;
-      if (!(await makeRoomWithin(dir, name))) continue;
+      if (!makeRoomWithin(dir, name)) continue;
       if (kind === "link") copyLink(path, target, [[layout.top, dir]]);
       else await copyFile(path, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       copied.push(toBytes(name));

@@ -1,12 +1,13 @@
 // An agent can put a link anywhere in its checkout. What works `within` a folder follows none, so it cannot be led outside.
-import { chmodSync, lstatSync, type Stats } from "node:fs";
-import { chmod, lstat, mkdir, readdir, rm, rmdir, writeFile } from "node:fs/promises";
+import { chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from "node:fs";
+import { chmod, lstat, readdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { undefinedIfMissing } from "../../lib/errors.js";
 import { toBytes } from "../git.js";
 
 /** Also removes folders that were made read-only, as Go's module cache is. Follows no link. */
 export async function removeTree(dir: string): Promise<void> {
+  if (!lstatIfThere(dir)) return;
   const remove = () => rm(dir, { recursive: true, force: true, maxRetries: 3 });
   await remove().catch(() => unlock(dir).then(remove));
 }
@@ -21,8 +22,16 @@ export async function removeEmpty(dir: string, ...ends: string[]): Promise<void>
 }
 
 /** False for a link to a folder. */
-export async function isFolder(path: string): Promise<boolean> {
-  return (await lstat(path).catch(undefinedIfMissing))?.isDirectory() === true;
+export function isFolder(path: string): boolean {
+  return lstatIfThere(path)?.isDirectory() === true;
+}
+
+export function lstatIfThere(path: string | Buffer): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    return undefinedIfMissing(error);
+  }
 }
 
 /** Undefined if `path`, as git gives it, is missing, or lies behind a link or outside `dir`. */
@@ -41,14 +50,14 @@ export function makeWritable(dir: string, paths: string[]): void {
 }
 
 /** Makes the folders that are to hold `path`. False if a file or a link is in the way. */
-export async function makeRoomWithin(dir: string, path: string): Promise<boolean> {
-  await mkdir(dir, { recursive: true });
+export function makeRoomWithin(dir: string, path: string): boolean {
+  mkdirSync(dir, { recursive: true });
   makeWritable(dir, [toBytes(path)]);
   let folder = dir;
   for (const name of path.split("/").slice(0, -1)) {
     folder = join(folder, name);
-    const stats = await lstat(folder).catch(undefinedIfMissing);
-    if (!stats) await mkdir(folder);
+    const stats = lstatIfThere(folder);
+    if (!stats) mkdirSync(folder);
     else if (!stats.isDirectory()) return false;
   }
   return true;
@@ -59,8 +68,8 @@ export async function writeWithin(dir: string, path: string, content: string | B
   const last = [...stepsTo(dir, toBytes(path))].at(-1);
   if (last && (!last.stats.isDirectory() || last.place.toString() === join(dir, path)))
     await removeTree(last.place.toString());
-  await makeRoomWithin(dir, path);
-  await writeFile(join(dir, path), content, { flag: "wx" });
+  makeRoomWithin(dir, path);
+  writeFileSync(join(dir, path), content, { flag: "wx" });
 }
 
 /** Each part of `path` in turn, up to the first that is no folder. */
@@ -86,7 +95,7 @@ export async function sizeOfTree(path: string): Promise<number> {
 }
 
 async function unlock(dir: string): Promise<void> {
-  if (!(await isFolder(dir))) return;
+  if (!isFolder(dir)) return;
   await chmod(dir, 0o700);
   for (const entry of await readdir(dir, { withFileTypes: true })) {
     if (entry.isDirectory()) await unlock(join(dir, entry.name));

@@ -31,7 +31,7 @@ export async function writeOwnRepository(
   isPlain: boolean,
 ): Promise<void> {
   const gitDir = join(dir, ".git");
-  if (await isFolder(gitDir)) await removeTree(join(dir, MADE));
+  if (isFolder(gitDir)) await removeTree(join(dir, MADE));
   await clear(gitDir, LASTING);
   const tags = [...(await readRefs(repo, "refs/tags/"))];
   const usersFile = (folder: string, path: string) => readFile(join(folder, path)).catch(undefinedIfMissing);
@@ -54,7 +54,7 @@ export async function writeOwnRepository(
 
 /** Tells the repository where the project's is now. */
 export async function linkToProject({ commonDir }: Repository, dir: string): Promise<void> {
-  if (!(await isFolder(join(dir, ".git")))) return;
+  if (!isFolder(join(dir, ".git"))) return;
   await writeWithin(dir, ".git/objects/info/alternates", `${join(commonDir, "objects")}\n`);
   // Its filter looks for the key in the repository that it runs in.
   if (!existsSync(join(commonDir, "git-crypt"))) return;
@@ -97,7 +97,7 @@ function stampOf(stats?: Stats): string {
 
 /** Removes all that is in `dir`, but for these paths. */
 async function clear(dir: string, lasting: string[]): Promise<void> {
-  if (!(await isFolder(dir))) return removeTree(dir);
+  if (!isFolder(dir)) return removeTree(dir);
   for (const name of await readdir(dir)) {
     if (lasting.includes(name)) continue;
     const below = lasting.flatMap((path) => (path.startsWith(`${name}/`) ? path.slice(name.length + 1) : []));

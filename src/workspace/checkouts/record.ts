@@ -84,7 +84,7 @@ export function asideOf(layout: Layout, taskId: string): string {
 export async function readRecord(layout: Layout, taskId: string): Promise<CheckoutRecord | undefined> {
   const [dir, file] = [folderOf(layout, taskId), `${placeOf(layout, taskId)}.json`];
   const text = await readFile(file, "utf8").catch(undefinedIfMissing);
-  if (text === undefined || !(await isFolder(dir))) return undefined;
+  if (text === undefined || !isFolder(dir)) return undefined;
   const record = checkoutRecordSchema.safeParse(parseVersioned(text, file)).data;
   if (record) return record;
   throw new PolpoError(

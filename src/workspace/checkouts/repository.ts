@@ -2,7 +2,7 @@
 
 import { createHash, randomUUID } from "node:crypto";
 import { realpathSync, rmSync, statSync } from "node:fs";
-import { mkdir, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import { messageOf, PolpoError, systemCode, undefinedIfMissing } from "../../lib/errors.js";
 import { MARKERS_VARIABLE } from "../../lib/processes/process-id.js";
@@ -64,7 +64,6 @@ export async function withRepository<T>(layout: Layout, work: (repo: Repository)
   const scratch = join(layout.root, ".scratch", randomUUID());
   inUse.add(scratch);
   try {
-    await mkdir(scratch, { recursive: true, mode: 0o700 });
     const marker = [layout.env[MARKERS_VARIABLE], recordCommand(scratch).marker].filter(Boolean).join(",");
     const markers = { [MARKERS_VARIABLE]: marker };
     return await work({ ...found, scratch, markers, git: found.git.with({ env: markers }) });

@@ -154,7 +154,7 @@ async function scanSubmodule(
   // Setup or the agent may have cloned it. Nothing of it goes into the project's objects.
   const objects = join(repo.scratch, "objects");
   await mkdir(objects, { recursive: true });
-  const isCloned = gitDir && (await isFolder(join(gitDir, "objects")));
+  const isCloned = gitDir && isFolder(join(gitDir, "objects"));
   const git = repo.git.with({ env: { GIT_OBJECT_DIRECTORY: objects, ...(isCloned && borrowing(gitDir)) } });
   const fresh = { present: new Set<string>(), commits: new Map(), listings: new Map(), clones: new Map() };
   const stranger = { ...repo, ...fresh, git, top: join(repo.top, toText(path)), prefix: "" };

@@ -79,7 +79,7 @@ export async function setAside(
 /** From the project's folder. */
 export async function listAside(repo: Repository, taskId: string): Promise<string[]> {
   const aside = asideOf(repo, taskId);
-  const paths = (await isFolder(aside)) ? await listUntracked(repo, aside) : [];
+  const paths = isFolder(aside) ? await listUntracked(repo, aside) : [];
   return paths.map((path) => projectPath(repo, path) + (isEmptyFolder(path) ? "/" : ""));
 }
 
@@ -87,7 +87,7 @@ export async function listAside(repo: Repository, taskId: string): Promise<strin
 export async function putBack(repo: Repository, taskId: string): Promise<void> {
   const [dir, aside] = [folderOf(repo, taskId), asideOf(repo, taskId)];
   const record = await readRecord(repo, taskId);
-  if (!record || !(await isFolder(aside))) return;
+  if (!record || !isFolder(aside)) return;
   if (record.exact === "now") writeRecord(repo, taskId, { ...record, exact: "before" });
   const tracked = new Set((await listingOf(repo, record.held)).keys());
   await notByHand(repo, taskId, async () => {
@@ -128,16 +128,16 @@ export async function saveNamed(
   const copy = named.filter((pattern) => !pattern.startsWith("/") && isInside(pattern));
   const target = savedOf(repo, taskId, attempt);
   if (!repo.isCache) await saveStashes(repo, join(folderOf(repo, taskId), ".git"), target);
-  if (copy.length === 0) return (await isFolder(target)) ? target : undefined;
+  if (copy.length === 0) return isFolder(target) ? target : undefined;
   const kept = await listingOf(repo, tree);
   const isCopied = (path: string) => excluded.includes(path) && existsSync(join(repo.top, toText(path)));
   const isOnlyCopy = (path: string) =>
     !kept.has(path) && !path.startsWith(".git/") && !DEPENDENCY.test(path) && !isCopied(path);
   for (const top of [asideOf(repo, taskId), folderOf(repo, taskId)]) {
-    if (!(await isFolder(top))) continue;
+    if (!isFolder(top)) continue;
     await copyFiles({ ...repo, top }, target, { copy, signal: new AbortController().signal }, isOnlyCopy);
   }
-  return (await isFolder(target)) ? target : undefined;
+  return isFolder(target) ? target : undefined;
 }
 
 /** Saves the files of the work that changed while a check ran, since a person may have been at them. */
@@ -207,7 +207,7 @@ function filesAmong(paths: string[]): number {
 /** False if a file or a link stands where its folder would be. */
 async function moveFile(from: string, to: string, path: string): Promise<boolean> {
   const name = toText(path).replace(/\/$/, "");
-  if (!(await makeRoomWithin(to, name))) return false;
+  if (!makeRoomWithin(to, name)) return false;
   await rename(join(from, name), join(to, name)).catch(undefinedIfMissing);
   return true;
 }

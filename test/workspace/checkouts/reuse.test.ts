@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { isForOneTask } from "../../../src/workspace/checkouts/setup-inputs.js";
@@ -106,6 +106,18 @@ test.each([
   const before = p.setups();
   const { dir, setups, found, fresh } = await p.next();
   expect([setups, found, dir === first]).toEqual([before + 1, fresh, false]);
+});
+
+test("a change that keeps a file's size and time is undone in a folder that has long been quiet", async () => {
+  const p = project(INSTALL, { "one/same": "1", "two/same": "2" });
+  const dir = await p.run("a", "echo 1 > first");
+  const isQuiet = () => Date.now() - statSync(join(dir, "src")).ctimeMs > 2100;
+  await expect.poll(isQuiet).toBe(true);
+  const check = `cp -p src/a.js t.log; printf x > src/a.js; touch -r t.log src/a.js; chmod 444 src/b.js
+    mv one x; mv two one; mv x two`;
+  await p.run("b", "echo 2 > second", check);
+  const { setups, found, fresh } = await p.next();
+  expect([setups, found]).toEqual([1, fresh]);
 });
 
 test("what setup made for one task, or from a copied file that has changed, is not given to another", async () => {
