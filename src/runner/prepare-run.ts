@@ -23,7 +23,7 @@ export interface PreparedRun {
   secrets: RunSecrets;
 }
 
-/** The machine that is to run an order. */
+/** The machine that takes up a run request. */
 export interface Host {
   config: Config;
   env: Env;
@@ -32,7 +32,7 @@ export interface Host {
   secrets: string[];
 }
 
-/** Fills an order in with the host's folders, model settings and keys. Throws `invalid_config` for what it lacks. */
+/** Fills a request in with the host's folders, model settings and keys. Throws `invalid_config` for what it lacks. */
 export async function prepareRun(request: RunRequest, host: Host, cwd: string): Promise<PreparedRun> {
   const { agent: named, model: ref, readOnly, passEnv, label, ...rest } = request;
   const { config, env, paths } = host;

@@ -73,7 +73,10 @@ export async function checkOnTree(
   return result;
 }
 
-/** A check that fails while another runs is tried again alone. A failure in a copy is no news, so that `isQuiet`. */
+/**
+ * A check that fails while another runs is tried again alone, and only that result counts. This holds in the merge queue and
+ * across workers too. `isQuiet` is for a copy, where a failure is no news.
+ */
 function inTurn<Result extends { passed: boolean }>(
   deps: Deps,
   task: TaskContext,

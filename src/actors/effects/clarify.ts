@@ -37,6 +37,7 @@ export async function classify(deps: Deps, task: TaskContext, signal: AbortSigna
   }
 }
 
+/** A question that the model cannot be asked about goes to a person. */
 export async function answer(deps: Deps, task: TaskContext, signal: AbortSignal): Promise<Answer> {
   const { paths } = deps.project;
   const { missionId } = task.spec;

@@ -13,6 +13,7 @@ import { withinLimit } from "./time-limit.js";
 
 type Deps = { project: Project; secrets: Secrets; workspaces: Workspaces };
 
+/** In characters, of a veto or of a custom check's output. */
 const OUTPUT_LIMIT = 8000;
 
 const spawnReply = z

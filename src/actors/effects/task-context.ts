@@ -18,6 +18,7 @@ export type ContextDeps = {
 };
 
 const MAX_TITLES = 40;
+/** Of the last attempt's patch, which a retry finds in its checkout as `.git/last-attempt.diff`. */
 const MAX_DIFF = 1_000_000;
 
 /** Its goal, and the task's neighbours in it. */

@@ -21,7 +21,9 @@ const programSchema = z
     permissions: z
       .partialRecord(z.enum(["default", ...ACP_TOOL_KINDS]), rule)
       .optional()
-      .describe(`The answer to its requests (${ACP_RULES.join(", ")}), by kind of tool or "default". Default: allow.`),
+      .describe(
+        `The answer to its requests (${ACP_RULES.join(", ")}), by kind of tool or "default". Default: allow, but ask for switch_mode.`,
+      ),
   })
   .superRefine(({ preset, command, model }, context) => {
     const problem = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });

@@ -7,7 +7,7 @@ const scalar = z.union([z.string().max(10_000), z.number(), z.boolean()]);
 
 const fields = z.object({
   field: z.string().trim().min(1).max(200).describe('What to look at, with dots for depth, such as "usage.usd".'),
-  op: z.enum(OPERATORS).default("eq").describe("How to compare."),
+  op: z.enum(OPERATORS).default("eq").describe("How to compare. `contains` ignores case."),
   value: z
     .union([scalar, z.array(scalar).max(1000)])
     .optional()

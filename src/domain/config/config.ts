@@ -73,7 +73,7 @@ export const settingsSchema = z.object({
     .describe('How hard that model thinks. Default: as for its first agent, or "medium".'),
   maxConcurrency: concurrency
     .optional()
-    .describe("How many agents work at once. Default: 4 with isolation, and 1 without."),
+    .describe("How many tasks run their agents or checks at once. Default: 4 with isolation, and 1 without."),
   maxRetries: rounds.default(3).describe("How often a failed task starts afresh."),
   maxFixAttempts: rounds.default(2).describe("How often an agent may fix failed checks before a retry."),
   maxQuestionRounds: rounds.default(2).describe("How many of a task's questions are answered."),

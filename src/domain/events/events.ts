@@ -63,7 +63,7 @@ export interface EventMap {
   "assessment:audited": { taskId: string; verdict: Audit["verdict"]; reason: string };
   /** A change was flagged, for the agent to restore or a person to decide. */
   "assessment:flagged": { taskId: string; flags: Pick<Flag, "kind" | "path" | "message">[]; action: "restore" | "ask" };
-  /** Work landed. Without changes there is no `commit`. */
+  /** Work landed. Without changes there is no `commit`. A batch's events may come in any order. */
   "merge:landed": { taskId: string; missionId?: string } & Landing;
   /** Work conflicts with its branch. If only a check failed, `files` is empty. */
   "merge:conflict": { taskId: string; missionId?: string; branch: string; files: string[]; reason: string };

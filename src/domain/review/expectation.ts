@@ -21,7 +21,7 @@ const command = {
 
 const fileExists = z.object({
   type: z.literal("file_exists").describe("Passes when every path exists."),
-  paths: z.array(z.string().min(1).max(4096)).min(1).max(1000).describe("Paths, relative to the project's folder."),
+  paths: z.array(z.string().min(1).max(4096)).min(1).max(1000).describe("Paths or globs, from the project's folder."),
 });
 const test = z.object({ type: z.literal("test").describe("Passes when the test command succeeds."), ...command });
 const script = z.object({ type: z.literal("script").describe("Passes when the script succeeds."), ...command });

@@ -63,7 +63,7 @@ export const missionDefinitionSchema = z.object({
     .array(missionExpectationSchema)
     .max(100)
     .optional()
-    .describe("Checks that the mission's final result must pass, beside those of its tasks."),
+    .describe("Further checks for the mission's final result. Any type but llm_review."),
   team: z
     .union([
       team,
@@ -74,7 +74,7 @@ export const missionDefinitionSchema = z.object({
     ])
     .optional()
     .describe("Agents for this mission alone. The first is the default for its tasks."),
-  deadline,
+  deadline: deadline.describe("When it should be done: a time, or a duration from its start."),
   budget: budgetSchema.optional().describe("A cap on what the mission may spend."),
   qualityThreshold: scoreSchema.optional().describe("The mean score that its judged tasks must reach."),
   qualityGates: z

@@ -4,7 +4,7 @@ import { PolpoError } from "../../lib/errors.js";
 import type { Item } from "./items.js";
 import type { MigrationStore } from "./migration-store.js";
 
-/** The meta record in which `actors/spend.ts` keeps its place. */
+/** The meta record in which `actors/spend/spend.ts` keeps its place. */
 const PLACE_ID = "ledger";
 const placeSchema = z.looseObject({ cursors: z.object({ queue: z.string() }) });
 
