@@ -17,7 +17,7 @@ import { commitMessage } from "../../llm/prompts/commit-message.js";
 import type { TaskEvent } from "../../machines/task/events.js";
 import { batchCheckoutOf, batchOf } from "../tasks/merge-queue.js";
 import { Bench, undefinedIfUncheckable } from "./bench.js";
-import { type LandingDeps as Deps, uncovered } from "./land.js";
+import { type LandingDeps as Deps, landedMerge, uncovered } from "./land.js";
 import { recentMessagesFor } from "./recent-messages.js";
 import { filesWithSecrets } from "./secrets.js";
 import { targetBranchOf } from "./workspace.js";
@@ -100,13 +100,17 @@ async function stack(deps: Deps, leaderId: string): Promise<Member[]> {
   return members;
 }
 
-/** A secret is for the task's agent to remove, and a search would repeat the checks of a task with side effects. */
+/**
+ * A secret is for the task's agent to remove, and a search would repeat the checks of a task with side effects.
+ * Work that is on the branch already must not be stacked again.
+ */
 async function unfitAmong(deps: Deps, members: Member[]): Promise<Member[]> {
   const unfit: Member[] = [];
   for (const member of members) {
     const { task, others } = member;
     const hasSideEffects = others.some(({ spec }) => spec.sideEffects && spec.expectations.length > 0);
-    if (hasSideEffects || (await filesWithSecrets(deps, task.spec.id, commitsOf(task))).length > 0) unfit.push(member);
+    const hasSecrets = async () => (await filesWithSecrets(deps, task.spec.id, commitsOf(task))).length > 0;
+    if (hasSideEffects || (await landedMerge(deps, task)) || (await hasSecrets())) unfit.push(member);
   }
   return unfit;
 }

@@ -22,6 +22,8 @@ export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal):
   const { changes, sessionId: attempt = "" } = task;
   if (!changes?.commits) throw new Error(`"${task.spec.title}" has no commit to merge`);
   await deps.workspaces.reapChecks();
+  const landed = await landedMerge(deps, task);
+  if (landed && (await deps.checkouts.isUnedited(task.spec.id, attempt))) return landed;
   const recent = (await recentMessagesFor(deps, task)) ?? [];
   const message = deps.secrets.redactor.text(commitMessage(task, recent));
   return deps.checkouts.merge(
@@ -30,9 +32,23 @@ export async function merge(deps: Deps, task: TaskContext, signal: AbortSignal):
   );
 }
 
+/**
+ * Its last merge, as a batch that has passed, if the branch has that already. A task can fail as the branch moves, or before
+ * another member of its batch moves it. To merge its work again would bring back what has been changed since.
+ */
+export async function landedMerge(deps: Deps, task: TaskContext): Promise<Merge | undefined> {
+  const { merge, changes, spec } = task;
+  if (!merge || merge.commit === merge.onto || merge.conflicts.length > 0 || spec.sync) return undefined;
+  const history = await deps.checkouts.history(targetBranchOf(deps, task), changes?.commits?.base);
+  if (!history.some(({ commit }) => commit === merge.commit)) return undefined;
+  return { ...merge, batch: merge.batch ?? { onto: merge.onto, commit: merge.commit } };
+}
+
 /** The checks that fail on the merged tree. A secret counts as one of the task's own. */
 export async function checkMerge(deps: Deps, task: TaskContext, signal: AbortSignal): Promise<MergeFailure[]> {
   const { spec, changes } = task;
+  // It has landed already.
+  if (task.merge?.batch) return [];
   const withSecrets = changes?.commits ? await filesWithSecrets(deps, spec.id, changes.commits) : [];
   if (withSecrets.length > 0) return [{ taskId: spec.id, index: -1, result: secretsCheck(withSecrets) }];
   const { commit, onto } = task.merge as Merge;

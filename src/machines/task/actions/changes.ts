@@ -14,11 +14,13 @@ export function noteOverlap(): Update {
 
 /** In a checkout of its own, every change is the task's, whichever tool made it. */
 export function recordChanges(
-  { spec }: TaskContext,
+  { spec, merge, changes: before }: TaskContext,
   { output: { proof, ...changes } }: { output: DiffResult },
 ): Update {
   const own = spec.isolated && { filesCreated: changes.files.created, filesEdited: changes.files.edited };
-  return { set: { changes, proof, ...own } };
+  // A clean merge stands for the work that it was made of. One with conflicts says where markers may remain.
+  const isOutdated = merge?.conflicts.length === 0 && before?.commits?.work !== changes.commits?.work;
+  return { set: { changes, proof, ...own, ...(isOutdated && { merge: undefined }) } };
 }
 
 export function refuseChanges({ spec, changes }: TaskContext): Update {
