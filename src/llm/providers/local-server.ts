@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import type { ModelSpec } from "../../domain/config/model.js";
 import { httpText } from "../../lib/http.js";
 import { nearest } from "../../lib/suggest.js";
+import { signalWithTimeout } from "../../lib/timeout-signal.js";
 import { parseObject } from "../json.js";
 
 const MAX_LISTED = 8;
@@ -59,7 +60,7 @@ export async function askServer(
       method: body ? "POST" : "GET",
       body: body && JSON.stringify(body),
       headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
-      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
+      signal: signalWithTimeout(timeoutMs, signal),
     }).catch(() => undefined);
     wantsKey ||= response?.status === 401;
     isUnready ||= !response || response.status === 429 || response.status >= 500;

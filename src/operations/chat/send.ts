@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ChatInput, type ChatOptions, type ChatReply, chatInputSchema } from "../../domain/chat.js";
 import { OverBudget } from "../../domain/spend/allowance.js";
 import { messageOf, PolpoError } from "../../lib/errors.js";
+import { signalWithTimeout } from "../../lib/timeout-signal.js";
 import { ModelError } from "../../llm/errors.js";
 import { parseInput } from "../perform.js";
 import { isConfirmation, statementOf } from "./consent.js";
@@ -27,7 +28,7 @@ export async function send(
   const { message, instructions, history = [] } = input;
   if (options.signal.aborted) throw explain(undefined, options.signal);
   const session = await begin(context, input);
-  const signal = AbortSignal.any([options.signal, AbortSignal.timeout(MAX_TURN_MS)]);
+  const signal = signalWithTimeout(MAX_TURN_MS, options.signal);
   const turn = new Turn(session, message, context.invoke, redactorOf(context), { ...options, signal });
   const end = (error?: string, rest?: Pick<TurnEnd, "pending" | "tip">) => {
     const { text, tools, exposed, plan } = turn;
