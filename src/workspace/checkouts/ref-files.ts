@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { systemCode } from "../../lib/errors.js";
 
 const OBJECT = /^[\da-f]{40,64}$/;
+/** Git passes over a file that no ref could be named as, such as the "main 2" that a sync service leaves. */
+const NO_NAME = /[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\.$/u;
 const PACKED = /^([\da-f]{40,64}) (.+)$/gm;
 
 let lastPacked: { stamp: string; refs: [string, string][] } | undefined;
@@ -15,7 +17,9 @@ export function readRefFiles(commonDir: string, prefixes: string[]): Map<string,
   const names = prefixes.map((prefix) => prefix.replace(/\/$/, ""));
   // The loose ones come first. `git pack-refs` writes a ref's packed line before it removes its file, so none is missed.
   const loose = names.flatMap((name) => looseRefs(commonDir, name));
-  if (loose.some(([, object]) => !OBJECT.test(object))) return undefined;
+  // HFS+ decomposes the names of files, and git composes them again.
+  const isPlain = (ref: string) => !NO_NAME.test(ref) && ref === ref.normalize();
+  if (loose.some(([ref, object]) => !OBJECT.test(object) || !isPlain(ref))) return undefined;
   const packed = packedRefs(commonDir).filter(([ref]) =>
     names.some((name) => ref.startsWith(name) && (ref.length === name.length || ref[name.length] === "/")),
   );
