@@ -40,7 +40,7 @@ export async function reuse(
   try {
     const [was, is] = await Promise.all([listingOf(repo, origin.record.base), listingOf(repo, base)]);
     const changes = differencesBetween(was, is);
-    if (isOutdated(origin, changes)) return undefined;
+    if (isOutdated(origin, changes, repo.prefix)) return undefined;
     const tree = await writeTree(repo, revert(is, inverse(fromSetup)));
     const restored = await restoreClean(repo, dir, origin.clean, tree);
     if (!restored) return undefined;
@@ -95,9 +95,13 @@ export async function recipeOf(repo: Repository, how: Preparation): Promise<stri
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
-function isOutdated({ record: { excluded, fromSetup }, setup }: Origin, changes: Difference[]): boolean {
+function isOutdated(
+  { record: { excluded, fromSetup }, setup }: Origin,
+  changes: Difference[],
+  prefix: string,
+): boolean {
   const furnished = new Set([...excluded, ...fromSetup.map(([path]) => path)]);
   const isInTheWay = (path: string) => isWithin(furnished, path) || (furnished.size > 0 && IGNORE_RULES.test(path));
   if (changes.some(([path, entry]) => RULES.test(path) || isSubmodule(entry) || isInTheWay(path))) return true;
-  return setup !== undefined && outdates(setup, changes);
+  return setup !== undefined && outdates(setup, changes, prefix);
 }

@@ -83,18 +83,19 @@ export function isForOneTask(dir: string, { command, reads, hasLeftAny }: SetupI
   );
 }
 
-/** Whether setup might make something else after these changes. */
-export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Difference[]): boolean {
-  const named = new Set(
-    command.split(/[\s;&|<>()'"=]+/).map((word) => toBytes(word).replace(/^\.\/|\/?\*.*$|\/$/g, "")),
-  );
+/** Whether setup might make something else after these changes. It ran in the project's folder, which is at `prefix`. */
+export function outdates({ command, reads, hasBuilt }: SetupInputs, changes: Difference[], prefix: string): boolean {
+  const fromTop = (path: string) => toBytes(posix.join(prefix, path));
+  const words = command.split(/[\s;&|<>()'"=]+/).map((word) => word.replace(/^\.\/|\/?\*.*$|\/$/g, ""));
+  // The command may change its folder to the top first.
+  const named = new Set(words.filter((word) => /[^./]/.test(word)).flatMap((word) => [fromTop(word), toBytes(word)]));
   // An installer lists folders as it looks for manifests. It is after more only where it also read another file.
   const sources = [...(reads?.files ?? [])].filter((path) => !MANIFEST.test(path) && !INSTALLERS_READ.test(path));
   const searched = new Set(sources.map(posix.dirname));
   // Setup's own script says nothing of the files around it.
-  const scripts = [...command.matchAll(SCRIPT)].map(([, path = ""]) => toBytes(path));
+  const scripts = [...command.matchAll(SCRIPT)].map(([, path = ""]) => fromTop(path));
   const near = new Set(sources.filter((path) => !scripts.includes(path)).map(posix.dirname));
-  if (hasBuilt && near.size > 0) near.add(".");
+  if (hasBuilt && near.size > 0) near.add(".").add(fromTop("."));
   return changes.some(([path, is, was]) => {
     if (MANIFEST.test(path) || INSTALLERS_READ.test(path) || isWithin(named, path)) return true;
     if (!reads) return hasBuilt;

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { isForOneTask } from "../../../src/workspace/checkouts/setup-inputs.js";
+import { isForOneTask, outdates } from "../../../src/workspace/checkouts/setup-inputs.js";
 import { writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
 import { projectAt, repository, TARGET, tick } from "./fixture.js";
@@ -145,6 +145,18 @@ test("without access times, only a plain install is shared", () => {
   const isShared = (command) => !isForOneTask(tempDir(), { command, hasBuilt: false, hasLeftAny: true });
   const plain = ["npm ci", "(cd ../.. && pnpm install --frozen-lockfile) && cargo fetch --locked"];
   expect([...plain, ".venv/bin/pip install .", "npm ci; make", "npm install ./lib"].filter(isShared)).toEqual(plain);
+});
+
+test.each(["", "apps/web"])("setup's paths are from the project's folder, here %j", (prefix) => {
+  const isOutdatedBy = (added, command, read, hasBuilt) => {
+    const reads = { files: new Set([join(prefix, read)]), folders: new Set<string>(), hasAskedGit: false };
+    return outdates({ command, reads, hasBuilt, hasLeftAny: true }, [[join(prefix, added), "100644 1", ""]], prefix);
+  };
+  expect([
+    isOutdatedBy("build.config.js", "npm run build", "src/a.js", true),
+    isOutdatedBy("local.cfg", "npm ci; cp local.cfg .env || true", "package.json", false),
+    isOutdatedBy("one", "sh install.sh .", "install.sh", false),
+  ]).toEqual([true, true, false]);
 });
 
 test("agents with different variables each keep their spare", async () => {
