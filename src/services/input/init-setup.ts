@@ -18,6 +18,7 @@ const NODE = {
   "bun.lock": "bun install --frozen-lockfile",
   "bun.lockb": "bun install --frozen-lockfile",
   "package-lock.json": "npm ci",
+  "npm-shrinkwrap.json": "npm ci",
 };
 const REQUIREMENTS = ["", "-dev", "_dev", "-test", "_test"]
   .map((suffix) => `requirements${suffix}.txt`)
@@ -27,7 +28,9 @@ const FOR_TESTS = ["test", "tests", "testing", "dev"];
 
 /** `folders` come nearest first. In a monorepo the lock file is in a folder above, and the packages are installed from there. */
 export function chooseSetup(folders: Folder[], canRun: (program: string) => boolean): string | undefined {
-  const languages: Recipe[][] = [[node], [lockedPython, pip], [go], [lockedCargo, cargo]];
+  // npm cannot stand in for a package manager that is missing, and would ignore its lock file.
+  const isNodeLocked = folders.some(({ has }) => Object.keys(NODE).some((file) => has(file)));
+  const languages: Recipe[][] = [[isNodeLocked ? lockedNode : npm], [lockedPython, pip], [go], [lockedCargo, cargo]];
   const commands = languages.flatMap((recipes) => {
     for (const recipe of recipes) {
       for (const [up, folder] of folders.entries()) {
@@ -41,8 +44,16 @@ export function chooseSetup(folders: Folder[], canRun: (program: string) => bool
   return commands.map((command) => (command.startsWith("cd ") ? `(${command})` : command)).join(" && ");
 }
 
-const node: Recipe = ({ has }, canRun) =>
+const lockedNode: Recipe = ({ has }, canRun) =>
   Object.entries(NODE).find(([file, command]) => has(file) && canRun(command.split(" ")[0] ?? ""))?.[1];
+
+/** Many libraries commit no lock file, and get none here. */
+const npm: Recipe = ({ text }, canRun) => {
+  const manifest = text("package.json");
+  const needsPackages = /"(dependencies|devDependencies)"\s*:\s*\{\s*"|"workspaces"\s*:/.test(manifest);
+  const namesAnother = /"packageManager"\s*:\s*"(?!npm@)/.test(manifest);
+  return needsPackages && !namesAnother && canRun("npm") ? "npm install --no-package-lock" : undefined;
+};
 
 /** Each of the Python recipes leaves a `.venv`, which commands in the checkout then use. */
 const lockedPython: Recipe = ({ has, text }, canRun) => {

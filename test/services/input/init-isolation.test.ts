@@ -20,8 +20,16 @@ const VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore && .venv/bin/
 const EXTRAS =
   '[project]\r\n[project.optional-dependencies] # all\r\n"test" = [\r\n]\r\ngpu = []\r\n[tool.x]\r\ndev = 1';
 const GROUPS = "[project]\n[dependency-groups]\ndev = []\ntests = []\n[tool.uv.workspace]";
+const NEEDS_TAPE = '{ "devDependencies": {\r\n "tape": "^5" } }';
 
 test.each([
+  [[{ "package.json": NEEDS_TAPE }], "npm install --no-package-lock"],
+  [[{}, { "package.json": '{ "workspaces": ["*"] }' }], "cd .. && npm install --no-package-lock"],
+  [[{ "package.json": '{ "dependencies": {}, "name": "a" }' }], undefined],
+  [[{ "package.json": '{ "packageManager": "pnpm@9.0.0", "dependencies": { "a": "1" } }' }], undefined],
+  [[{ "package.json": NEEDS_TAPE, "npm-shrinkwrap.json": "" }], "npm ci"],
+  [[{ "package.json": NEEDS_TAPE }, { "package-lock.json": "" }], "cd .. && npm ci"],
+  [[{ "package.json": NEEDS_TAPE }, { "yarn.lock": "" }], undefined],
   [
     [{ "requirements.txt": "", "pyproject.toml": "[project]" }],
     `${VENV} -r requirements.txt && .venv/bin/pip install pytest`,
