@@ -78,7 +78,7 @@ async function sayIfUnsupervised(context: CommandContext): Promise<void> {
   // The work is stored, so failing to give a hint must not make the command fail.
   const status = await (await context.polpo()).status.show().catch(() => undefined);
   if (!status || status.supervisor || !status.canMove) return;
-  context.output.progress([`No supervisor is running. This will move it: ${context.command("run")}`]);
+  context.output.progress([`No supervisor is running, so the work waits. To start it: ${context.command("run")}`]);
 }
 
 export function numeric(help: string): OptionSpec {

@@ -9,7 +9,7 @@ it("finds the project upward or by --dir at any level, and passes on a task's op
   const { dir } = await scriptedProject(finished, { files: { "deep/down/file": "" } });
   const options = ["--test", "a", "--test", "b", "--file-exists", "c", "--priority", "-2", "--description", "--json"];
   const added = await cli(["--dir", dir, "task", "add", "One", ...options]);
-  expect(added.stdout).toContain(`This will move it: polpo run --dir ${dir}`);
+  expect(added.stdout).toContain(`the work waits. To start it: polpo run --dir ${dir}`);
   expect((await cliJson(["task", "show", "One"], { cwd: join(dir, "deep/down") })).json).toMatchObject({
     priority: -2,
     description: "--json",
