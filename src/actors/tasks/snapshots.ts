@@ -65,6 +65,10 @@ export async function settleSnapshots(deps: SnapshotDeps): Promise<void> {
     // What a person does in the folder that they took over is the task's work.
     else if (!isInProgress(record) && record.snapshot.context.takeover !== "held") await closeSnapshot(deps, record);
   }
+  for (const id of deps.checkouts.withFilesAside()) {
+    const record = await deps.tasks.find(id);
+    if (record && !isInProgress(record)) await closeSnapshot(deps, record);
+  }
   await deps.snapshots.tidy();
 }
 

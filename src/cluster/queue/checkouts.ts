@@ -151,6 +151,7 @@ export function queuedCheckouts(context: RemoteContext, dropCopy: (taskId: strin
       await dropCopy(taskId);
       await db.query("DELETE FROM benches WHERE task_id = $1", [taskId]);
     },
+    withFilesAside: () => [],
     close: async () => {},
     async kept() {
       const rows = await db.query<{ task_id: string; refs: string[] }>(

@@ -141,6 +141,8 @@ export interface Checkouts {
   switchTo(commit: string, preparation: Preparation): Promise<void>;
   /** Returns to the checkout what was set aside. `prepare` does so too. */
   putBack(taskId: string): Promise<void>;
+  /** The tasks that have files set aside. It runs no git. */
+  withFilesAside(): string[];
   /** The files in which the work has one of these secrets, unless its base has that already. */
   filesWithSecrets(commits: Commits, secrets: string[]): Promise<string[]>;
   /** The tasks that landed after the commit `since`, up to `tip`, oldest first. */

@@ -37,7 +37,7 @@ import { hasFailed, withUntracked } from "./untracked-hint.js";
 import { diff, inexact, prepare, snapshot } from "./work-calls.js";
 import { followProject } from "./write-files.js";
 
-export type Calls = Omit<Checkouts, "dirOf"> & { compose: Compose };
+export type Calls = Omit<Checkouts, "dirOf" | "withFilesAside"> & { compose: Compose };
 
 export function createCalls(layout: Layout): Calls {
   let isSwept = false;

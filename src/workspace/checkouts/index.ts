@@ -6,7 +6,7 @@ import type { ProjectPaths } from "../../domain/config/paths.js";
 import type { Checkouts } from "../../domain/ports/checkouts.js";
 import type { Compose } from "../local.js";
 import type { Calls } from "./calls.js";
-import { type Layout, layoutOf } from "./layout.js";
+import { type Layout, layoutOf, tasksWithFilesAside } from "./layout.js";
 
 /** Runs no git and loads nothing heavy until a call needs it. */
 export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts & { compose: Compose } {
@@ -22,6 +22,7 @@ export function createCheckouts(paths: ProjectPaths, env: Env): Checkouts & { co
   };
   return {
     dirOf: (taskId) => layout().dirOf(taskId),
+    withFilesAside: () => tasksWithFilesAside(layout()),
     uncommitted: async () => (await load()).uncommitted(),
     prepare: async (...args) => (await load()).prepare(...args),
     snapshot: async (...args) => (await load()).snapshot(...args),

@@ -1,11 +1,13 @@
 // Where checkouts live: outside the project, so that the user's test runner, linter and editor do not find them.
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../domain/config/model.js";
 import type { ProjectPaths } from "../../domain/config/paths.js";
 import { topOf } from "../sandbox/repository-paths.js";
 import { findRoot, rootName } from "./root.js";
+
+export const ASIDE = ".aside";
 
 export interface Layout {
   /** Holds a checkout for each task, or a link to one, named after the task. */
@@ -47,6 +49,11 @@ export function layoutOf(paths: ProjectPaths, env: Env, role?: string): Layout {
 export function checkoutAt(place: string): string {
   const isLink = lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
   return isLink ? join(dirname(place), basename(readlinkSync(place))) : place;
+}
+
+export function tasksWithFilesAside({ root }: Layout): string[] {
+  const names = existsSync(root) ? readdirSync(root) : [];
+  return names.filter((name) => name.endsWith(ASIDE)).map((name) => idOf(name.slice(0, -ASIDE.length)));
 }
 
 /** A task's id as one part of a path or a ref. */

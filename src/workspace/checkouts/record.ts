@@ -9,7 +9,7 @@ import { PolpoError, undefinedIfMissing } from "../../lib/errors.js";
 import { TEMP_SUFFIX, writeFileAtomic } from "../../stores/durable.js";
 import { parseVersioned } from "../../stores/reading.js";
 import { isFolder, removeTree } from "./folders.js";
-import { checkoutAt, idOf, type Layout, nameOf } from "./layout.js";
+import { ASIDE, checkoutAt, idOf, type Layout, nameOf } from "./layout.js";
 
 const commit = z.string().regex(/^[\da-f]{40,64}$/);
 const differences = z.array(z.tuple([z.string(), z.string(), z.string()]));
@@ -77,7 +77,7 @@ export async function tasksWithCheckouts({ root }: Layout): Promise<string[]> {
 
 /** Where files that will not land wait while the work is verified. */
 export function asideOf(layout: Layout, taskId: string): string {
-  return `${placeOf(layout, taskId)}.aside`;
+  return placeOf(layout, taskId) + ASIDE;
 }
 
 /** Undefined unless the checkout is there, and was made to the end. */

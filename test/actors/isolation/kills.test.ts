@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { identify, isAlive } from "../../../src/lib/processes/identity.js";
 import { cli, startCli } from "../../support/cli.js";
@@ -103,4 +103,18 @@ test("a setup that a killed supervisor left is ended before the checkout is prep
 
   expect((await cli(["run"], { cwd: rig.dir })).code).toBe(0);
   expect([setup && isAlive(setup), rig.landed()]).toEqual([false, ["a"]]);
+});
+
+test("files that a kill left aside return to the checkout of a task that waits for a person", async () => {
+  const rig = await repositoryRig(() => "echo work > a.txt");
+  const tasks = [{ ...checked("a", "test -s a.txt"), requireApproval: true }];
+  await rig.polpo.missions.execute({ definition: { name: "m", tasks } });
+  await cli(["run"], { cwd: rig.dir });
+  const { id, status } = await rig.polpo.tasks.show({ id: "a" });
+  expect(status).toBe("awaiting_approval");
+  const dir = rig.checkouts.dirOf(id);
+  writeFiles(join(dirname(dir), `${id}.aside`), { "notes.log": "the agent's" });
+
+  await cli(["run"], { cwd: rig.dir });
+  expect([readFileSync(join(dir, "notes.log"), "utf8"), rig.checkouts.withFilesAside()]).toEqual(["the agent's", []]);
 });
