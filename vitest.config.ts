@@ -1,7 +1,12 @@
 import { defineConfig } from "vitest/config";
 
 /** These replace a module, or parts of Node. */
-const MOCKING = ["test/actors/no-wake-ups.test.ts", "test/lib/awake.test.ts", "test/stores/**/*.test.ts"];
+const MOCKING = [
+  "test/actors/no-wake-ups.test.ts",
+  "test/actors/isolation/failed-landing.test.ts",
+  "test/lib/awake.test.ts",
+  "test/stores/**/*.test.ts",
+];
 
 /**
  * These start real processes by the hundred, try every fault of a kind, or need python3 or make, so `npm test` leaves them to
