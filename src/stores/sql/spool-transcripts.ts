@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import type { Damage } from "../../domain/ports/store.js";
-import { damagedPath, ensureDir, setAside, writeFileAtomic } from "../durable.js";
+import { damagedPath, ensureDir, setAside, TEMP_SUFFIX, writeFileAtomic } from "../durable.js";
 import { splitLines, unlessMissing } from "../reading.js";
 import { unseal } from "../runs/envelope.js";
 import { safeId } from "../runs/files.js";
@@ -46,6 +46,9 @@ export class SpoolTranscripts {
     const path = this.#path(sessionId);
     const spooled = this.#read(path);
     if (!spooled) return;
+    // Only `fetch` writes these, so any that is there was cut off by a kill.
+    for (const name of fs.readdirSync(dirname(path)).filter((one) => one.endsWith(TEMP_SUFFIX)))
+      fs.rmSync(join(dirname(path), name), { force: true });
     const stored = await archive.lines(sessionId);
     const isNewer = supersedes(spooled.lines, stored, path);
     if (isNewer && !startsWith(spooled.lines, stored)) {

@@ -64,3 +64,10 @@ test("launching a run again leaves alone what its runner has written", async () 
   const { work } = await midway();
   expect(await work("a-r2")).toBe(3);
 });
+
+test("a transcript that a kill left half fetched goes with the next one that is stored", async () => {
+  const { runs, spooled } = await midway();
+  fs.writeFileSync(`${spooled}.715-abc.tmp`, "half");
+  await runs.clear("a-r2");
+  expect(fs.readdirSync(join(spooled, ".."))).toEqual([]);
+});
