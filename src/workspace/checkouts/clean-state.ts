@@ -1,4 +1,4 @@
-// Returns a used folder to a state that is known to be clean, at a cost that grows with what has changed rather than with its size.
+// Returns a used folder to a state that is known to be clean, writing only the files that have changed.
 // All that changed since is deleted, going by ctime, which no process can set. Git then writes the tracked files that are
 // missing. The untracked files, such as installed packages, cannot be written again, so they must all be left as they were.
 import { createHash } from "node:crypto";

@@ -26,7 +26,12 @@ export function isFolder(path: string): boolean {
   return lstatIfThere(path)?.isDirectory() === true;
 }
 
-export function lstatIfThere(path: string | Buffer): Stats | undefined {
+/** Changes when a file is written or replaced. */
+export function stampOf(stats?: Stats): string {
+  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+}
+
+function lstatIfThere(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { treeOf } from "./commits.js";
+import { stampOf } from "./folders.js";
 import { noteOf } from "./record.js";
 import { type GitIn, gitIn, type Repository } from "./repository.js";
 
@@ -27,7 +28,7 @@ export function keepIndex(repo: Repository, git: GitIn, tree: string, name = "in
     fs.mkdirSync(dirname(kept), { recursive: true });
     fs.rmSync(kept, { force: true });
     fs.linkSync(git.index, kept);
-    fs.writeFileSync(`${kept}.tree`, `${stampOf(git.index)}\n${tree}`);
+    fs.writeFileSync(`${kept}.tree`, `${stampOf(fs.statSync(git.index))}\n${tree}`);
   } catch {
     // Without it, the next scan reads every file.
   }
@@ -39,13 +40,8 @@ export function takeIndex(repo: Repository, git: GitIn, name = "index"): string 
   try {
     fs.linkSync(kept, git.index);
     const [stamp, tree] = fs.readFileSync(`${kept}.tree`, "utf8").split("\n");
-    return stamp === stampOf(git.index) ? tree : undefined;
+    return stamp === stampOf(fs.statSync(git.index)) ? tree : undefined;
   } catch {
     return undefined;
   }
-}
-
-function stampOf(file: string): string {
-  const { ino, size, mtimeMs } = fs.statSync(file);
-  return `${ino} ${size} ${mtimeMs}`;
 }

@@ -1,11 +1,11 @@
 // The repository that a checkout has for its agent's use. We never run git in it or read its config, and we follow no link
 // that the agent has put there.
-import { existsSync, type Stats } from "node:fs";
+import { existsSync } from "node:fs";
 import { readdir, readFile, symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { undefinedIfMissing } from "../../lib/errors.js";
 import { readText } from "../read-text.js";
-import { isFolder, removeTree, statWithin, writeWithin } from "./folders.js";
+import { isFolder, removeTree, stampOf, statWithin, writeWithin } from "./folders.js";
 import { noteOf } from "./record.js";
 import { readRefs } from "./refs.js";
 import { gitIn, type Repository } from "./repository.js";
@@ -89,10 +89,6 @@ export async function readOwnIndex(repo: Repository, dir: string): Promise<{ add
 export async function stashesIn(gitDir: string): Promise<string[]> {
   const list = (await readText(join(gitDir, "logs/refs/stash"), 2 ** 20).catch(() => "")) ?? "";
   return [...list.matchAll(/^[\da-f]+ ([\da-f]{40,64}) /gm)].map(([, commit = ""]) => commit);
-}
-
-function stampOf(stats?: Stats): string {
-  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
 /** Removes all that is in `dir`, but for these paths. */

@@ -5,6 +5,7 @@ import { readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { PolpoError } from "../../lib/errors.js";
 import { toText } from "../git.js";
+import { commitTree } from "./commits.js";
 import { statWithin } from "./folders.js";
 import { readRefs, setRef } from "./refs.js";
 import { type Repository, repositoryInfo, undefinedIfUnusable } from "./repository.js";
@@ -89,7 +90,7 @@ export async function commitIn(clone: Repository, parent: string, tree: string, 
   const ref = `${SUBMODULE_REFS}${parent}-${tree}`;
   const known = (await readRefs(clone, ref)).get(ref);
   if (known) return known;
-  const commit = await clone.git(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: `${message}\n` });
+  const commit = await commitTree(clone, tree, [parent], `${message}\n`);
   return (await setRef(clone, ref, commit, "")) ? commit : commitIn(clone, parent, tree, message);
 }
 

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { toBytes, toText } from "../git.js";
 import { readText } from "../read-text.js";
-import { treeOf } from "./commits.js";
+import { commitTree, treeOf } from "./commits.js";
 import { removeTree } from "./folders.js";
 import { gitIn, projectPath, type Repository } from "./repository.js";
 import { cloneOf, commitIn, isSubmodule, objectOf, split, submodulesIn } from "./submodules.js";
@@ -36,7 +36,7 @@ export async function mergeTrees(repo: Repository, sides: Sides): Promise<Merged
       repo,
       new Map([...split(await listingOf(repo, commit)).own, ...submodules.entries]),
     );
-    return repo.git(["commit-tree", "--no-gpg-sign", tree], { input: "" });
+    return commitTree(repo, tree, [], "");
   };
   const merged = await mergeFiles(repo, {
     ...sides,

@@ -1,7 +1,9 @@
 // Tasks land unsigned and unseen by hooks, since nobody is there to unlock a key. That is made up for when the work leaves.
+
 import { styledSubject, styleOf } from "../../domain/shipping/commit-style.js";
 import { inertText } from "../../domain/shipping/inert.js";
 import { messageOf, PolpoError } from "../../lib/errors.js";
+import { commitTree } from "../checkouts/commits.js";
 import { nameOf } from "../checkouts/layout.js";
 import { setRef } from "../checkouts/refs.js";
 import type { Repository } from "../checkouts/repository.js";
@@ -25,7 +27,7 @@ export async function applyPreCommit(branch: OpenBranch, hooks: Hooks, from: str
     [],
   );
   const input = `${subject}\n\n${HOOK_TRAILER}\n`;
-  await branch.moveTo(await repo.git(["commit-tree", "--no-gpg-sign", "-p", branch.tip, tree], { input }));
+  await branch.moveTo(await commitTree(repo, tree, [branch.tip], input));
   return [
     `Your pre-commit hook changed files. The mission's checks pass on them, and they are a further commit on ${branch.name}.`,
   ];

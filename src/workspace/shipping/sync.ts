@@ -1,7 +1,7 @@
 import type { Synced } from "../../domain/ports/shipping.js";
 import { plural } from "../../lib/text.js";
 import { HEADS } from "../checkouts/branches.js";
-import { treeOf } from "../checkouts/commits.js";
+import { commitTree, treeOf } from "../checkouts/commits.js";
 import { isAncestor } from "../checkouts/refs.js";
 import type { Repository } from "../checkouts/repository.js";
 import { mergeTrees } from "../checkouts/three-way.js";
@@ -22,7 +22,7 @@ export async function sync(
   const sides = { base: await mergeBaseOf(branch, base), work: tip, onto: base.commit, branch: base.name };
   const { tree, conflicts } = await mergeTrees(repo, sides);
   const input = `Merge branch '${base.name}' into ${branch.firstName}\n\nPolpo-Sync: ${base.name}\n`;
-  const merged = await repo.git(["commit-tree", "--no-gpg-sign", "-p", tip, "-p", base.commit, tree], { input });
+  const merged = await commitTree(repo, tree, [tip, base.commit], input);
   if (conflicts.length > 0) {
     await branch.pin(taskId, merged);
     return { ...about, branch: branch.name, outcome: "conflicts", start: merged, conflicts };
