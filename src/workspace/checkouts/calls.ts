@@ -11,7 +11,7 @@ import { keptRefs, landedBetween } from "./commits.js";
 import { composeFromCommits } from "./compose.js";
 import { isFolder, sizeOfTree } from "./folders.js";
 import { throwIfDiskFull } from "./full-disk.js";
-import { notByHand } from "./hand-edits.js";
+import { notByHand, readLog } from "./hand-edits.js";
 import { land, merge, pinsOf, requireUnedited } from "./landing-calls.js";
 import type { Layout } from "./layout.js";
 import { pruneRefs } from "./prune.js";
@@ -34,7 +34,7 @@ import { claimRoot } from "./root.js";
 import { forgetOrigin, releaseCheckout, removeLeftSpares, removeSpares } from "./spares.js";
 import { listAside, putBack, setAside } from "./untracked-files.js";
 import { hasFailed, withUntracked } from "./untracked-hint.js";
-import { diff, inexact, prepare, snapshot } from "./work-calls.js";
+import { diff, inexact, noteEdits, prepare, snapshot } from "./work-calls.js";
 import { followProject } from "./write-files.js";
 
 export type Calls = Omit<Checkouts, "dirOf" | "withFilesAside"> & { compose: Compose };
@@ -58,6 +58,7 @@ export function createCalls(layout: Layout): Calls {
     prepare: (about, how) => forTask(how.taskId, (repo) => prepare(repo, about, how)),
     snapshot: (taskId, how) => forTask(taskId, (repo) => snapshot(repo, taskId, how)),
     async duringCheck(taskId, act, secrets = []) {
+      if (readLog(layout, taskId)?.hasWaited) await forTask(taskId, (repo) => noteEdits(repo, taskId));
       const result = await notByHand(layout, taskId, act);
       await throwIfDiskFull(layout, result);
       if ((await readRecord(layout, taskId))?.exact === "before")

@@ -1,8 +1,9 @@
 // Tells what a person has changed in a reviewed checkout from what its checks left there. A log beside the checkout says when
-// checks ran, by the file system's own clock, and a file that changed at any other time is a person's. This takes no git call.
+// checks ran, by the file system's own clock, and a file that changed at any other time is a person's. Where a later act would blur
+// a path's time, the log names its author first.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, posix } from "node:path";
-import { statWithin } from "./folders.js";
+import { stampOf, statWithin } from "./folders.js";
 import type { Layout } from "./layout.js";
 import { folderOf, noteOf } from "./record.js";
 import { isSubmodule } from "./submodules.js";
@@ -29,38 +30,84 @@ export async function notByHand<T>(layout: Layout, taskId: string, act: () => Pr
   }
 }
 
+/** From now on a person may be at the files, even if a kill has left a check without its end. */
+export function noteWait(layout: Layout, taskId: string): void {
+  const log = logOf(layout, taskId);
+  if (existsSync(log)) note(log, "wait");
+}
+
+/** This path is not a person's doing for as long as it stays as it is in `dir`, there or missing. A rename keeps it so. */
+export function noteNotByHand(layout: Layout, taskId: string, dir: string, path: string): void {
+  const log = logOf(layout, taskId);
+  if (existsSync(log)) appendFileSync(log, `\nleft ${stateOf(dir, path)}\n`);
+}
+
+/** These paths stay a person's, whatever a later check does to them or to their folders. */
+export function noteByHand(layout: Layout, taskId: string, paths: string[]): void {
+  for (const path of paths) appendFileSync(logOf(layout, taskId), `\nedited ${JSON.stringify(path)}\n`);
+}
+
 /** Who made the checkout's differences from its commit. Without a log, new files count as a check's. */
 export function byAuthor(
   layout: Layout,
   taskId: string,
   differences: Difference[],
 ): { byHand: Difference[]; byChecks: Difference[] } {
-  const log = readLog(layout, taskId);
+  const [dir, log] = [folderOf(layout, taskId), readLog(layout, taskId)];
   const [byHand, byChecks]: [Difference[], Difference[]] = [[], []];
   for (const difference of differences) {
     const [path, seen, meant] = difference;
-    const time = changedAt(folderOf(layout, taskId), isSubmodule(seen) ? `${path}/.git/logs/HEAD` : path);
-    if (log ? log.isInCheck(time) : !meant) byChecks.push(difference);
+    const time = changedAt(dir, isSubmodule(seen) ? `${path}/.git/logs/HEAD` : path);
+    if (log?.has(`edited ${JSON.stringify(path)}`)) byHand.push(difference);
+    else if (log ? log.isInCheck(time) || log.has(`left ${stateOf(dir, path)}`) : !meant) byChecks.push(difference);
     // An untouched file can differ too, if its filter never gives the same bytes twice.
     else if (!meant || time > (log?.since ?? 0)) byHand.push(difference);
   }
   return { byHand, byChecks };
 }
 
-export function readLog(
-  layout: Layout,
-  taskId: string,
-): { since: number; isInCheck(time: number): boolean } | undefined {
-  const log = logOf(layout, taskId);
+export interface CheckLog {
+  since: number;
+  /** No check has started since the task began to wait. */
+  hasWaited: boolean;
+  isInCheck(time: number): boolean;
+  /** Whether a person last changed this path, going by its time alone. */
+  isByHand(path: string): boolean;
+  has(line: string): boolean;
+}
+
+export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
+  const [dir, log] = [folderOf(layout, taskId), logOf(layout, taskId)];
   if (!existsSync(log)) return undefined;
-  const marks = [...readFileSync(log, "utf8").matchAll(/^(since|start|end) ([\d.]+)$/gm)];
-  const times = marks.map(([, , time]) => Number(time));
-  return {
-    since: times[0] ?? 0,
+  const text = readFileSync(log, "utf8");
+  const lines = new Set(text.split("\n"));
+  const marks = [...text.matchAll(/^(since|start|end|wait) ([\d.]+)$/gm)].map(([, mark, time]) => ({
+    mark,
+    time: Number(time),
+  }));
+  const since = marks[0]?.time ?? 0;
+  const checks = marks.flatMap(({ mark, time }, at) => {
+    if (mark !== "start") return [];
+    const later = marks.slice(at + 1);
+    const next = later.find((one) => one.mark !== "wait");
     // A check that a kill cut off lasted until the next mark.
-    isInCheck: (time) =>
-      marks.some(([, mark], at) => mark === "start" && time >= (times[at] ?? 0) && time <= (times[at + 1] ?? time)),
+    return { start: time, end: (next?.mark === "end" ? next : later[0])?.time ?? Number.POSITIVE_INFINITY };
+  });
+  const isInCheck = (time: number) => checks.some(({ start, end }) => time >= start && time <= end);
+  return {
+    since,
+    hasWaited: marks.findLast(({ mark }) => mark !== "end")?.mark === "wait",
+    isInCheck,
+    isByHand(path) {
+      const time = changedAt(dir, path);
+      return time > since && !isInCheck(time);
+    },
+    has: (line) => lines.has(line),
   };
+}
+
+function stateOf(dir: string, path: string): string {
+  return `${JSON.stringify(path)} ${stampOf(statWithin(dir, path))}`;
 }
 
 function note(log: string, mark: string): void {

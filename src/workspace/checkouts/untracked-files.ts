@@ -10,7 +10,7 @@ import { alteredAmong, watchedAmong } from "./altered-files.js";
 import { cargoTargetsAmong, renewBackdated } from "./cargo-builds.js";
 import { copyFiles } from "./copy-files.js";
 import { isFolder, makeRoomWithin, makeWritable, removeEmpty, removeTree, statWithin, writeWithin } from "./folders.js";
-import { notByHand } from "./hand-edits.js";
+import { noteNotByHand, noteWait, readLog } from "./hand-edits.js";
 import { gitAt } from "./index-file.js";
 import { nameOf } from "./layout.js";
 import { stashesIn } from "./own-repository.js";
@@ -83,20 +83,28 @@ export async function listAside(repo: Repository, taskId: string): Promise<strin
   return paths.map((path) => projectPath(repo, path) + (isEmptyFolder(path) ? "/" : ""));
 }
 
-/** An untracked file gives way only to a file that the checkout's commit has in its place. */
+/**
+ * An untracked file gives way only to a file in its place that the checkout's commit has, or that a person has made.
+ * The task may be shown as waiting already, so a person may be at work in the checkout all the while.
+ */
 export async function putBack(repo: Repository, taskId: string): Promise<void> {
   const [dir, aside] = [folderOf(repo, taskId), asideOf(repo, taskId)];
   const record = await readRecord(repo, taskId);
+  noteWait(repo, taskId);
   if (!record || !isFolder(aside)) return;
   if (record.exact === "now") writeRecord(repo, taskId, { ...record, exact: "before" });
   const tracked = new Set((await listingOf(repo, record.held)).keys());
-  await notByHand(repo, taskId, async () => {
-    for (const path of await listUntracked(repo, aside)) {
-      const there = statWithin(dir, path.replace(/\/$/, ""));
-      const isInTheWay = isEmptyFolder(path) ? there : there?.isDirectory();
-      if (!isWithin(tracked, path) && !isInTheWay) await moveFile(aside, dir, path);
-    }
-  });
+  const log = record.state === "reviewed" ? readLog(repo, taskId) : undefined;
+  // Only its folder's time tells who deleted a file, and the moves are about to change that.
+  const deleted = log ? await (await gitAt(repo, dir, record.held)).entries(["ls-files", "--deleted", "-z"]) : [];
+  for (const path of deleted) if (!log?.isByHand(path)) noteNotByHand(repo, taskId, dir, path);
+  for (const path of await listUntracked(repo, aside)) {
+    const there = statWithin(dir, path.replace(/\/$/, ""));
+    const isInTheWay = there && (isEmptyFolder(path) || there.isDirectory() || log?.isByHand(path));
+    if (isWithin(tracked, path) || isInTheWay) continue;
+    noteNotByHand(repo, taskId, aside, path);
+    await moveFile(aside, dir, path);
+  }
   await removeTree(aside);
 }
 

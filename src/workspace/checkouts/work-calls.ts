@@ -5,7 +5,7 @@ import { carryOver } from "./carry-over.js";
 import { changeSetOf, patchOf } from "./change-set.js";
 import { moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
 import { type Kept, keep, readKept } from "./commits.js";
-import { startLog } from "./hand-edits.js";
+import { noteByHand, startLog } from "./hand-edits.js";
 import { type Start, startOf } from "./landing.js";
 import { discard, readRecord, writeRecord } from "./record.js";
 import type { Repository } from "./repository.js";
@@ -81,4 +81,12 @@ async function clearForChecks(repo: Repository, kept: Kept, preparation: Prepara
 export async function inexact(repo: Repository, taskId: string): Promise<void> {
   const record = await readRecord(repo, taskId);
   if (record) writeRecord(repo, taskId, { ...record, exact: undefined });
+}
+
+/** Checks are about to go on after a wait, and would blur the times of what a person did meanwhile. */
+export async function noteEdits(repo: Repository, taskId: string): Promise<void> {
+  const record = await readRecord(repo, taskId);
+  if (record?.state !== "reviewed") return;
+  const paths = (await sinceReview(repo, taskId, record)).byHand.map(([path]) => path);
+  noteByHand(repo, taskId, paths);
 }

@@ -1,8 +1,9 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../support/git.js";
-import { repository, tick } from "./fixture.js";
+import { repository, TARGET, tick } from "./fixture.js";
 
 test("a person's edits send the work back to review and land, without what the checks left", async () => {
   const p = repository({ "gone/x": "x", "gone/y": "y", "old/z": "z" });
@@ -45,4 +46,89 @@ test("neither a check's change to a tracked file nor a filter that never repeats
   expect([p.read("a", "stamp"), p.read("a", "new.enc")]).toEqual(["0", "text"]);
   const { saved = "" } = (await p.checkouts.land("a", about.target, merge)) ?? {};
   expect(readFileSync(join(saved, "stamp"), "utf8")).toBe("1");
+});
+
+test("what a person does while files are put back counts as theirs, and lands", async () => {
+  const p = repository({ ".gitignore": "*.log\n", "out/by-check": "x", "out/stays": "x", "src/by-hand": "x" });
+  const logs = Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`logs/${at}.log`, "x"]));
+  const dir = await p.work("a", { mine: "agent", "out/a.log": "x", "src/a.log": "x", ...logs });
+  await p.review("a");
+  await p.checkouts.duringCheck("a", async () => {
+    rmSync(join(dir, "out/by-check"));
+    return [];
+  });
+  tick();
+  const puttingBack = p.checkouts.putBack("a");
+  while (!existsSync(join(dir, "logs"))) await setImmediate();
+  expect(p.checkouts.withFilesAside()).toEqual(["a"]);
+  writeFiles(dir, { mine: "by hand", added: "by hand", "src/a.log": "by hand" });
+  rmSync(join(dir, "src/by-hand"));
+  await puttingBack;
+  expect([p.read("a", "out/a.log"), p.read("a", "src/a.log")]).toEqual(["x", "by hand"]);
+  const { patch } = await p.checkouts.diff("a", undefined, 5000);
+  expect(patch.match(/(?<=^diff --git a\/)\S+/gm)).toEqual(["added", "mine", "src/by-hand"]);
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(false);
+  await p.land("a");
+  expect([p.landed("mine"), p.landed("added")]).toEqual(["by hand", "by hand"]);
+});
+
+test("a check's file that was put back is a person's only once they change it", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  const about = { ...(await p.checkouts.snapshot("a")), attempt: "s1", target: TARGET, message: "Do a" };
+  await p.check("a", { "one.xml": "junk", "two.xml": "junk" });
+  await p.checkouts.merge(about, p.how("a"));
+  tick();
+  await p.checkouts.putBack("a");
+  tick();
+  writeFiles(dir, { "two.xml": "mine" });
+  await p.prepare("a");
+  expect(await p.changes("a")).toEqual(["created mine", "created two.xml"]);
+});
+
+test("what a person deletes while a task waits stays theirs when a later check writes beside it", async () => {
+  const p = repository({ "conftest.py": "x", stays: "x" });
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  await p.checkouts.putBack("a");
+  tick();
+  rmSync(join(dir, "conftest.py"));
+  tick();
+  await p.check("a", { "report.xml": "junk" });
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(false);
+  expect(await p.changes("a")).toEqual(["deleted conftest.py", "created mine"]);
+});
+
+test("what a check deleted is no edit after a file was put back beside it", async () => {
+  const p = repository({ ".gitignore": "*.log\n", "by-check": "x" });
+  const dir = await p.work("a", { mine: "agent", "a.log": "x" });
+  await p.review("a");
+  await p.checkouts.duringCheck("a", async () => {
+    rmSync(join(dir, "by-check"));
+    return [];
+  });
+  tick();
+  await p.checkouts.putBack("a");
+  expect([p.read("a", "a.log"), await p.checkouts.isUnedited("a", "s1")]).toEqual(["x", true]);
+});
+
+test("a check lasts to its end if its task is stopped first, and until the task waits if it never ends", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  await p.checkouts.duringCheck("a", async () => {
+    await p.checkouts.putBack("a");
+    tick();
+    writeFiles(dir, { "last-words": "junk" });
+    return [];
+  });
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(true);
+
+  await new Promise((started) => p.checkouts.duringCheck("a", () => new Promise(() => started(0))));
+  writeFiles(dir, { "cut-off": "junk" });
+  await p.checkouts.putBack("a");
+  tick();
+  writeFiles(dir, { added: "by hand" });
+  await p.prepare("a");
+  expect(await p.changes("a")).toEqual(["created added", "created mine"]);
 });
