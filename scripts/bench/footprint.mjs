@@ -22,7 +22,7 @@ export async function commands() {
       supervised: status(supervised),
       crowded: status(crowded),
     };
-    // These fill the code cache, as a user's first few commands do.
+    // The first few runs read their files from the disk.
     await medians(4, cases);
     const ms = await medians(11, cases);
     const base = ["node -e 0", ms.bare];
