@@ -11,9 +11,10 @@ test("warns at 80%, then announces violated or met, each once across restarts", 
   await rig.pass(8 * HOUR - 1);
   expect(await rig.story(/^sla/)).toEqual([]);
   await rig.pass(1);
-  expect(await rig.story(/^sla/)).toEqual(["sla:warning a"]);
+  await expect.poll(() => rig.story(/^sla/)).toEqual(["sla:warning a"]);
   await rig.restart();
   await rig.pass(8 * HOUR);
+  await expect.poll(() => rig.story(/^sla/)).toContain("sla:warning");
   await rig.restart(() => rig.polpo.approvals.approve({ id: "a" }));
   await rig.pass(8 * HOUR);
 

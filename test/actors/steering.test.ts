@@ -32,7 +32,7 @@ test("a paused task gives up its slot at work and in review, and goes on where i
   expect(await first.status.show()).toMatchObject({ canMove: false, counts: { paused: 1, pending: 0 } });
   hangs = false;
   await first.tasks.resume({ id: "a" });
-  await expect.poll(() => project.exists("second.log"), PATIENCE).toBe(true);
+  await expect.poll(() => project.read("second.log"), PATIENCE).toContain("\n");
   expect(project.server.requests.map(({ turn }) => turn)).toEqual([0, 1, 1]);
 
   expect(await first.missions.pause({ id: "m" })).toMatchObject({ status: "active", displayStatus: "paused" });

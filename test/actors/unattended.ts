@@ -63,7 +63,7 @@ export async function unattended(
     skip(ms: number) {
       now += ms;
     },
-    /** Moves the clock, and resolves once the supervisor has looked. */
+    /** Moves the clock, and lets a few ticks pass. A slow round can outlast them, so poll for what is to happen. */
     async pass(ms: number) {
       now += ms;
       const ticks = () => rig.polpo.events.filter(({ type }) => type === "orchestrator:tick").length;

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../../support/git.js";
+import { tick } from "../../workspace/checkouts/fixture.js";
 import { checked, repositoryRig } from "./rig.js";
 
 test("an agent is told of node_modules, and a person's edit is checked and lands on one approval", async () => {
@@ -11,6 +12,7 @@ test("an agent is told of node_modules, and a person's edit is checked and lands
   await rig.begin(checked("a", "cat a.txt > report.txt", { requireApproval: true }));
   const { id, checkout = "" } = await rig.reaches("a", "awaiting_approval");
   expect(rig.told("a")).toEqual([expect.stringContaining("node_modules/ holds installed packages")]);
+  tick();
   writeFiles(checkout, { "a.txt": "by hand" });
   await rig.polpo.approvals.approve({ id });
   await rig.reaches("a", "done");

@@ -134,7 +134,8 @@ describe("on a terminal", () => {
       .poll(run.stdout)
       .toMatch(/-a1\)[\s\S]*All of it is implemented[\s\S]*created new.txt[\s\S]*\[a\]pprove/);
     run.type("s\rAdd a test\r");
-    await expect.poll(run.stdout).toContain("-a2)");
+    // The task's row may name the approval before the prompt takes keys.
+    await expect.poll(run.stdout).toMatch(/Gated \(\w+-a2\)/);
     run.type("a\r");
     const { code, stdout } = await run.exited;
     expect(code).toBe(0);

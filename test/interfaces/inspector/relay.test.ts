@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { assign, createActor, createMachine, stopChild } from "xstate";
+import { assign, createActor, createMachine, isMachineSnapshot, stopChild } from "xstate";
 import { cut } from "../../../src/interfaces/inspector/cut.js";
 import { MAX_RESTING } from "../../../src/interfaces/inspector/feed.js";
 import { MAX_VIEWERS, openRelay } from "../../../src/interfaces/inspector/relay.js";
@@ -72,7 +72,14 @@ test("a late viewer gets the unfinished machines as they stand, and then follows
 test("idle ticks send nothing, and a task that waits for a person stays one machine", async () => {
   const relay = await relayed();
   const project = await scriptedProject(writesItsFile, { settings: { tickInterval: 50 } });
-  const polpo = await project.open({ inspect: relay.inspect });
+  let rests = 0;
+  const polpo = await project.open({
+    inspect(event) {
+      const snapshot = event.type === "@xstate.snapshot" && event.snapshot;
+      if (isMachineSnapshot(snapshot) && snapshot.matches("supervising.duties.idle")) rests++;
+      relay.inspect(event);
+    },
+  });
   const ticks = async (count: number) => {
     const ticked = () => dataOf(polpo.events, "orchestrator:tick").length;
     await expect.poll(ticked, PATIENT).toBeGreaterThan(ticked() + count);
@@ -80,7 +87,8 @@ test("idle ticks send nothing, and a task that waits for a person stays one mach
   await polpo.start();
   await polpo.missions.execute({ definition: { name: "m", tasks: [fileTask("a", { requireApproval: true })] } });
   await expect.poll(() => polpo.approvals.list(), PATIENT).toHaveLength(1);
-  await ticks(2);
+  // The round that follows still has news for the mission, and can take longer than any number of ticks.
+  await expect.poll(() => rests).toBeGreaterThan(rests);
   const { lines } = watch(relay.url);
   await expect.poll(lines).toContain('task: a = {"awaiting_approval":"completion"}');
   await ticks(5);

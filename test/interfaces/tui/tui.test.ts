@@ -29,6 +29,8 @@ describe("tasks", () => {
       [{ title: "Slow" }],
     );
     await tui.sees("1 working");
+    // What is said before the first call would be part of that one.
+    await expect.poll(() => server.requests).toHaveLength(1);
     tui.type("sUse \x1b[200~tabs\rand quit\x1b[201~\r");
     await tui.sees("The agent will read it");
     held.open();

@@ -92,6 +92,7 @@ test("a run whose agent is gone is reported once, and starts when the agent is b
   set("2027-01-01T02:00Z");
   const lacking = await open({ clock, config: { ...config, agents: config.agents.slice(0, 1) } });
   await lacking.start();
+  await expect.poll(schedule).toHaveProperty("problem");
   await until(() => expect(dataOf(lacking.events, "orchestrator:tick").length).toBeGreaterThan(3));
   expect(await schedule()).toMatchObject({ runs: 0, problem: expect.stringContaining('no agent "ops"') });
   expect(dataOf(lacking.events, "log")).toMatchObject([{ level: "error" }]);

@@ -1,4 +1,4 @@
-import { vi } from "vitest";
+import { expect, vi } from "vitest";
 import { systemClock } from "../../../src/domain/ports/clock.js";
 import { type ProjectOptions, scriptedProject } from "../../support/project.js";
 import { fileTask, writesItsFile } from "../../support/scripts.js";
@@ -36,11 +36,15 @@ export async function clockedProject(start: string, options: ProjectOptions = {}
     set,
     schedule: () => polpo.schedules.show({ id: "nightly" }),
     statuses: async () => (await polpo.missions.list()).map(({ status }) => status),
-    /** Sets the clock, with a supervisor up, and resolves once it has looked. */
+    /** Sets the clock, with a supervisor up, and resolves once it has dealt with what is due. */
     async reach(time: string) {
       set(time);
       await polpo.start();
       await ticks(3);
+      // Ticks go on while a slow duty, such as ending a runner, holds up the round.
+      const due = async () =>
+        (await polpo.schedules.list()).filter(({ nextRunAt }) => nextRunAt && Date.parse(nextRunAt) <= now);
+      await expect.poll(due).toEqual([]);
     },
     async idle() {
       await until(async () => {

@@ -7,7 +7,7 @@ import { compileSource } from "../../../scripts/source.mjs";
 import { identify } from "../../../src/lib/processes/identity.js";
 import { git, writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
-import { POEM, projectAt, repository, TARGET } from "./fixture.js";
+import { POEM, projectAt, repository, TARGET, tick } from "./fixture.js";
 
 const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 const built = (path: string) => JSON.stringify(compileSource(path));
@@ -54,6 +54,7 @@ test("a retry that keeps the work has it after a kill, and also once the checkou
   const p = repository();
   await p.work("a", { x: "reviewed" });
   await p.review("a");
+  tick();
   writeFiles(p.checkouts.dirOf("a"), { y: "later" });
   const about = { attempt: "s2", target: TARGET, needs: [], keepsWork: true };
   expect(await isKilled(p.dir, "prepare", [about, p.how("a")], 1)).toBe(true);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { EventBus } from "../../../../src/app/event-bus.js";
 import { createParser } from "../../../../src/interfaces/client/sse.js";
 import { CHUNK_BYTES } from "../../../../src/interfaces/http/streams/connections.js";
@@ -108,7 +108,7 @@ test("a socket that is not read has one chunk waiting for it, however much is st
     store(200, { message: "x".repeat(10_000) });
     await brisk.until(round * 200);
   }
-  await vi.waitFor(() => expect(socket.writableNeedDrain).toBe(true));
+  await expect.poll(() => socket.writableNeedDrain).toBe(true);
   expect(socket.writableLength).toBeLessThan(3 * CHUNK_BYTES);
 });
 
@@ -166,7 +166,7 @@ test("the cap counts open streams only, and closing ends them", async () => {
   await second.until(0);
   close();
   expect((await second.reader.read()).done).toBe(true);
-  await vi.waitFor(() => expect(log.subscriptions).toBe(0));
+  await expect.poll(() => log.subscriptions).toBe(0);
 });
 
 test.each([
