@@ -62,6 +62,22 @@ test("times each gate of a chain from its own request, across restarts", async (
   ]);
 });
 
+test("a gate on a cost that is unknown lets nothing through by itself, and says why", async () => {
+  const cost = (op: string) => [{ field: "usage.usd", op, value: 5 }];
+  const gates = gated(
+    { name: "dear", when: cost("gt"), require: [{ field: "verified", value: true }] },
+    { name: "cheap", when: [{ field: "title", value: "b" }], require: cost("lt") },
+  );
+  const rig = await unattended({}, { ...gates, cost: null });
+  await rig.launch([plain("a"), plain("b")]);
+  const why = expect.stringContaining("cost, which is unknown");
+  await rig.reaches("b", "failed");
+  expect((await rig.task("b")).failure).toMatchObject({ code: "rejected", message: why });
+  expect(await rig.approval()).toMatchObject({ title: "a", gate: "dear", reason: why });
+  await rig.polpo.approvals.approve({ id: "a" });
+  expect(outcomes(await rig.ended())).toEqual(["done", "rejected"]);
+});
+
 test("an automatic gate decides by its rule, and asks nobody", async () => {
   const rig = await unattended({}, gated({ name: "rule", before: "start", require: onlyA }));
   await rig.launch([plain("a"), plain("b")]);

@@ -54,6 +54,21 @@ describe("approval gates", () => {
     expect(nextGate(task({ limits, filesCreated: ["a.ts"] }), "complete")).toBeUndefined();
   });
 
+  test("a gate that cannot tell whether the cost selects a task leaves it to a person", () => {
+    const dear = { field: "usage.usd", op: "gt", value: 5 } as const;
+    const [always, never] = [true, false].map((value) => ({ field: "title", op: "exists", value }) as const);
+    const decider = (usd: number | null, terms: Partial<ApprovalGate>) => {
+      const limits = { ...m.limits, gates: [{ ...m.endGate, ...terms }] };
+      const gate = nextGate(task({ limits, usage: { tokens: 9, usd } }), "complete");
+      return gate && (gate.require ? "rule" : "person");
+    };
+    expect([5, 6, null].map((usd) => decider(usd, { when: [dear] }))).toEqual([undefined, "person", "person"]);
+    expect(decider(null, { when: [dear, never] })).toBeUndefined();
+    expect(decider(null, { when: [dear, { field: "usage.usd", op: "exists" }] })).toBeUndefined();
+    expect([6, null].map((usd) => decider(usd, { when: [dear], require: [never] }))).toEqual(["rule", "person"]);
+    expect(decider(null, { when: [dear], require: [always] })).toBe("rule");
+  });
+
   test("revisions are counted by gate", () => {
     const approval = waiting({ ...m.endGate, maxRevisions: 2 });
     const refusal = (...gates: string[]) =>

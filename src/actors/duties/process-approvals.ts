@@ -1,5 +1,5 @@
 import type { Decision, PendingApproval } from "../../domain/approvals/approval.js";
-import { expiresAt, factsOf } from "../../domain/approvals/gates.js";
+import { expiresAt, factsOf, unknownCostNote } from "../../domain/approvals/gates.js";
 import { describeCondition, holds } from "../../domain/config/condition.js";
 import type { TaskRecord } from "../../domain/tasks/task.js";
 import { formatDuration } from "../../lib/text.js";
@@ -30,12 +30,13 @@ function rule(
 ): AutomaticDecision | undefined {
   if (!gate) return { verdict: "approved", by: "supervisor", note: "The budget has room again." };
   if (gate.require) {
-    const facts = factsOf(record.snapshot.context);
+    const task = record.snapshot.context;
+    const facts = factsOf(task);
     const unmet = gate.require.filter((condition) => !holds(condition, facts)).map(describeCondition);
     const by = `gate "${gate.name}"`;
     return unmet.length === 0
       ? { verdict: "approved", by }
-      : { verdict: "rejected", by, note: `it requires ${unmet.join(" and ")}.` };
+      : { verdict: "rejected", by, note: `it requires ${unmet.join(" and ")}.${unknownCostNote(gate.require, task)}` };
   }
   if (deps.project.clock.now() < (expiresAt(record) ?? Number.POSITIVE_INFINITY)) return undefined;
   const { name, onTimeout: action = "reject", timeout = 0 } = gate;

@@ -1,6 +1,6 @@
 // Which approval gates hold a task, and what may be said to each kind of approval.
 
-import { allHold } from "../config/condition.js";
+import { allHold, type Condition, holds } from "../config/condition.js";
 import type { ApprovalGate } from "../config/policy.js";
 import { scoreOf } from "../review/assessment.js";
 import { isVerified } from "../review/outcome.js";
@@ -12,10 +12,29 @@ const DEFAULT_MAX_REVISIONS = 3;
 
 /** The first gate that applies and is not yet passed. Automatic ones come first, so that nobody is asked in vain. */
 export function nextGate(task: TaskContext, before: ApprovalGate["before"]): ApprovalGate | undefined {
-  const due = task.limits.gates?.filter(
-    (gate) => gate.before === before && !task.passedGates?.includes(gateKey(gate)) && allHold(gate.when, factsOf(task)),
+  const due = task.limits.gates?.flatMap((gate) =>
+    gate.before === before && !task.passedGates?.includes(gateKey(gate)) ? (asApplied(gate, task) ?? []) : [],
   );
   return due?.find((gate) => gate.require) ?? due?.[0];
+}
+
+/** An unknown cost may be any, so it selects the task. No work is rejected on that guess: a person decides instead. */
+function asApplied(gate: ApprovalGate, task: TaskContext): ApprovalGate | undefined {
+  const facts = factsOf(task);
+  const open = gate.when?.filter((condition) => !holds(condition, facts) || comparesUnknownCost(condition, task)) ?? [];
+  if (!open.every((condition) => comparesUnknownCost(condition, task))) return undefined;
+  return open.length === 0 || allHold(gate.require, facts) ? gate : { ...gate, require: undefined };
+}
+
+/** A sentence to append, if one of the conditions cannot be evaluated. Otherwise empty. */
+export function unknownCostNote(conditions: Condition[] | undefined, task: TaskContext): string {
+  return conditions?.some((condition) => comparesUnknownCost(condition, task))
+    ? " The gate tests the task's cost, which is unknown, since a model has no price or an agent reported none."
+    : "";
+}
+
+function comparesUnknownCost({ field, op }: Condition, { usage }: TaskContext): boolean {
+  return field === "usage.usd" && op !== "exists" && usage.usd === null;
 }
 
 /** Names a gate in `passedGates`. Without a gate, it names the task's own `requireApproval`. */

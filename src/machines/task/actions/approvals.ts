@@ -1,7 +1,7 @@
 // What happens to a task's context as it waits for a person and hears from one.
 
 import { askedText } from "../../../domain/approvals/asked.js";
-import { gateKey, nextGate } from "../../../domain/approvals/gates.js";
+import { gateKey, nextGate, unknownCostNote } from "../../../domain/approvals/gates.js";
 import { APPROVAL_KINDS } from "../../../domain/approvals/kinds.js";
 import { isVerified } from "../../../domain/review/outcome.js";
 import { describeAccount } from "../../../domain/spend/allowance.js";
@@ -27,7 +27,7 @@ export function askToApproveWork(context: TaskContext): Update {
   const unverified = context.checks.length > 0 ? "is finished" : "is finished, with no checks to run,";
   const state = isVerified(context) ? "passed its checks" : unverified;
   const reason = `The work ${state} and requires approval${gate ? ` at the gate "${gate.name}"` : ""}.`;
-  return request(context, { kind: "completion", reason, gate });
+  return request(context, { kind: "completion", reason: reason + unknownCostNote(gate?.when, context), gate });
 }
 
 export function askToAnswer(context: TaskContext): Update {
