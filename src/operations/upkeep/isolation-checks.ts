@@ -7,10 +7,11 @@ import { sandboxOf } from "../../domain/config/sandbox.js";
 import { commandEnv } from "../../domain/config/secrets.js";
 import { messageOf } from "../../lib/errors.js";
 import { excerpt, oneLine } from "../../lib/text.js";
+import { chooseIsolation } from "../../services/input/init-isolation.js";
 import { knownSecrets } from "../../services/secrets.js";
 import { createCheckouts } from "../../workspace/checkouts/index.js";
 import { gitVersion, OLDEST_GIT } from "../../workspace/probe.js";
-import { fail, type Note, ok } from "./findings.js";
+import { fail, type Note, ok, warn } from "./findings.js";
 import { may } from "./host-checks.js";
 
 const OR_SHARE = 'or set settings.isolation to "none".';
@@ -40,7 +41,7 @@ export async function checkIsolation(paths: ProjectPaths, env: Env): Promise<Not
 export async function checkSetup(config: Config, paths: ProjectPaths, env: Env): Promise<Note[]> {
   const { settings, agents } = config;
   const { setup, copyFiles: copy = [], checkTimeout: timeoutMs } = settings;
-  if (!setup) return [ok("There is no settings.setup to try.")];
+  if (!setup) return [await withoutSetup(config, paths, env)];
   const { trySetup } = await import("../../workspace/checkouts/trial-setup.js");
   const taskId = "t_trial";
   const fix = "Mend settings.setup. A checkout holds only what is committed, and what settings.copyFiles names.";
@@ -64,4 +65,14 @@ export async function checkSetup(config: Config, paths: ProjectPaths, env: Env):
   } catch (error) {
     return [fail(messageOf(error), fix)];
   }
+}
+
+/** Only a warning, since the checks may need none of the dependencies, or get them in another way. */
+async function withoutSetup({ settings }: Config, paths: ProjectPaths, env: Env): Promise<Note> {
+  const needed = settings.isolation === "worktree" && (await chooseIsolation(paths.dir, env)).settings?.setup;
+  if (!needed) return ok("There is no settings.setup to try.");
+  return warn(
+    "The project has dependencies, but no settings.setup installs them in a new checkout, so checks may fail there.",
+    `Add "setup": ${JSON.stringify(needed)} to the settings.`,
+  );
 }

@@ -21,3 +21,21 @@ test("doctor tries setup only when asked, on what is committed, and leaves no ch
   ]);
   expect([`${paths.dir}/made`, paths.state, layoutOf(paths, process.env, "trial").root].filter(existsSync)).toEqual([]);
 });
+
+const withDependencies = JSON.stringify({ dependencies: { zod: "4" } });
+
+test.each([
+  ["worktree", withDependencies, { status: "warn", fix: expect.stringContaining('"setup": "npm install') }],
+  ["worktree", "{}", { status: "ok" }],
+  ["none", withDependencies, { status: "ok" }],
+])(
+  "with isolation %s, no setup and the package %s, doctor says whether one is needed",
+  async (isolation, text, finding) => {
+    const paths = projectPaths(tempDir());
+    initRepository(paths.dir, { "package.json": text });
+    const config = { agents: [{ name: "dev", model: "openai:gpt-4o" }], settings: { isolation } };
+    writeFiles(paths.dir, { ".polpo/polpo.json": JSON.stringify(config) });
+    const { findings } = await examine(paths, process.env, { setup: true });
+    expect(findings.filter(({ check }) => check === "setup")).toMatchObject([finding]);
+  },
+);
