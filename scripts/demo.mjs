@@ -42,7 +42,7 @@ const dir = mkdtempSync(join(tmpdir(), "polpo-example-"));
 cpSync(join(root, "examples", example), dir, { recursive: true });
 process.exitCode = await (model === undefined ? runScripted() : runReal());
 if (process.exitCode === BAD_INPUT) sayHowToGoOn();
-else sayWhatToTry(mergeResult());
+else sayWhatToTry();
 
 async function runScripted() {
   say("This example uses a scripted model on loopback: it needs no key and spends nothing.");
@@ -110,11 +110,9 @@ function sandboxProblem(env) {
   return JSON.parse(stdout).findings.find(({ check, status }) => check === "sandbox" && status !== "ok")?.message;
 }
 
-/** The work lands on the mission's branch. Returns its name, once the copy's own branch has caught up with it. */
-function mergeResult() {
-  const [branch] = git("for-each-ref", "--format=%(refname:short)", "refs/heads/polpo/").split("\n");
-  if (branch && process.exitCode === 0) git("merge", "--quiet", "--ff-only", branch);
-  return process.exitCode === 0 ? branch : undefined;
+function completedMission() {
+  const { stdout } = spawnSync(process.execPath, [bin, "mission", "list", "--json"], { cwd: dir, encoding: "utf8" });
+  return JSON.parse(stdout).find?.(({ status }) => status === "completed");
 }
 
 /** The user's own settings, such as hooks and signing, stay out of the copy. */
@@ -129,10 +127,12 @@ function sayHowToGoOn() {
   say(`  cd ${quote(dir)} && ${polpo} run mission.yaml`);
 }
 
-function sayWhatToTry(merged) {
-  if (merged) say(`\nEach task worked in a checkout of its own. Their branch, ${merged}, is now merged.`);
-  say(`\nThe project's copy is in ${dir}. Things to try there:\n`);
+function sayWhatToTry() {
+  const completed = process.exitCode === 0 && completedMission();
+  say(`\nThe project's copy is in ${dir}.`);
+  say(`Commands work in that folder, with \`${polpo}\` in place of \`polpo\`. Things to try:\n`);
   say(`  cd ${quote(dir)}`);
+  if (completed) say(`  ${polpo} mission merge ${completed.id}`);
   for (const line of THINGS_TO_TRY[example]) say(`  ${line}`);
   say("  git log --stat");
   say(`  ${polpo} events`);

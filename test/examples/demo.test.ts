@@ -23,6 +23,11 @@ test("the example answers a question from memory, fixes a failing test and ends 
   expect(git(dir, "log", "--format=%s", "polpo/receipts").split("\n")).toHaveLength(4);
   expect(stdout).toContain(`The project's copy is in ${dir}`);
 
+  const [, steps = ""] = /^ {2}(cd .*\n.* mission merge .*)$/m.exec(stdout) ?? [];
+  expect(existsSync(join(dir, "src/tax.js"))).toBe(false);
+  await execa("sh", ["-ec", steps], { cwd: tempDir() });
+  expect(git(dir, "rev-parse", "HEAD")).toBe(git(dir, "rev-parse", "polpo/receipts"));
+
   const polpo = async (...args: string[]) =>
     (await execa(process.execPath, [join(root, "dist/bin.js"), ...args, "--json"], { cwd: dir })).stdout;
   const show = async (title: string): Promise<TaskDetail> => JSON.parse(await polpo("task", "show", title));
