@@ -1,7 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cli, cliJson, startCli, startCliOnTerminal } from "../../support/cli.js";
 import { call } from "../../support/model-server.js";
 import { scriptedProject } from "../../support/project.js";
+import { gate } from "../../support/scripts.js";
 
 const DONE = "Done. All of it is implemented.";
 const failing = { title: "Broken", expectations: [{ type: "test", command: "echo the-$((6*7))-line; exit 1" }] };
@@ -31,6 +34,36 @@ describe("without a terminal", () => {
     expect(stdout).toMatch(/\nFailed\n[\s\S]*the-42-line/);
     expect(stdout).toContain("cost unknown");
     expect(stdout).toMatch(new RegExp(`polpo mission resume m_\\w+ --dir ${dir}`));
+  });
+
+  it("says how to keep a failed mission's work, at its end and when its file starts it over", async () => {
+    const second = { title: "Second", dependsOn: "First", expectations: [{ type: "file_exists", paths: ["made"] }] };
+    const [begun, held] = [gate(), gate()];
+    let isHeld = false;
+    const { dir: cwd } = await projectWith([{ title: "First" }, second], async () => {
+      if (!isHeld) return DONE;
+      begun.open();
+      await held.opened;
+      return DONE;
+    });
+    const failed = await cliJson(["run", "m.json"], { cwd });
+    const { missionId, tasks } = failed.json;
+    expect(failed.stderr).toMatch(new RegExp(`mission resume ${missionId}\\n.*unchanged, does them over`, "s"));
+
+    isHeld = true;
+    const again = startCli(["run", "m.json"], { cwd });
+    await begun.opened;
+    again.child.kill("SIGINT");
+    const { stdout } = await again.exited;
+    held.open();
+    const steps = [...stdout.matchAll(/^ {2}polpo (.*)$/gm)].map(([, line = ""]) => line);
+    expect(steps).toEqual([expect.stringMatching(/^mission abort m_/), `mission resume ${missionId}`, "run"]);
+    writeFileSync(join(cwd, "made"), "made");
+    for (const step of steps) expect(await cli(step.split(" "), { cwd })).toMatchObject({ code: 0 });
+    expect((await cliJson(["mission", "show", missionId], { cwd })).json).toMatchObject({
+      status: "completed",
+      tasks: [{ id: tasks[0].id, usage: tasks[0].usage }, { status: "done" }],
+    });
   });
 
   it("exits 3 over 1, and goes on after the decision", async () => {

@@ -119,13 +119,18 @@ function openingLines(mission: Executed, context: CommandContext, file: string):
   if (update) return [`Updating mission "${name}" (${id}) from its edited file.`, ...updateLines(update)];
   const opening = `${resumed ? "Resuming" : "Starting"} mission "${name}" (${id}).`;
   if (!startsOver) return [opening];
-  const keep = startsOver.status === "completed" ? [] : [`  ${context.command("mission", "resume", startsOver.id)}`];
+  const { status, tally } = startsOver;
+  const steps = [
+    ["mission", "abort", id],
+    // An edited file would have updated a mission that failed.
+    ...(status === "failed" ? [] : [["mission", "update", file, "--mission", startsOver.id]]),
+    ...(status === "completed" ? [] : [["mission", "resume", startsOver.id]]),
+    ["run"],
+  ];
   return [
-    `"${name}" (${startsOver.id}) is ${startsOver.status}, with ${plural(startsOver.tally.done, "task")} done. This starts all of it over.`,
-    "To keep that work and pay only for what changed, press Ctrl-C, then:",
-    `  ${context.command("mission", "abort", id)}`,
-    `  ${context.command("mission", "update", file, "--mission", startsOver.id)}`,
-    ...keep,
+    `"${name}" (${startsOver.id}) ended as ${status}, with ${plural(tally.done, "task")} done. This starts all of it over.`,
+    `To keep that work and pay only for what ${status === "failed" ? "failed" : "changed"}, press Ctrl-C, then:`,
+    ...steps.map((words) => `  ${context.command(...words)}`),
     opening,
   ];
 }

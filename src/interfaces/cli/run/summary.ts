@@ -152,6 +152,9 @@ function nextSteps(outcome: Outcome, context: CommandContext, interrupted: boole
       .flatMap(({ tasks }) => forEach("cancelled", "or check the result without", "remove", tasks.toReversed())),
     ...(outcome.approvals.length > 0 ? [step("see what waits", "approval", "list")] : []),
     ...(unfinished || retries.length > 0 ? [goOn] : []),
+    ...(outcome.missions.some(({ displayStatus, tally }) => displayStatus === "failed" && tally.done > 0)
+      ? [dim("Resuming keeps the tasks that are done. Starting the mission again, unchanged, does them over.")]
+      : []),
   ];
 }
 
