@@ -1,6 +1,7 @@
 // A checkpoint is one commit, so that all of it is pushed and fetched together. Its first parent is the task's base, and
 // any others are the agent's stashes. Its message names the files that were left out of it.
 import * as z from "zod";
+import { commitTree } from "../../workspace/checkouts/commits.js";
 import { nameOf } from "../../workspace/checkouts/layout.js";
 import type { Repository } from "../../workspace/checkouts/repository.js";
 import { fromJson } from "./rows.js";
@@ -21,9 +22,8 @@ export function writeCheckpoint(
   { tree, stashes, omitted }: Checkpoint,
 ): Promise<string> {
   const trailer = omitted.length > 0 ? `\nPolpo-Omitted: ${JSON.stringify(omitted)}\n` : "";
-  const parents = [base, ...stashes].flatMap((parent) => ["-p", parent]);
   const input = `Work of task ${nameOf(taskId)}, not landed\n${trailer}`;
-  return repo.git(["commit-tree", "--no-gpg-sign", ...parents, tree], { input });
+  return commitTree(repo, tree, [base, ...stashes], input);
 }
 
 /** Before the first checkpoint, and after a merge, `work` is a commit like any other, which has only its tree. */

@@ -8,7 +8,7 @@ import { failedSetupText } from "../../domain/tasks/inbox-text.js";
 import { PolpoError } from "../../lib/errors.js";
 import { createRedactor } from "../../lib/redact.js";
 import { createCheckout, moveCheckout, readWork, reopen, strip } from "../../workspace/checkouts/checkout.js";
-import { treeOf } from "../../workspace/checkouts/commits.js";
+import { commitTree, treeOf } from "../../workspace/checkouts/commits.js";
 import { type CheckoutRecord, discard, readRecord, writeRecord } from "../../workspace/checkouts/record.js";
 import { withoutSecrets } from "../../workspace/checkouts/redaction.js";
 import type { Repository } from "../../workspace/checkouts/repository.js";
@@ -80,8 +80,7 @@ export function commitWork(
     checkpoint.omitted = createRedactor(secrets).deep(checkpoint.omitted);
     const work = isDeepStrictEqual(checkpoint, before) ? last : await writeCheckpoint(repo, checkout, checkpoint);
     if (!isFinal) return work;
-    const whole = ["commit-tree", "--no-gpg-sign", "-p", work, "-m", WHOLE, found];
-    const held = checkpoint.omitted.length > 0 ? await repo.git(whole) : work;
+    const held = checkpoint.omitted.length > 0 ? await commitTree(repo, found, [work], `${WHOLE}\n`) : work;
     writeRecord(repo, taskId, { ...record, held, state: "reviewed" });
     context.states.set(taskId, held);
     return work;
