@@ -12,6 +12,7 @@ test("with --serve, the example prints a link to a server on which its mission r
   const demo = execa(process.execPath, [join(root, "scripts/demo.mjs"), "--serve"], {
     env: { TMPDIR: temp, POLPO_TOKEN: "" },
     reject: false,
+    forceKillAfterDelay: 60_000,
   });
   onTestFinished(async () => {
     demo.kill();
