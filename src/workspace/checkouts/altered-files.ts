@@ -3,7 +3,7 @@
 import { lstatSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toText } from "../git.js";
-import { readLog } from "./hand-edits.js";
+import { readLog, writtenAt } from "./hand-edits.js";
 import type { Layout } from "./layout.js";
 import { type CheckoutRecord, folderOf, noteOf } from "./record.js";
 import { DEPENDENCY } from "./scan.js";
@@ -41,8 +41,7 @@ export function alteredAmong(layout: Layout, taskId: string, record: CheckoutRec
   return watched.filter((path) => {
     if (known.has(path)) return true;
     const stats = lstatSync(join(dir, toText(path)), { throwIfNoEntry: false });
-    // Unlike mtime, ctime cannot be set back. But it changes whenever a package manager links the file elsewhere.
-    const time = (stats?.nlink === 1 ? stats.ctimeMs : stats?.mtimeMs) ?? 0;
+    const time = stats ? writtenAt(stats) : 0;
     return time > since && !log?.isInCheck(time);
   });
 }

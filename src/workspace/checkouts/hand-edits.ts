@@ -1,8 +1,19 @@
 // Tells what a person has changed in a reviewed checkout from what its checks left there. A log beside the checkout says when
 // checks ran, by the file system's own clock, and a file that changed at any other time is a person's. Where a later act would blur
 // a path's time, the log names its author first.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, posix } from "node:path";
+import { toBytes } from "../git.js";
 import { stampOf, statWithin } from "./folders.js";
 import type { Layout } from "./layout.js";
 import { folderOf, noteOf } from "./record.js";
@@ -39,7 +50,9 @@ export function noteWait(layout: Layout, taskId: string): void {
 /** This path is not a person's doing for as long as it stays as it is in `dir`, there or missing. A rename keeps it so. */
 export function noteNotByHand(layout: Layout, taskId: string, dir: string, path: string): void {
   const log = logOf(layout, taskId);
-  if (existsSync(log)) appendFileSync(log, `\nleft ${stateOf(dir, path)}\n`);
+  if (!existsSync(log)) return;
+  const lines = filesAt(dir, path).map((file) => `\nleft ${stateOf(dir, file)}\n`);
+  appendFileSync(log, lines.join(""));
 }
 
 /** These paths stay a person's, whatever a later check does to them or to their folders. */
@@ -89,9 +102,10 @@ export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
   const checks = marks.flatMap(({ mark, time }, at) => {
     if (mark !== "start") return [];
     const later = marks.slice(at + 1);
-    const next = later.find((one) => one.mark !== "wait");
-    // A check that a kill cut off lasted until the next mark.
-    return { start: time, end: (next?.mark === "end" ? next : later[0])?.time ?? Number.POSITIVE_INFINITY };
+    const next = later.findIndex((one) => one.mark === "start");
+    // An earlier end is that of a check which was stopped. One that a kill cut off lasted until the next mark.
+    const end = later.slice(0, next < 0 ? undefined : next).findLast((one) => one.mark === "end") ?? later[0];
+    return { start: time, end: end?.time ?? Number.POSITIVE_INFINITY };
   });
   const isInCheck = (time: number) => checks.some(({ start, end }) => time >= start && time <= end);
   return {
@@ -99,11 +113,29 @@ export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
     hasWaited: marks.findLast(({ mark }) => mark !== "end")?.mark === "wait",
     isInCheck,
     isByHand(path) {
-      const time = changedAt(dir, path);
+      const stats = statWithin(dir, path);
+      const time = stats ? writtenAt(stats) : changedAt(dir, path);
       return time > since && !isInCheck(time);
     },
     has: (line) => lines.has(line),
   };
+}
+
+/** Unlike mtime, ctime cannot be set back. But it changes whenever a package manager links the file elsewhere. */
+export function writtenAt(stats: Stats): number {
+  return stats.nlink === 1 ? stats.ctimeMs : stats.mtimeMs;
+}
+
+/** A nested repository moves as a whole, but is read file by file. */
+function filesAt(dir: string, path: string): string[] {
+  if (!statWithin(dir, path)?.isDirectory()) return [path];
+  try {
+    const names = readdirSync(Buffer.from(`${toBytes(dir)}/${path}`, "latin1"), "latin1");
+    return names.flatMap((name) => (name === ".git" ? [] : filesAt(dir, `${path}/${name}`)));
+  } catch {
+    // Git cannot read it either.
+    return [];
+  }
 }
 
 function stateOf(dir: string, path: string): string {

@@ -10,10 +10,10 @@ import { alteredAmong, watchedAmong } from "./altered-files.js";
 import { cargoTargetsAmong, renewBackdated } from "./cargo-builds.js";
 import { copyFiles } from "./copy-files.js";
 import { isFolder, makeRoomWithin, makeWritable, removeEmpty, removeTree, statWithin, writeWithin } from "./folders.js";
-import { noteNotByHand, noteWait, readLog } from "./hand-edits.js";
+import { type CheckLog, noteNotByHand, noteWait, readLog } from "./hand-edits.js";
 import { gitAt } from "./index-file.js";
 import { nameOf } from "./layout.js";
-import { stashesIn } from "./own-repository.js";
+import { readOwnIndex, stashesIn } from "./own-repository.js";
 import { asideOf, type CheckoutRecord, folderOf, placeOf, readRecord, writeRecord } from "./record.js";
 import { gitIn, isPolpos, projectPath, type Repository } from "./repository.js";
 import { DEPENDENCY } from "./scan.js";
@@ -91,13 +91,11 @@ export async function putBack(repo: Repository, taskId: string): Promise<void> {
   const [dir, aside] = [folderOf(repo, taskId), asideOf(repo, taskId)];
   const record = await readRecord(repo, taskId);
   noteWait(repo, taskId);
+  const log = record?.state === "reviewed" ? readLog(repo, taskId) : undefined;
+  if (record && log) await noteDeleted(repo, taskId, record.held, log);
   if (!record || !isFolder(aside)) return;
   if (record.exact === "now") writeRecord(repo, taskId, { ...record, exact: "before" });
   const tracked = new Set((await listingOf(repo, record.held)).keys());
-  const log = record.state === "reviewed" ? readLog(repo, taskId) : undefined;
-  // Only its folder's time tells who deleted a file, and the moves are about to change that.
-  const deleted = log ? await (await gitAt(repo, dir, record.held)).entries(["ls-files", "--deleted", "-z"]) : [];
-  for (const path of deleted) if (!log?.isByHand(path)) noteNotByHand(repo, taskId, dir, path);
   for (const path of await listUntracked(repo, aside)) {
     const there = statWithin(dir, path.replace(/\/$/, ""));
     const isInTheWay = there && (isEmptyFolder(path) || there.isDirectory() || log?.isByHand(path));
@@ -106,6 +104,15 @@ export async function putBack(repo: Repository, taskId: string): Promise<void> {
     await moveFile(aside, dir, path);
   }
   await removeTree(aside);
+}
+
+/** Only its folder's time tells who deleted a file, and a file that returns or a person's editor will change that. */
+async function noteDeleted(repo: Repository, taskId: string, held: string, log: CheckLog): Promise<void> {
+  const dir = folderOf(repo, taskId);
+  const deleted = await (await gitAt(repo, dir, held)).entries(["ls-files", "--deleted", "-z"]);
+  if (deleted.length === 0) return;
+  const { hidden } = await readOwnIndex(repo, dir);
+  for (const path of deleted) if (!hidden.has(path) && !log.isByHand(path)) noteNotByHand(repo, taskId, dir, path);
 }
 
 /** What setup and copyFiles have just left. */

@@ -44,8 +44,10 @@ export const prepare: Call<"prepare"> = async (repo, about, preparation) => {
 };
 
 export const snapshot: Call<"snapshot"> = async (repo, taskId, preparation) => {
-  const record = await readRecord(repo, taskId);
-  if (!record) throw new CheckoutChanged("lost");
+  const found = await readRecord(repo, taskId);
+  if (!found) throw new CheckoutChanged("lost");
+  // A review may start again with no run before it, as when the task's checks are changed.
+  const record = found.state === "reviewed" ? await reopen(repo, taskId, found) : found;
   const isAtRest = record.state !== "away";
   if (isAtRest) startLog(repo, taskId);
   const kept = isAtRest

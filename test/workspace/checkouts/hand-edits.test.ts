@@ -1,8 +1,10 @@
-import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { EventEmitter, once } from "node:events";
+import { existsSync, linkSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../support/git.js";
+import { tempDir } from "../../support/temp.js";
 import { repository, TARGET, tick } from "./fixture.js";
 
 test("a person's edits send the work back to review and land, without what the checks left", async () => {
@@ -130,5 +132,90 @@ test("a check lasts to its end if its task is stopped first, and until the task 
   tick();
   writeFiles(dir, { added: "by hand" });
   await p.prepare("a");
+  expect(await p.changes("a")).toEqual(["created added", "created mine"]);
+});
+
+test("what a check deleted stays its doing when a person works beside it, though nothing was aside", async () => {
+  const p = repository({ "by-check": "x" });
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  await p.checkouts.duringCheck("a", async () => {
+    rmSync(join(dir, "by-check"));
+    return [];
+  });
+  expect(p.checkouts.withFilesAside()).toEqual([]);
+  await p.checkouts.putBack("a");
+  tick();
+  writeFiles(dir, { ".mine.swp": "an editor's" });
+  rmSync(join(dir, ".mine.swp"));
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(true);
+});
+
+test("a repository that a check made is no person's after it was put back", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  const about = { ...(await p.checkouts.snapshot("a")), attempt: "s1", target: TARGET, message: "Do a" };
+  await p.checkouts.duringCheck("a", async () => {
+    writeFiles(dir, { "clone/deep/junk": "junk" });
+    git(join(dir, "clone"), "init");
+    return [];
+  });
+  tick();
+  await p.checkouts.merge(about, p.how("a"));
+  await p.prepare("a");
+  expect(p.read("a", "clone/deep/junk")).toBe("junk");
+  expect(await p.changes("a")).toEqual(["created mine"]);
+});
+
+test("a stopped check that ends late does not cut the next one short", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  const stopping = new EventEmitter();
+  const stopped = p.checkouts.duringCheck("a", () => once(stopping, "end"));
+  await expect.poll(() => stopping.listenerCount("end")).toBe(1);
+  await p.checkouts.duringCheck("a", async () => {
+    stopping.emit("end");
+    await stopped;
+    tick();
+    writeFiles(dir, { "report.xml": "junk" });
+    return [];
+  });
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(true);
+});
+
+test("an agent's patch to a package returns, though a package manager has linked setup's file elsewhere", async () => {
+  const setup = "mkdir -p node_modules && echo stock > node_modules/x.js";
+  const p = repository({ ".gitignore": "node_modules\n" }, { setup });
+  const dir = await p.work("a", { mine: "agent" });
+  tick();
+  writeFiles(dir, { "node_modules/x.js": "patched" });
+  await p.review("a");
+  expect(p.read("a", "node_modules/x.js")).toBe("stock\n");
+  tick();
+  linkSync(join(dir, "node_modules/x.js"), join(tempDir(), "x.js"));
+  await p.checkouts.putBack("a");
+  expect(p.read("a", "node_modules/x.js")).toBe("patched");
+});
+
+test("a file that a sparse checkout hid is a person's to delete once they have fetched it", async () => {
+  const p = repository({ ".gitignore": "*.log\n", "app/a": "x", "lib/gone": "x", "lib/stays": "x" });
+  git(p.dir, "sparse-checkout", "set", "app");
+  const dir = await p.work("a", { "app/a": "agent", "app/a.log": "x" });
+  await p.review("a");
+  await p.checkouts.putBack("a");
+  tick();
+  git(dir, "sparse-checkout", "add", "lib");
+  rmSync(join(dir, "lib/gone"));
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(false);
+});
+
+test("a second review takes a person's edits, and not what the first one's checks left", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  await p.check("a", { "report.xml": "junk" });
+  tick();
+  writeFiles(dir, { added: "by hand" });
   expect(await p.changes("a")).toEqual(["created added", "created mine"]);
 });
