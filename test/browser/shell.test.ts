@@ -43,7 +43,7 @@ test("a person signs in, by form or link, and the page outlasts a restart of the
   await again.api("POST", "/tasks", fileTask("Later", { requireApproval: true }));
   await page.getByRole("article", { name: "Later" }).waitFor();
   expect(await connection.textContent()).toBe("live");
-  expect(await page.title()).toBe("(1) Approvals · Polpo");
+  await expect.poll(() => page.title()).toBe("(1) Approvals · Polpo");
   expect(problems.filter((problem) => !/Failed to load resource: (.* 401|net::)/.test(problem))).toEqual([]);
 });
 

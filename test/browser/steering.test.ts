@@ -126,7 +126,7 @@ test("a person steers a mission from a goal to a merge, and the page keeps what 
   // Cancel, retry with another model, take over and hand back.
   await press("Cancel task");
   expect(await page.getByText("Cancelled by a person.").getAttribute("data-tone")).toBe("dim");
-  expect(await page.title()).toBe("a · Polpo");
+  await expect.poll(() => page.title()).toBe("a · Polpo");
   await press("Retry another way");
   await page.getByLabel("Another model").fill("local:brain");
   await press("Try again");

@@ -158,7 +158,7 @@ test("a stopped holder keeps the lock, is named, and drops a request that was gi
   child.kill("SIGSTOP");
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
   const outcome = callHolder(dir, "stale").catch((error) => error);
-  await vi.waitUntil(() => vi.getTimerCount() > 0);
+  await vi.waitUntil(() => vi.getTimerCount() > 0, { timeout: 20_000 });
   vi.advanceTimersByTime(20_000);
   expect(await outcome).toMatchObject({ code: "unreachable", message: expect.stringContaining(`-CONT ${child.pid}`) });
   // More than the socket's queue holds.

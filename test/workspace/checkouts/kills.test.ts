@@ -165,9 +165,9 @@ test("a git process that outlives its supervisor is ended before the next one wo
   const p = repository();
   const file = join(tempDir(), "pid");
   const args = [{ attempt: "s1", target: TARGET, needs: [] }, p.how("a")];
-  await isKilled(p.dir, "prepare", args, 3, `echo $$ > ${file}; kill -9 $PPID; exec sleep 60`);
+  await isKilled(p.dir, "prepare", args, 3, `echo $$ > ${file}; kill -9 $PPID; exec sleep 300`);
   const pid = Number(readFileSync(file, "utf8"));
   expect(identify(pid)).toBeDefined();
   await p.prepare("a");
-  await expect.poll(() => identify(pid), { timeout: 5000 }).toBeUndefined();
+  await expect.poll(() => identify(pid)).toBeUndefined();
 });
