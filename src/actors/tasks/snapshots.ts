@@ -73,8 +73,8 @@ export async function settleSnapshots(deps: SnapshotDeps): Promise<void> {
 }
 
 /** A person may look at the checkout now, so the files that were aside for its checks return. Workers see to their own. */
-async function completeCheckout(deps: SnapshotDeps, { spec, changes }: TaskContext): Promise<void> {
-  if (!changes || deps.project.config.settings.runners === "queue") return;
+async function completeCheckout(deps: SnapshotDeps, { spec, output, changes }: TaskContext): Promise<void> {
+  if ((output === undefined && !changes) || deps.project.config.settings.runners === "queue") return;
   await deps.checkouts.putBack(spec.id).catch((error) => deps.log.once("Putting back a checkout's files", error));
 }
 

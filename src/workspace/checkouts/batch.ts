@@ -34,11 +34,5 @@ export async function saveLateEdits(repo: Repository, taskId: string): Promise<v
   const record = await readRecord(repo, taskId);
   if (record?.state !== "reviewed") return;
   const { byHand } = await sinceReview(repo, taskId, record);
-  // As if each were a file of the work, so that new ones are saved too.
-  await saveChanged(
-    repo,
-    taskId,
-    record.attempt,
-    byHand.map(([path, seen]) => [path, seen, seen]),
-  );
+  await saveChanged(repo, taskId, record.attempt, byHand);
 }

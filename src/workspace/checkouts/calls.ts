@@ -34,7 +34,7 @@ import { claimRoot } from "./root.js";
 import { forgetOrigin, releaseCheckout, removeLeftSpares, removeSpares } from "./spares.js";
 import { listAside, putBack, setAside } from "./untracked-files.js";
 import { hasFailed, withUntracked } from "./untracked-hint.js";
-import { diff, inexact, noteEdits, prepare, snapshot } from "./work-calls.js";
+import { diff, inexact, noteEdits, prepare, saveEditsWhileAway, snapshot } from "./work-calls.js";
 import { followProject } from "./write-files.js";
 
 export type Calls = Omit<Checkouts, "dirOf" | "withFilesAside"> & { compose: Compose };
@@ -50,6 +50,7 @@ export function createCalls(layout: Layout): Calls {
           if (!isSwept) await removeLeftSpares(layout);
           isSwept = true;
         });
+        await saveEditsWhileAway(repo, taskId);
         return work(repo);
       }),
     );
@@ -58,7 +59,7 @@ export function createCalls(layout: Layout): Calls {
     prepare: (about, how) => forTask(how.taskId, (repo) => prepare(repo, about, how)),
     snapshot: (taskId, how) => forTask(taskId, (repo) => snapshot(repo, taskId, how)),
     async duringCheck(taskId, act, secrets = []) {
-      if (readLog(layout, taskId)?.hasWaited) await forTask(taskId, (repo) => noteEdits(repo, taskId));
+      if (readLog(layout, taskId)?.waitedAt) await forTask(taskId, (repo) => noteEdits(repo, taskId));
       const result = await notByHand(layout, taskId, act);
       await throwIfDiskFull(layout, result);
       if ((await readRecord(layout, taskId))?.exact === "before")

@@ -81,8 +81,8 @@ export function byAuthor(
 
 export interface CheckLog {
   since: number;
-  /** No check has started since the task began to wait. */
-  hasWaited: boolean;
+  /** When the task began to wait, unless a check has started since. */
+  waitedAt?: number;
   isInCheck(time: number): boolean;
   /** Whether a person last changed this path, going by its time alone. */
   isByHand(path: string): boolean;
@@ -108,9 +108,10 @@ export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
     return { start: time, end: end?.time ?? Number.POSITIVE_INFINITY };
   });
   const isInCheck = (time: number) => checks.some(({ start, end }) => time >= start && time <= end);
+  const last = marks.findLast(({ mark }) => mark !== "end");
   return {
     since,
-    hasWaited: marks.findLast(({ mark }) => mark !== "end")?.mark === "wait",
+    waitedAt: last?.mark === "wait" ? last.time : undefined,
     isInCheck,
     isByHand(path) {
       const stats = statWithin(dir, path);

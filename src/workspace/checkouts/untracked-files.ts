@@ -155,7 +155,7 @@ export async function saveNamed(
   return isFolder(target) ? target : undefined;
 }
 
-/** Saves the files of the work that changed while a check ran, since a person may have been at them. */
+/** Saves files that will not land as they are, since a person may have been at them. */
 export async function saveChanged(
   repo: Repository,
   taskId: string,
@@ -163,7 +163,7 @@ export async function saveChanged(
   changed: Difference[],
 ): Promise<void> {
   const [dir, target] = [folderOf(repo, taskId), savedOf(repo, taskId, attempt)];
-  for (const [path] of changed.filter(([path, , meant]) => meant && statWithin(dir, path)?.isFile())) {
+  for (const [path] of changed.filter(([path]) => statWithin(dir, path)?.isFile())) {
     const name = toText(path);
     await writeWithin(target, name, await readFile(join(dir, name)));
   }

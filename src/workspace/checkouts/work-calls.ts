@@ -5,13 +5,14 @@ import { carryOver } from "./carry-over.js";
 import { changeSetOf, patchOf } from "./change-set.js";
 import { moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
 import { type Kept, keep, readKept } from "./commits.js";
-import { noteByHand, startLog } from "./hand-edits.js";
+import { statWithin } from "./folders.js";
+import { notByHand, noteByHand, readLog, startLog } from "./hand-edits.js";
 import { type Start, startOf } from "./landing.js";
-import { discard, readRecord, writeRecord } from "./record.js";
+import { discard, folderOf, readRecord, writeRecord } from "./record.js";
 import type { Repository } from "./repository.js";
 import { forgetOrigin, openCheckout } from "./spares.js";
 import { inverse, listingOf, revert, writeTree } from "./trees.js";
-import { putBack } from "./untracked-files.js";
+import { putBack, saveChanged } from "./untracked-files.js";
 
 export const prepare: Call<"prepare"> = async (repo, about, preparation) => {
   const { attempt, target, needs, hasBegun, keepsWork, left, folder } = about;
@@ -91,4 +92,19 @@ export async function noteEdits(repo: Repository, taskId: string): Promise<void>
   if (record?.state !== "reviewed") return;
   const paths = (await sinceReview(repo, taskId, record)).byHand.map(([path]) => path);
   noteByHand(repo, taskId, paths);
+}
+
+/**
+ * A task may be stopped while its checkout is away from its work, as during a setup. The next move undoes what a person has
+ * changed there since, so that is saved.
+ */
+export async function saveEditsWhileAway(repo: Repository, taskId: string): Promise<void> {
+  const waitedAt = readLog(repo, taskId)?.waitedAt;
+  if (waitedAt === undefined) return;
+  const record = await readRecord(repo, taskId);
+  if (record?.state !== "away") return;
+  const { byHand } = await sinceReview(repo, taskId, record);
+  const edits = byHand.filter(([path]) => (statWithin(folderOf(repo, taskId), path)?.ctimeMs ?? 0) > waitedAt);
+  // That ends the wait, so that what the move writes is never saved over them.
+  await notByHand(repo, taskId, () => saveChanged(repo, taskId, record.attempt, edits));
 }

@@ -1,7 +1,8 @@
-import { rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../../support/git.js";
+import { tempDir } from "../../support/temp.js";
 import { tick } from "../../workspace/checkouts/fixture.js";
 import { checked, repositoryRig } from "./rig.js";
 
@@ -30,4 +31,25 @@ test("a task whose checkout is deleted under it starts afresh, with no retry to 
   });
   await rig.run(checked("a"));
   expect([rig.onBranch("a.txt"), rig.told("a"), starts]).toEqual(["x", [], 2]);
+});
+
+test("what a person edits in a task that they paused during its review's setup is saved", async () => {
+  const gate = tempDir();
+  const setup = `if test -f package.json && mkdir '${gate}/installing'; then sleep 300; fi`;
+  const rig = await repositoryRig(() => "echo {} > package.json; echo x > a.txt", {
+    settings: { setup, sandbox: { writable: [gate] } },
+  });
+  await rig.begin(checked("a"));
+  await expect.poll(() => existsSync(join(gate, "installing"))).toBe(true);
+  const { id } = await rig.polpo.tasks.pause({ id: "a" });
+  await rig.polpo.stop();
+  tick();
+  writeFiles(rig.checkouts.dirOf(id), { "a.txt": "by hand" });
+  const warnings: string[] = [];
+  rig.polpo.on("log", ({ message }) => warnings.push(message));
+  await rig.polpo.tasks.resume({ id });
+  await rig.polpo.start();
+  await rig.reaches("a", "done");
+  const saved = /They are in (.+)\.$/m.exec(warnings.join("\n"))?.[1] ?? "";
+  expect(readFileSync(join(saved, "a.txt"), "utf8")).toBe("by hand");
 });

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { existsSync, linkSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -27,6 +27,7 @@ test("a file that a person adds stays work when it is sent back, and an edit in 
   const p = repository();
   const dir = await p.work("a", { mine: "1" });
   await p.review("a");
+  tick();
   writeFiles(dir, { added: "by hand" });
   await p.prepare("a");
   expect(await p.changes("a")).toEqual(["created added", "created mine"]);
@@ -218,4 +219,20 @@ test("a second review takes a person's edits, and not what the first one's check
   tick();
   writeFiles(dir, { added: "by hand" });
   expect(await p.changes("a")).toEqual(["created added", "created mine"]);
+});
+
+test("what a person does in a checkout that was stopped away from its work is saved", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  await p.work("b", { other: "b" });
+  await p.land("b");
+  const about = await p.review("a");
+  await p.checkouts.switchTo((await p.checkouts.merge(about, p.how("a"))).onto, p.how("a"));
+  await p.checkouts.putBack("a");
+  tick();
+  writeFiles(dir, { "a.txt": "by hand", added: "by hand" });
+  const { saved = "" } = (await p.checkouts.land("a", TARGET, await p.checkouts.merge(about, p.how("a")))) ?? {};
+  expect(git(p.dir, "ls-tree", "--name-only", "polpo/ship")).toBe("a.txt\nmine\nother");
+  const files = readdirSync(saved).map((name) => `${name}: ${readFileSync(join(saved, name), "utf8")}`);
+  expect(files).toEqual(["a.txt: by hand", "added: by hand"]);
 });
