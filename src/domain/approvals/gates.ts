@@ -1,6 +1,6 @@
 // Which approval gates hold a task, and what may be said to each kind of approval.
 
-import { allHold, type Condition, holds } from "../config/condition.js";
+import { allHold, type Condition } from "../config/condition.js";
 import type { ApprovalGate } from "../config/policy.js";
 import { scoreOf } from "../review/assessment.js";
 import { isVerified } from "../review/outcome.js";
@@ -21,9 +21,10 @@ export function nextGate(task: TaskContext, before: ApprovalGate["before"]): App
 /** An unknown cost may be any, so it selects the task. No work is rejected on that guess: a person decides instead. */
 function asApplied(gate: ApprovalGate, task: TaskContext): ApprovalGate | undefined {
   const facts = factsOf(task);
-  const open = gate.when?.filter((condition) => !holds(condition, facts) || comparesUnknownCost(condition, task)) ?? [];
-  if (!open.every((condition) => comparesUnknownCost(condition, task))) return undefined;
-  return open.length === 0 || allHold(gate.require, facts) ? gate : { ...gate, require: undefined };
+  const known = gate.when?.filter((condition) => !comparesUnknownCost(condition, task));
+  if (!allHold(known, facts)) return undefined;
+  const isGuess = known?.length !== gate.when?.length;
+  return isGuess && !allHold(gate.require, facts) ? { ...gate, require: undefined } : gate;
 }
 
 /** A sentence to append, if one of the conditions cannot be evaluated. Otherwise empty. */
