@@ -1,7 +1,7 @@
 // The calls of the port. Each orders its steps so that a repeat finishes what a kill cut off.
 
 import { CheckoutChanged, type Checkouts, type KeptWork } from "../../domain/ports/checkouts.js";
-import type { Compose } from "../local.js";
+import { type Compose, createLocalWorkspaces } from "../local.js";
 import { stackOn } from "./batch.js";
 import { lastClaimed, localBranch } from "./branches.js";
 import { lastKept, mutex } from "./call.js";
@@ -92,8 +92,10 @@ export function createCalls(layout: Layout): Calls {
         await moveCheckout(repo, await lastKept(repo, how.taskId), commit, how, scanned);
       }),
     putBack: (taskId) =>
-      forTask(taskId, (repo) => {
+      forTask(taskId, async (repo) => {
         forgetOrigin(repo, taskId);
+        // From here on, what the check of a killed supervisor writes would pass for a person's edit.
+        await createLocalWorkspaces(repo.paths).reapChecks();
         return putBack(repo, taskId);
       }),
     filesWithSecrets: ({ base, work }, secrets) =>

@@ -47,6 +47,10 @@ export function noteWait(layout: Layout, taskId: string): void {
   if (existsSync(log)) note(log, "wait");
 }
 
+export function endWait(layout: Layout, taskId: string): void {
+  note(logOf(layout, taskId), "resume");
+}
+
 /** This path is not a person's doing for as long as it stays as it is in `dir`, there or missing. A rename keeps it so. */
 export function noteNotByHand(layout: Layout, taskId: string, dir: string, path: string): void {
   const log = logOf(layout, taskId);
@@ -81,7 +85,7 @@ export function byAuthor(
 
 export interface CheckLog {
   since: number;
-  /** When the task began to wait, unless a check has started since. */
+  /** When the task began to wait, unless it has resumed or a check has started since. */
   waitedAt?: number;
   isInCheck(time: number): boolean;
   /** Whether a person last changed this path, going by its time alone. */
@@ -94,7 +98,7 @@ export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
   if (!existsSync(log)) return undefined;
   const text = readFileSync(log, "utf8");
   const lines = new Set(text.split("\n"));
-  const marks = [...text.matchAll(/^(since|start|end|wait) ([\d.]+)$/gm)].map(([, mark, time]) => ({
+  const marks = [...text.matchAll(/^(since|start|end|wait|resume) ([\d.]+)$/gm)].map(([, mark, time]) => ({
     mark,
     time: Number(time),
   }));

@@ -6,7 +6,7 @@ import { changeSetOf, patchOf } from "./change-set.js";
 import { moveCheckout, readWork, reopen, saveWork, sinceReview, strip } from "./checkout.js";
 import { type Kept, keep, readKept } from "./commits.js";
 import { statWithin } from "./folders.js";
-import { notByHand, noteByHand, readLog, startLog } from "./hand-edits.js";
+import { endWait, noteByHand, readLog, startLog } from "./hand-edits.js";
 import { type Start, startOf } from "./landing.js";
 import { discard, folderOf, readRecord, writeRecord } from "./record.js";
 import type { Repository } from "./repository.js";
@@ -105,6 +105,7 @@ export async function saveEditsWhileAway(repo: Repository, taskId: string): Prom
   if (record?.state !== "away") return;
   const { byHand } = await sinceReview(repo, taskId, record);
   const edits = byHand.filter(([path]) => (statWithin(folderOf(repo, taskId), path)?.ctimeMs ?? 0) > waitedAt);
-  // That ends the wait, so that what the move writes is never saved over them.
-  await notByHand(repo, taskId, () => saveChanged(repo, taskId, record.attempt, edits));
+  await saveChanged(repo, taskId, record.attempt, edits);
+  // What the move writes must never be saved over them.
+  endWait(repo, taskId);
 }

@@ -1,8 +1,14 @@
 import { EventEmitter, once } from "node:events";
-import { existsSync, linkSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { projectPaths } from "../../../src/domain/config/paths.js";
+import { runCommand } from "../../../src/lib/processes/command.js";
+import { isAlive } from "../../../src/lib/processes/identity.js";
+import { layoutOf } from "../../../src/workspace/checkouts/layout.js";
+import { placeOf } from "../../../src/workspace/checkouts/record.js";
+import { commandOptions, processIn } from "../../lib/processes/helpers.js";
 import { git, writeFiles } from "../../support/git.js";
 import { tempDir } from "../../support/temp.js";
 import { repository, TARGET, tick } from "./fixture.js";
@@ -136,6 +142,20 @@ test("a check lasts to its end if its task is stopped first, and until the task 
   expect(await p.changes("a")).toEqual(["created added", "created mine"]);
 });
 
+test("a check that has outlived its supervisor cannot write as a person once the task waits", async () => {
+  const p = repository();
+  const dir = await p.work("a", { mine: "agent" });
+  await p.review("a");
+  const cwd = tempDir();
+  const command = `(until [ -f go ]; do sleep 0.02; done; echo junk > '${dir}/report.xml') & echo $! > stray`;
+  await runCommand(commandOptions(command, { cwd, scopeDir: join(projectPaths(p.dir).state, "checks/a-left") }));
+  const stray = await processIn(cwd, "stray");
+  await p.checkouts.putBack("a");
+  writeFiles(cwd, { go: "" });
+  await expect.poll(() => isAlive(stray)).toBe(false);
+  expect(await p.checkouts.isUnedited("a", "s1")).toBe(true);
+});
+
 test("what a check deleted stays its doing when a person works beside it, though nothing was aside", async () => {
   const p = repository({ "by-check": "x" });
   const dir = await p.work("a", { mine: "agent" });
@@ -221,7 +241,7 @@ test("a second review takes a person's edits, and not what the first one's check
   expect(await p.changes("a")).toEqual(["created added", "created mine"]);
 });
 
-test("what a person does in a checkout that was stopped away from its work is saved", async () => {
+test("what a person does in a checkout that was stopped away from its work is saved, though the first try fails", async () => {
   const p = repository();
   const dir = await p.work("a", { mine: "agent" });
   await p.work("b", { other: "b" });
@@ -231,6 +251,10 @@ test("what a person does in a checkout that was stopped away from its work is sa
   await p.checkouts.putBack("a");
   tick();
   writeFiles(dir, { "a.txt": "by hand", added: "by hand" });
+  const obstacle = `${placeOf(layoutOf(projectPaths(p.dir), process.env), "a")}.saved`;
+  writeFileSync(obstacle, "");
+  await expect(p.checkouts.merge(about, p.how("a"))).rejects.toThrow(".saved");
+  rmSync(obstacle);
   const { saved = "" } = (await p.checkouts.land("a", TARGET, await p.checkouts.merge(about, p.how("a")))) ?? {};
   expect(git(p.dir, "ls-tree", "--name-only", "polpo/ship")).toBe("a.txt\nmine\nother");
   const files = readdirSync(saved).map((name) => `${name}: ${readFileSync(join(saved, name), "utf8")}`);
