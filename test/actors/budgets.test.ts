@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { scoring, until } from "../review/support.js";
 import { cli, cliJson, startCli } from "../support/cli.js";
+import { awayFromMidnight } from "../support/day.js";
 import { call, type ModelRequest } from "../support/model-server.js";
 import { type ScriptedProject, scriptedProject } from "../support/project.js";
 import { dataOf, fileTask, gate, isRunning, never, requestsTo, titleOf } from "../support/scripts.js";
@@ -27,6 +28,7 @@ test.each([
   ["mission", { tokens: 600 }],
   ["day", { usd: 0.003 }],
 ])("a %s's cap of %o stops the run, and approving goes on in the same conversation", async (scope, budget) => {
+  await awayFromMidnight();
   const on = (one: string) => (one === scope ? { budget } : {});
   const project = await scriptedProject(takes(7), { settings: on("day") });
   const { polpo, reaches } = await supervised(project);
@@ -122,6 +124,7 @@ test.each([
 });
 
 test("deciding about a failed dependency, and planning, wait at the day's cap and count against it", async () => {
+  await awayFromMidnight();
   const project = await scriptedProject(
     ({ model }) => (model === "brain" ? call("resolve_deadlock", { action: "absorb", reason: "Not needed" }) : "Done."),
     { settings: { budget: { tokens: 120 }, maxRetries: 0, maxFixAttempts: 0 } },
@@ -137,6 +140,7 @@ test("deciding about a failed dependency, and planning, wait at the day's cap an
 });
 
 test("a new day releases what waited for the day's cap", async () => {
+  await awayFromMidnight();
   const project = await scriptedProject(takes(2), { settings: { budget: { tokens: 120 }, tickInterval: 100 } });
   const { polpo, reaches } = await supervised(project);
   await polpo.tasks.add({ title: "a" });
@@ -147,6 +151,7 @@ test("a new day releases what waited for the day's cap", async () => {
 });
 
 test.each(["by a person", "in the configuration"])("a cap that is cut %s reaches a live runner", async (how) => {
+  await awayFromMidnight();
   let isHeld = true;
   const project = await scriptedProject((request) => (isHeld && request.turn === 1 ? never() : endless(request)));
   let { polpo, reaches } = await supervised(project);
@@ -181,6 +186,7 @@ test("a cap in dollars on a model with no price is refused wherever it is set, w
 });
 
 test("a cap in tokens beside one in dollars stops a model with no price", async () => {
+  await awayFromMidnight();
   const project = await scriptedProject(endless, { cost: null });
   await (await project.open()).tasks.add({ title: "a" });
   const settings = { ...project.config.settings, budget: { usd: 0.0001, tokens: 360 } };

@@ -4,6 +4,7 @@ import type { Ledger } from "../../src/domain/ports/ledger.js";
 import { combine, DEFAULT_DIMENSIONS, dimensionsOf } from "../../src/domain/review/rubric.js";
 import { type Account, addSpent, createAdmission, dayOf, shareUsed } from "../../src/domain/spend/allowance.js";
 import { stagesReached } from "../../src/domain/tasks/sla.js";
+import { awayFromMidnight } from "../support/day.js";
 
 describe("deadlines", () => {
   test.each([
@@ -93,6 +94,7 @@ describe("budgets", () => {
   });
 
   test("a new day starts from nothing, with the usual cap", async () => {
+    await awayFromMidnight();
     const entries: object[] = [];
     const raised: Account = { ...account, scope: "day", id: dayOf(0), cap: { tokens: 40 } };
     const admit = createAdmission(ledgerOf(entries), { accounts: [raised], dailyCap: { tokens: 10 } });

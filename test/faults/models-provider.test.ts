@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { openFileLedger } from "../../src/stores/ledger.js";
 import { cli } from "../support/cli.js";
 import { call, type Reply } from "../support/model-server.js";
 import { scriptedProject } from "../support/project.js";
@@ -67,9 +68,9 @@ test.each([
   expect(project.server.requests).toHaveLength(1);
 });
 
-/** Five agents in mid-request. The first is told to wait; the others get a reply once that wait is shown. */
+/** Five agents in mid-request. The first is told to wait; the others get a reply once that wait is stored. */
 async function fiveAgentsThrottled(retryAfter: string) {
-  const [allAsked, waitShown] = [gate(), gate()];
+  const allAsked = gate();
   const laterRequests: number[] = [];
   let asked = 0;
   const project = await scriptedProject(
@@ -77,7 +78,8 @@ async function fiveAgentsThrottled(retryAfter: string) {
       const place = ++asked;
       if (place === 5) allAsked.open();
       if (place > 5) laterRequests.push(Date.now());
-      await (place === 1 ? allAsked : waitShown).opened;
+      await allAsked.opened;
+      if (place > 1) await storedWait();
       return place === 1 ? refusal(429, "Slow down", { "retry-after": retryAfter }) : writesItsFile(request);
     },
     {
@@ -85,13 +87,15 @@ async function fiveAgentsThrottled(retryAfter: string) {
       settings: { maxConcurrency: 6, tickInterval: 100 },
     },
   );
+  const ledger = openFileLedger(join(project.dir, ".polpo/state"));
+  // Also once it is over: a supervisor that is slow to look may never see a short wait.
+  const storedWait = () => vi.waitUntil(() => ledger.providerWait("local", 0), { timeout: 90_000 });
   const { local } = project.config.providers;
   const config = { ...project.config, providers: { local, other: local } };
   writeFileSync(join(project.dir, ".polpo/polpo.json"), JSON.stringify(config));
   const polpo = await project.open();
-  polpo.on("provider:throttled", waitShown.open);
   const mission = { name: "m", tasks: [..."abcde"].map((title) => fileTask(title)) };
-  return { project, polpo, mission, laterRequests };
+  return { project, polpo, mission, laterRequests, storedWait };
 }
 
 test("one Retry-After holds every agent on that provider, is shown, and outlasts a restart", async () => {
@@ -119,12 +123,12 @@ test("one Retry-After holds every agent on that provider, is shown, and outlasts
 });
 
 test("when a Retry-After is over, every agent goes on, with no retry spent", async () => {
-  const { project, polpo, mission, laterRequests } = await fiveAgentsThrottled("2");
+  const { project, polpo, mission, laterRequests, storedWait } = await fiveAgentsThrottled("2");
   const report = await polpo.missions.run(mission);
 
   expect(report.tasks).toMatchObject(Array(5).fill(atNoCost));
-  const [{ until }] = dataOf(polpo.events, "provider:throttled");
-  expect(laterRequests.filter((at) => at < Date.parse(String(until)))).toEqual([]);
+  const { until } = await storedWait();
+  expect(laterRequests.filter((at) => at < until)).toEqual([]);
   expect(project.server.requests).toHaveLength(11);
 });
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { compileSource } from "../../scripts/source.mjs";
 import { projectPaths } from "../../src/domain/config/paths.js";
 import { identify } from "../../src/lib/processes/identity.js";
@@ -54,8 +54,14 @@ test("a spare is kept only while runs are expected, takes the next, and is repla
 
 test("a spare ends after idling", async () => {
   const paths = projectPaths(tempDir({ ".polpo/tmp/.keep": "" }));
-  createSpare(paths, 200).fill({ api: "", hasMcp: false, env: {} });
+  const spare = createSpare(paths, 600_000);
+  onTestFinished(spare.dismiss);
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  spare.fill({ api: "", hasMcp: false, env: {} });
+  const idleOut = timers.mock.calls.find(([, ms]) => ms === 600_000)?.[0];
+  timers.mockRestore();
   await expect.poll(() => fs.readdirSync(paths.tmp)).toHaveLength(2);
+  idleOut?.();
   await expect.poll(() => fs.readdirSync(paths.tmp)).toHaveLength(1);
 });
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runCommand } from "../../../src/lib/processes/command.js";
 import { createRedactor } from "../../../src/lib/redact.js";
 import { commandOptions } from "./helpers.js";
@@ -55,8 +55,12 @@ test("a secret is hidden across chunks and at a cut", async () => {
 });
 
 test("a timeout keeps the output so far, and is no success even if the shell exits with 0", async () => {
+  // No time passes until the shell has set its trap and spoken.
+  const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+  const letTimePass = () => clock.mockRestore();
+  onTestFinished(letTimePass);
   const result = await runCommand(
-    commandOptions("trap 'exit 0' TERM; echo begun; sleep 300 & wait", { timeoutMs: 1500 }),
+    commandOptions("trap 'exit 0' TERM; echo begun; sleep 300 & wait", { timeoutMs: 300, onOutput: letTimePass }),
   );
   expect(result).toMatchObject({ timedOut: true, exitCode: null, output: expect.stringContaining("begun") });
 });

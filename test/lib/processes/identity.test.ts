@@ -18,9 +18,13 @@ test("a pid that now belongs to another program counts as dead and is not signal
 test.each([0, -1, 1.5, Number.NaN])("%d names no process", (pid) => expect(identify(pid)).toBeUndefined());
 
 test("a zombie counts as gone", async () => {
-  const parent = spawn("sh", ["-c", "sleep 0.2 & echo $!; exec sleep 300"]);
+  const parent = spawn("sh", ["-c", "sleep 300 & echo $!; exec cat"]);
   onTestFinished(() => void parent.kill("SIGKILL"));
   const pid = Number(String(await once(parent.stdout, "data")));
+  // The shell would collect its child, so that lives until cat has taken over and answers.
+  parent.stdin.write("x");
+  await once(parent.stdout, "data");
+  process.kill(pid, "SIGKILL");
   await expect.poll(() => identify(pid)).toBeUndefined();
   expect(psTable.get(pid)).toBeUndefined();
   expect(process.kill(pid, 0)).toBe(true);

@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { cli, cliJson } from "../../support/cli.js";
+import { awayFromMidnight } from "../../support/day.js";
 import { call } from "../../support/model-server.js";
 import { apiKey, scriptedProject } from "../../support/project.js";
 
 test("a turn has the notes, is redacted, booked and stored, and can be resumed", async () => {
+  await awayFromMidnight();
   const files = { ".polpo/memory.md": "- We use pnpm", ".polpo/system-context.md": "Be terse" };
   const project = await scriptedProject(() => `Key ${apiKey}`, { files });
   const polpo = await project.open();

@@ -8,6 +8,7 @@ import { planRequest } from "../../../src/operations/planning/request.js";
 import { parseMission, readMissionFile } from "../../../src/services/input/mission.js";
 import { openFileLedger } from "../../../src/stores/ledger.js";
 import { cli, cliJson, startCli } from "../../support/cli.js";
+import { awayFromMidnight } from "../../support/day.js";
 import { call } from "../../support/model-server.js";
 import { apiKey, scriptedProject } from "../../support/project.js";
 import { fileTask, gate, never, requestsTo, writesItsFile } from "../../support/scripts.js";
@@ -137,6 +138,7 @@ test("a model that never drafts a valid mission is an error, and no file is writ
 });
 
 test("planning stops at the day's budget, and what it spent counts", async () => {
+  await awayFromMidnight();
   const project = await scriptedProject(() => call("ls", {}), { settings: { budget: { tokens: 200 } } });
   const polpo = await project.open();
   const refusal = { code: "conflict", message: expect.stringContaining("240 of 200 tokens") };

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { hostPid } from "../../support/sandbox.js";
-import { dataOf, isRunning } from "../../support/scripts.js";
+import { isRunning } from "../../support/scripts.js";
 import { acpProject, DONE, PATIENCE } from "./harness.js";
 
 const node = (code: string) => ({ acp: { args: ["-e", code] } });
@@ -71,7 +71,7 @@ test.each([
   const id = await p.start(how === "timeout" ? { maxDuration: 6000 } : {});
   await expect.poll(() => p.heard("pids").length, PATIENCE).toBe(2);
   if (how === "cancel") await p.polpo.tasks.cancel({ id });
-  if (how.startsWith("SIG")) process.kill(dataOf(p.polpo.events, "agent:spawned")[0].pid, how);
+  if (how.startsWith("SIG")) await p.signalRunner(how);
   await p.until(id, status);
 
   await expect.poll(() => p.heard("pids").map(hostPid).filter(isRunning), PATIENCE).toEqual([]);

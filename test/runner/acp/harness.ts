@@ -52,6 +52,11 @@ export async function acpProject(
     polpo,
     heard,
     taskId,
+    /** The program may be at work before the supervisor has announced its runner. */
+    async signalRunner(signal: string) {
+      await expect.poll(() => dataOf(polpo.events, "agent:spawned"), PATIENCE).not.toEqual([]);
+      process.kill(Number(dataOf(polpo.events, "agent:spawned")[0].pid), signal);
+    },
     run: async (task: object = {}) =>
       (await polpo.missions.run({ name: "m", tasks: [{ title: "a", ...task }] })).tasks[0],
     async start(task: object = {}) {

@@ -7,7 +7,9 @@ import { scriptedProject } from "../../support/project.js";
 import { gate, writesItsFile } from "../../support/scripts.js";
 import { nightly, until } from "./rig.js";
 
-const YEARLY = { cron: "0 2 1 1 *", timezone: "UTC" };
+/** Half a year away, so that the schedule never falls due while a test runs. */
+const MONTH = ((new Date().getUTCMonth() + 6) % 12) + 1;
+const YEARLY = { cron: `0 2 1 ${MONTH} *`, timezone: "UTC" };
 
 /** A project with a yearly schedule whose time passed while no supervisor was up. */
 async function overdueProject(script: Parameters<typeof scriptedProject>[0]) {
@@ -25,10 +27,12 @@ test("run does what is due, and after that only says when the next run is", asyn
   const { code, stdout, stderr } = await cli(["run", "m.json"], { cwd });
   expect(code).toBe(0);
   expect(stdout + stderr).toMatch(
-    /Next run of "nightly": \d{4}-01-01 02:00 \(UTC\)\.\nA supervisor must be up.*--stay/,
+    new RegExp(String.raw`Next run of "nightly": \d{4}-0?${MONTH}-01 02:00 \(UTC\)\.\nA supervisor must be up.*--stay`),
   );
   expect((await cli(["status"], { cwd })).stdout).toContain('Next run of "nightly"');
-  expect((await cli(["schedule", "list"], { cwd })).stdout).toMatch(/nightly +0 2 1 1 \* +UTC .*02:00 .*completed/);
+  expect((await cli(["schedule", "list"], { cwd })).stdout).toMatch(
+    new RegExp(String.raw`nightly +0 2 1 ${MONTH} \* +UTC .*02:00 .*completed`),
+  );
   expect(server.requests).toHaveLength(2);
 });
 
