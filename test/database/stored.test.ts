@@ -68,7 +68,9 @@ test("a worker of format 1 gets no new job, and a job that format 1 queued goes 
   await link.query("INSERT INTO workers VALUES ('old', 'old', '{}', now() + interval '1 hour')");
   const { id } = await polpo.tasks.add(fileTask("a"));
   await expect.poll(identifiers).toEqual([{ task_identifier: "2/run" }]);
-  await expect.poll(async () => (await polpo.tasks.show({ id })).waitingOn).toContain("none is running");
+  await expect
+    .poll(() => polpo.tasks.show({ id }))
+    .toMatchObject({ waitingOn: "a worker: old runs an older release. Restart it with this one", missing: "worker" });
 
   await link.query(`SELECT ${jobs}.add_job('run', json_build_object('id', id), job_key => id) FROM orders`);
   await project.worker("new");

@@ -1,4 +1,5 @@
 import type { Wait } from "../../domain/ports/runs.js";
+import { FORMAT_VERSION } from "../../domain/storage/format.js";
 import { createStopwatch } from "../../lib/awake.js";
 import { createMutex } from "../../lib/mutex.js";
 import { Signal } from "../../lib/signal.js";
@@ -26,6 +27,12 @@ export interface NewJob {
   body: unknown;
 }
 
+interface RunningWorker {
+  name: string;
+  labels: string[];
+  format: number;
+}
+
 /** The supervisor's side of jobs. All goes through the connection that holds its lock, so a deposed one changes nothing. */
 export class JobQueue {
   readonly #link: Link;
@@ -39,8 +46,8 @@ export class JobQueue {
   readonly #watchers = new Map<string, Set<() => void>>();
   readonly #reading = createMutex();
   #migrated: Promise<unknown> | undefined;
-  /** The labels of each live worker, once they were read. */
-  #workers: string[][] | undefined;
+  /** The running workers of any release, once they were read. */
+  #workers: RunningWorker[] | undefined;
 
   constructor(link: Link, onLost: (row: JobRow) => void) {
     this.#link = link;
@@ -139,8 +146,9 @@ export class JobQueue {
     if (performance.now() - this.#maintainedAt < FRESH_MS) return;
     this.#maintainedAt = performance.now();
     await this.#migrate();
-    const workers = await this.#link.query<{ labels: string[] }>(`SELECT labels FROM ${LIVE_WORKERS}`);
-    this.#workers = workers.map(({ labels }) => labels);
+    this.#workers = await this.#link.query<RunningWorker>(
+      "SELECT name, labels, format FROM workers WHERE alive_until > now() ORDER BY name",
+    );
     if (performance.now() - this.#openedAt < Math.min(leaseMs, GRACE_MS)) return;
 
     // No worker could renew while the database was down.
@@ -180,8 +188,14 @@ export class JobQueue {
       return row?.note ? { waitingOn: `the worker ${row.worker}: ${oneLine(row.note, 300)}` } : undefined;
     const { label } = row;
     const worker = label ? `worker with the label "${label}"` : "worker";
-    if (this.#workers?.some((labels) => !label || labels.includes(label)) ?? true)
-      return { waitingOn: `a free ${worker}` };
+    const suited = this.#workers?.filter(({ labels }) => !label || labels.includes(label));
+    if (!suited || suited.some(({ format }) => format === FORMAT_VERSION)) return { waitingOn: `a free ${worker}` };
+    const [older] = suited;
+    if (older)
+      return {
+        waitingOn: `a ${worker}: ${older.name} runs an older release. Restart it with this one`,
+        missing: "worker",
+      };
     const command = `polpo worker${label ? ` --label ${label}` : ""}`;
     return { waitingOn: `a ${worker}: none is running. Start one with \`${command}\``, missing: "worker" };
   }
