@@ -91,7 +91,9 @@ export async function putBack(deps: Deps, { spec, mergeFailures = [] }: TaskCont
 
 export async function land(deps: Deps, task: TaskContext): Promise<Landing | undefined> {
   const { spec, merge } = task;
-  const landed = await deps.checkouts.land(spec.id, targetBranchOf(deps, task), merge as Merge, task.leftWork);
+  const move = () => deps.checkouts.land(spec.id, targetBranchOf(deps, task), merge as Merge, task.leftWork);
+  // Any member of a batch lands the work of all, so one that fails looks again after the others have had their turn.
+  const landed = await (merge?.batch ? move().catch(move) : move());
   if (!landed) return undefined;
   const { saved, unpushed = [], ...landing } = landed;
   if (saved)

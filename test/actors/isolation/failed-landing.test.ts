@@ -2,19 +2,34 @@ import { expect, test, vi } from "vitest";
 import { dataOf } from "../../support/scripts.js";
 import { BRANCH, checked, queueTogether, repositoryRig } from "./rig.js";
 
-const faults = vi.hoisted(() => ({ left: 0 }));
+/** The next `left` merges to land each fail so many `times`. */
+const faults = vi.hoisted(() => ({ left: 0, times: 0, due: new Map<string, number>() }));
 vi.mock("../../../src/workspace/checkouts/landing.js", async (original) => {
   const real = await original<typeof import("../../../src/workspace/checkouts/landing.js")>();
-  const landOn: typeof real.landOn = (...args) =>
-    faults.left-- > 0 ? Promise.reject(new Error("git update-ref failed")) : real.landOn(...args);
+  const landOn: typeof real.landOn = (target, merge) => {
+    const due = faults.due.get(merge.commit) ?? (faults.left-- > 0 ? faults.times : 0);
+    faults.due.set(merge.commit, due - 1);
+    return due > 0 ? Promise.reject(new Error("git update-ref failed")) : real.landOn(target, merge);
+  };
   return { ...real, landOn };
 });
 
-test("members whose landing failed while their batch landed are done after a retry, and only new work lands again", async () => {
+test("members whose landing fails once are done with their batch", async () => {
+  const rig = await repositoryRig(({ title }) => `touch ${title}`);
+  const titles = ["a", "b", "c"];
+  await queueTogether(rig, ...titles.map((title) => checked(title)));
+  Object.assign(faults, { left: 2, times: 1, due: new Map() });
+  await rig.polpo.start();
+  const statuses = () => Promise.all(titles.map(async (id) => (await rig.polpo.tasks.show({ id })).status));
+  await expect.poll(statuses).toEqual(["done", "done", "done"]);
+  expect([rig.landed(), faults.left < 0]).toEqual([titles, true]);
+});
+
+test("members whose landing kept failing while their batch landed are done after a retry, and only new work lands again", async () => {
   const rig = await repositoryRig(({ title, round }) => `touch ${title}${round}`);
   const titles = ["a", "b", "c", "d"];
   await queueTogether(rig, ...titles.map((title) => checked(title)));
-  faults.left = 3;
+  Object.assign(faults, { left: 3, times: 2, due: new Map() });
   await rig.polpo.start();
   const show = () => Promise.all(titles.map((id) => rig.polpo.tasks.show({ id })));
   const statuses = async () => (await show()).map(({ status }) => status).sort();
