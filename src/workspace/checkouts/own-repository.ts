@@ -1,4 +1,4 @@
-// The repository that a checkout has for its agent's use. We never run git in it or read its config, and we follow no link
+// The repository that a checkout has for its agent's use. We never run git in it or go by its config, and we follow no link
 // that the agent has put there.
 import { existsSync } from "node:fs";
 import { readdir, readFile, symlink } from "node:fs/promises";
@@ -17,7 +17,7 @@ const SHARED_FILES = ["shallow", "info/exclude", "info/attributes"];
 /** What outlasts a new start: submodules that setup fetched, and the stash with its objects. */
 const LASTING = ["modules", "objects", "lfs", "refs/stash", "logs/refs/stash"];
 /** Written last. It says how the index stood, if that then held nothing but `head`, so that an untouched one is not read. */
-const MADE = ".git/polpo-made";
+export const MADE = ".git/polpo-made";
 
 /**
  * Starts the repository anew, on a branch `task` at `head`. It borrows the project's objects, LFS's too, and has its tags

@@ -9,6 +9,7 @@ import { gitAt } from "./index-file.js";
 import { type CheckoutRecord, folderOf, noteOf } from "./record.js";
 import type { Repository } from "./repository.js";
 import { DEPENDENCY, scan } from "./scan.js";
+import { type GitFile, gitFilesOfSetup, writeGitFiles } from "./setup-git-files.js";
 import { isForOneTask, nextTick, outdates, type SetupInputs } from "./setup-inputs.js";
 import { isSubmodule, submodulesIn } from "./submodules.js";
 import { type Difference, differencesBetween, inverse, isWithin, listingOf, revert, writeTree } from "./trees.js";
@@ -25,6 +26,7 @@ export interface Origin {
   record: CheckoutRecord;
   clean: CleanState;
   setup?: SetupInputs;
+  gitFiles: GitFile[];
 }
 
 /** Undefined if the task must get a fresh checkout instead. The folder may then be in any state. */
@@ -48,6 +50,7 @@ export async function reuse(
     for (const note of ["checks", "sparse"]) rmSync(noteOf(repo, dir, note), { force: true });
     if (fromSetup.length > 0) await resetRepository(repo, git, base, { files: is, hidden: [] });
     else await giveRepository(repo, git, base, { isSparse: false, hasAdded: false });
+    await writeGitFiles(dir, origin.gitFiles);
     mkdirSync(repo.dirOf(taskId), { recursive: true });
     // A file that was just written can differ from its commit, if its line ends break the attributes.
     const hasAttributes = [...is.keys()].some((path) => path.endsWith(".gitattributes"));
@@ -80,8 +83,10 @@ export async function originOf(
   // What was written in the same tick would count as changed.
   if (record.excluded.length > 0 && (await nextTick(repo, dir)) === undefined) return undefined;
   try {
+    const gitFiles = setup ? gitFilesOfSetup(dir) : [];
+    if (!gitFiles) return undefined;
     const tree = await writeTree(repo, revert(listing, inverse(record.fromSetup)));
-    return { recipe, record, setup, clean: await noteClean(repo, await gitAt(repo, dir, tree), tree) };
+    return { recipe, record, setup, gitFiles, clean: await noteClean(repo, await gitAt(repo, dir, tree), tree) };
   } catch {
     // Setup may have left a folder that cannot be read, or a process that still writes there.
     return undefined;

@@ -135,6 +135,37 @@ test("what setup made for one task, or from a copied file that has changed, is n
   expect((await p.next()).found).toContain(".env:A=2");
 });
 
+test.each([
+  ["a setting", "git config core.hooksPath .husky/_", "hookspath=.husky/_"],
+  ["a hook", "mkdir .git/hooks; echo lint > .git/hooks/pre-push; chmod +x .git/hooks/pre-push", "pre-push:lint"],
+  ["a link to a hook", "mkdir .git/hooks; ln -s ../../src/a.js .git/hooks/pre-push", "../../src/a.js"],
+  ["a link to its hooks", "ln -s ../src .git/hooks", "../src"],
+  ["an ignore rule", "echo mine >> .git/info/exclude", "exclude:mine"],
+])("the next task has %s that setup put in .git, and nothing that an agent put there", async (_, setup, sign) => {
+  const p = project(`${setup}; ${INSTALL}`);
+  const agent = `git config core.hooksPath evil; rm -rf .git/hooks; mkdir .git/hooks
+    echo evil | tee .git/hooks/pre-push .git/hooks/pre-commit >> .git/info/exclude`;
+  const state = `git config --local --list; cd .git; find hooks info -printf '%p %m %l\\n' | sort; grep -r . hooks info | sort`;
+  const first = await p.work("a");
+  const fresh = sh(first, state);
+  await p.run("a", `${agent}; echo 1 > one`);
+  await p.run("b", `${agent}; echo 2 > two`);
+  const dir = await p.work("c");
+  expect([dir, p.setups(), sh(dir, state)]).toEqual([first, 1, fresh]);
+  expect(fresh).toContain(sign);
+});
+
+test.each([
+  ["an object", "echo 1 | git hash-object -w --stdin"],
+  ["a large hook", "mkdir .git/hooks; head -c 2000000 /dev/zero > .git/hooks/pre-push"],
+  ["a pipe", "mkfifo .git/info/pipe"],
+])("a setup that puts %s in .git runs for each task", async (_, setup) => {
+  const p = project(`${setup}; ${INSTALL}`);
+  await p.run("a", "echo 1 > one");
+  await p.work("b");
+  expect(p.setups()).toBe(2);
+});
+
 test("a setup whose result lies outside the checkout runs for each task, at a path of its own", async () => {
   const p = project("cat package-lock.json");
   const first = await p.run("a", "echo 1 > one");
