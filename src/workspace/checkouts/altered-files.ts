@@ -3,7 +3,8 @@
 import { lstatSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toText } from "../git.js";
-import { readLog, writtenAt } from "./hand-edits.js";
+import { writtenAt } from "./folders.js";
+import { readLog } from "./hand-edits.js";
 import type { Layout } from "./layout.js";
 import { type CheckoutRecord, folderOf, noteOf } from "./record.js";
 import { DEPENDENCY } from "./scan.js";

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { toBytes } from "../git.js";
-import { removeTree } from "./folders.js";
+import { removeTree, writtenAt } from "./folders.js";
 import { keepIndex, takeIndex } from "./index-file.js";
 import { noteOf } from "./record.js";
 import { type GitIn, gitIn, type Repository } from "./repository.js";
@@ -107,10 +107,10 @@ async function sweep(
     if (mode !== clean.mode) hash.update(`${path}\0${mode}\0`);
     return true;
   }
-  function keepsFile(path: string, { ino, mode, nlink, size, mtimeMs, ctimeMs }: fs.Stats): boolean {
+  function keepsFile(path: string, stats: fs.Stats): boolean {
+    const { ino, mode, nlink, size, mtimeMs, ctimeMs } = stats;
     if (tracked.has(path)) return ctimeMs < clean.at;
-    // The ctime of a package's file changes whenever pnpm or uv links it somewhere else.
-    if ((nlink > 1 ? mtimeMs : ctimeMs) >= clean.at) return false;
+    if (writtenAt(stats) >= clean.at) return false;
     const stamp = `${path}\0${ino} ${mode} ${nlink > 1} ${size} ${mtimeMs}\0`;
     if (!DISPENSABLE.test(path)) hash.update(stamp);
     else if (clean.dispensable?.has(stamp) === false) return false;

@@ -31,6 +31,11 @@ export function stampOf(stats?: Stats): string {
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
+/** Unlike mtime, ctime cannot be set back. But it changes whenever a package manager links the file elsewhere. */
+export function writtenAt(stats: Stats): number {
+  return stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs;
+}
+
 function lstatIfThere(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });

@@ -8,13 +8,12 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
-  type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, posix } from "node:path";
 import { toBytes } from "../git.js";
-import { stampOf, statWithin } from "./folders.js";
+import { stampOf, statWithin, writtenAt } from "./folders.js";
 import type { Layout } from "./layout.js";
 import { folderOf, noteOf } from "./record.js";
 import { isSubmodule } from "./submodules.js";
@@ -124,11 +123,6 @@ export function readLog(layout: Layout, taskId: string): CheckLog | undefined {
     },
     has: (line) => lines.has(line),
   };
-}
-
-/** Unlike mtime, ctime cannot be set back. But it changes whenever a package manager links the file elsewhere. */
-export function writtenAt(stats: Stats): number {
-  return stats.nlink === 1 ? stats.ctimeMs : stats.mtimeMs;
 }
 
 /** A nested repository moves as a whole, but is read file by file. */

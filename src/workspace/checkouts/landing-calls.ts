@@ -80,11 +80,12 @@ export async function requireUnedited(
   if (!record || record.state === "away") return undefined;
   if (record.state === "reviewed") {
     const { scanned, byHand, byChecks, fromChecks } = await sinceReview(repo, taskId, record);
-    const ofTheWork = byChecks.filter(([, , meant]) => meant);
-    if (byHand.length === 0) await saveChanged(repo, taskId, record.attempt, ofTheWork);
-    // What checks left is about to be set aside, which would outdate the scan.
-    if (byHand.length === 0)
+    if (byHand.length === 0) {
+      const ofTheWork = byChecks.filter(([, , meant]) => meant);
+      await saveChanged(repo, taskId, record.attempt, ofTheWork);
+      // What checks left is about to be set aside, which would outdate the scan.
       return fromChecks.length === 0 ? { ...scanned, isAsReviewed: byChecks.length === 0 } : undefined;
+    }
     await putBack(repo, taskId);
     await reopen(repo, taskId, record);
   }
